@@ -1,0 +1,5 @@
+//! Messages, model providers and the offline planner.
+
+mod message;
+
+pub use message::*;

@@ -1,0 +1,38 @@
+//! What the host and its front ends say to each other, and the settings they share.
+//!
+//! This crate does no I/O. The extension's TypeScript types, its manifest's settings and `docs/settings.md` are
+//! generated from it, and a test fails when they drift.
+
+mod diff;
+mod editor;
+mod endpoint;
+#[cfg(test)]
+mod generate;
+pub mod rpc;
+mod settings;
+mod status;
+mod transcript;
+
+pub use diff::*;
+pub use editor::*;
+pub use endpoint::*;
+pub use settings::*;
+pub use status::*;
+pub use transcript::*;
+
+/// Raised whenever a message changes in a way that the other side would misread.
+pub const PROTOCOL_REVISION: u32 = 1;
+
+/// The release that this host belongs to.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Gives each type the derives and the camel-case spelling that everything on the wire shares.
+macro_rules! wire {
+    ($($item:item)*) => {$(
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(ts_rs::TS))]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )*};
+}
+pub(crate) use wire;

@@ -1,0 +1,143 @@
+//! The JSON-RPC 2.0 methods of `harness-host serve`. Each message is one line of JSON.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Decision, Diagnostic, DiffSides, EditorState, EndpointInfo, ModelInfo, Notice, SettingLayers, Snapshot};
+
+/// The one notification from host to client. Its parameters are an [`Event`](crate::Event).
+pub const EVENT: &str = "conversation/event";
+
+/// Error codes beyond the ones that JSON-RPC reserves.
+pub mod code {
+    /// The request was understood but could not be carried out. The message is for the user, and `data` holds fixes.
+    pub const FAILED: i32 = 1;
+    /// The two sides belong to different protocol revisions or release lines.
+    pub const MISMATCH: i32 = 2;
+    pub const NOT_INITIALIZED: i32 = 3;
+}
+
+/// The parameters of a request, which also name its method and its result.
+pub trait Request: Serialize + DeserializeOwned {
+    const METHOD: &'static str;
+    type Result: Serialize + DeserializeOwned;
+}
+
+macro_rules! requests {
+    ($list:ident: $($method:literal $params:ident -> $result:ty;)*) => {
+        $(impl Request for $params {
+            const METHOD: &'static str = $method;
+            type Result = $result;
+        })*
+
+        #[cfg(test)]
+        pub(crate) fn $list(out: &mut crate::generate::TypeScript) -> Vec<String> {
+            vec![$(out.method::<$params, $result>($method)),*]
+        }
+    };
+}
+
+requests! { host_requests:
+    "initialize" Initialize -> Initialized;
+    "configure" Configure -> Configured;
+    "models/list" ListModels -> Vec<ModelInfo>;
+    "conversation/open" OpenConversation -> Snapshot;
+    "conversation/send" SendMessage -> ();
+    "conversation/stop" StopTask -> ();
+    "approval/answer" AnswerApproval -> ();
+    "diff/sides" GetDiffSides -> DiffSides;
+}
+
+requests! { client_requests:
+    "secrets/apiKey" GetApiKey -> Option<String>;
+    "editor/state" GetEditorState -> EditorState;
+    "editor/unsavedText" GetUnsavedText -> Option<String>;
+    "editor/diagnostics" GetDiagnostics -> Vec<Diagnostic>;
+    "editor/reveal" Reveal -> ();
+}
+
+crate::wire! {
+    /// The first request.
+    pub struct Initialize {
+        pub protocol: u32,
+        /// The client's release. Its major and minor numbers must be the host's.
+        pub version: String,
+        /// The editor's name and version, when the client answers the `editor/*` requests.
+        pub editor: Option<String>,
+        pub configuration: Configure,
+    }
+
+    pub struct Initialized {
+        pub protocol: u32,
+        pub version: String,
+        pub configured: Configured,
+    }
+
+    /// Replaces the folders and settings. A running task keeps the ones that it began with.
+    pub struct Configure {
+        /// The absolute path of every workspace folder.
+        pub roots: Vec<String>,
+        pub settings: SettingLayers,
+    }
+
+    pub struct Configured {
+        pub endpoint: EndpointInfo,
+        /// Settings that are wrong or were ignored.
+        pub problems: Vec<Notice>,
+    }
+
+    /// Asks the endpoint for its models.
+    pub struct ListModels {}
+
+    /// Subscribes to a conversation's events. Ask again for a fresh snapshot at any time.
+    pub struct OpenConversation {
+        /// Null begins a new conversation.
+        pub id: Option<String>,
+    }
+
+    /// Starts a task, and returns as soon as it has begun.
+    pub struct SendMessage {
+        pub conversation: String,
+        pub text: String,
+    }
+
+    pub struct StopTask {
+        pub conversation: String,
+    }
+
+    pub struct AnswerApproval {
+        pub conversation: String,
+        pub approval: String,
+        pub decision: Decision,
+    }
+
+    /// Both sides of what an item proposes or changed.
+    pub struct GetDiffSides {
+        pub conversation: String,
+        /// A tool item, or the end of a task.
+        pub item: String,
+        pub absolute_path: String,
+    }
+
+    /// The key stored for an origin. Asked at the start of each task.
+    pub struct GetApiKey {
+        pub origin: String,
+    }
+
+    pub struct GetEditorState {}
+
+    /// The text of an open document, or null unless it has unsaved changes.
+    pub struct GetUnsavedText {
+        pub path: String,
+    }
+
+    pub struct GetDiagnostics {
+        /// Null for the whole workspace.
+        pub path: Option<String>,
+    }
+
+    pub struct Reveal {
+        pub path: String,
+        pub line: Option<u32>,
+    }
+}

@@ -1,0 +1,31 @@
+//! The state of a conversation that is not part of its transcript.
+
+use crate::Usage;
+
+crate::wire! {
+    #[derive(Default)]
+    pub struct Status {
+        /// Null while no task runs.
+        pub activity: Option<Activity>,
+        /// The total of the whole conversation.
+        pub usage: Usage,
+    }
+
+    pub struct Activity {
+        pub phase: Phase,
+        /// The phase in plain words, such as "Waiting for the model" or "Run cargo test".
+        pub label: String,
+        /// When the phase began, in milliseconds since the Unix epoch.
+        pub since_ms: u64,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Phase {
+        Waiting,
+        Thinking,
+        Answering,
+        Tool,
+        Approval,
+        Compacting,
+    }
+}

@@ -1,0 +1,308 @@
+// Generated from crates/harness-protocol. Do not edit.
+
+export const PROTOCOL_REVISION = 1;
+export const EVENT = "conversation/event";
+
+/** What the client may ask of the host. */
+export interface HostRequests {
+  "initialize": { params: Initialize; result: Initialized };
+  "configure": { params: Configure; result: Configured };
+  "models/list": { params: ListModels; result: Array<ModelInfo> };
+  "conversation/open": { params: OpenConversation; result: Snapshot };
+  "conversation/send": { params: SendMessage; result: null };
+  "conversation/stop": { params: StopTask; result: null };
+  "approval/answer": { params: AnswerApproval; result: null };
+  "diff/sides": { params: GetDiffSides; result: DiffSides };
+}
+
+/** What the host may ask of the client. */
+export interface ClientRequests {
+  "secrets/apiKey": { params: GetApiKey; result: string | null };
+  "editor/state": { params: GetEditorState; result: EditorState };
+  "editor/unsavedText": { params: GetUnsavedText; result: string | null };
+  "editor/diagnostics": { params: GetDiagnostics; result: Array<Diagnostic> };
+  "editor/reveal": { params: Reveal; result: null };
+}
+
+export type Activity = { phase: Phase,
+/**
+ * The phase in plain words, such as "Waiting for the model" or "Run cargo test".
+ */
+label: string,
+/**
+ * When the phase began, in milliseconds since the Unix epoch.
+ */
+sinceMs: number, };
+
+export type AnswerApproval = { conversation: string, approval: string, decision: Decision, };
+
+export type Approval = {
+/**
+ * Names this exact proposal. An answer to any other id is refused.
+ */
+id: string,
+/**
+ * Why this call asks, when there is more to it than the mode.
+ */
+reason: string | null, proposal: Proposal, };
+
+export type ChangeKind = "create" | "modify" | "delete";
+
+/**
+ * Replaces the folders and settings. A running task keeps the ones that it began with.
+ */
+export type Configure = {
+/**
+ * The absolute path of every workspace folder.
+ */
+roots: Array<string>, settings: SettingLayers, };
+
+export type Configured = { endpoint: EndpointInfo,
+/**
+ * Settings that are wrong or were ignored.
+ */
+problems: Array<Notice>, };
+
+export type Decision = { "kind": "approve" } | { "kind": "reject", note: string | null, };
+
+export type Diagnostic = { path: string, line: number, column: number, severity: Severity, message: string, source: string | null, };
+
+export type Diff = { hunks: Array<Hunk>, added: number, removed: number,
+/**
+ * Diff lines left out of `hunks` to bound their size. The counts above include them.
+ */
+omittedLines: number,
+/**
+ * Says what the lines cannot show, such as binary content or changed line endings.
+ */
+note: string | null, };
+
+export type DiffLine = { kind: LineKind,
+/**
+ * The line without its ending.
+ */
+text: string, };
+
+/**
+ * The whole text on both sides of a change, for a diff editor. A side that does not exist is null.
+ */
+export type DiffSides = { before: string | null, after: string | null, };
+
+export type EditorState = { activeFile: string | null, selection: Selection | null, openFiles: Array<string>, unsavedFiles: Array<string>, };
+
+/**
+ * Where requests go under the current settings.
+ */
+export type EndpointInfo = { provider: Provider,
+/**
+ * The origin that an API key belongs to. Null for the offline planner.
+ */
+origin: string | null,
+/**
+ * Empty until the user has chosen one.
+ */
+model: string, };
+
+export type Event = { conversation: string,
+/**
+ * Rises by one with each event of a conversation.
+ */
+seq: number, } & ({ "type": "item", item: Item, } | { "type": "delta", id: string, text: string, } | { "type": "remove", id: string, } | { "type": "status", status: Status, });
+
+/**
+ * One changed path.
+ */
+export type FileSummary = {
+/**
+ * The path as the user and the model see it, relative to its workspace folder.
+ */
+path: string, absolutePath: string, kind: ChangeKind, added: number, removed: number, };
+
+export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
+
+/**
+ * The key stored for an origin. Asked at the start of each task.
+ */
+export type GetApiKey = { origin: string, };
+
+export type GetDiagnostics = {
+/**
+ * Null for the whole workspace.
+ */
+path: string | null, };
+
+/**
+ * Both sides of what an item proposes or changed.
+ */
+export type GetDiffSides = { conversation: string,
+/**
+ * A tool item, or the end of a task.
+ */
+item: string, absolutePath: string, };
+
+export type GetEditorState = Record<symbol, never>;
+
+/**
+ * The text of an open document, or null unless it has unsaved changes.
+ */
+export type GetUnsavedText = { path: string, };
+
+export type Hunk = {
+/**
+ * The first line of the hunk in the old text, from 1.
+ */
+oldStart: number,
+/**
+ * The first line of the hunk in the new text, from 1.
+ */
+newStart: number, lines: Array<DiffLine>, };
+
+/**
+ * The first request.
+ */
+export type Initialize = { protocol: number,
+/**
+ * The client's release. Its major and minor numbers must be the host's.
+ */
+version: string,
+/**
+ * The editor's name and version, when the client answers the `editor/*` requests.
+ */
+editor: string | null, configuration: Configure, };
+
+export type Initialized = { protocol: number, version: string, configured: Configured, };
+
+export type Item = {
+/**
+ * Stable for the life of the conversation, also across restarts.
+ */
+id: string, } & ({ "kind": "user", text: string, } | { "kind": "reasoning", text: string, durationMs: number | null, } | { "kind": "answer", text: string, streaming: boolean, } | { "kind": "tool" } & ToolCard | { "kind": "notice" } & Notice | { "kind": "taskEnd" } & TaskEnd);
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type Level = "info" | "warning" | "error";
+
+export type LineKind = "context" | "added" | "removed";
+
+/**
+ * Asks the endpoint for its models.
+ */
+export type ListModels = Record<symbol, never>;
+
+/**
+ * A model as its endpoint describes it. Null means that the endpoint does not say.
+ */
+export type ModelInfo = { id: string, contextWindow: number | null, maxOutputTokens: number | null, supportsTools: boolean | null, supportsImages: boolean | null, };
+
+export type Notice = { level: Level, text: string,
+/**
+ * What the user can do about it, best first.
+ */
+fixes: Array<Fix>, };
+
+/**
+ * Subscribes to a conversation's events. Ask again for a fresh snapshot at any time.
+ */
+export type OpenConversation = {
+/**
+ * Null begins a new conversation.
+ */
+id: string | null, };
+
+export type Outcome = "done" | "failed" | "stoppedShort" | "cancelled" | "interrupted";
+
+export type Phase = "waiting" | "thinking" | "answering" | "tool" | "approval" | "compacting";
+
+export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, } | { "kind": "read", path: string, };
+
+export type Provider = "openai" | "anthropic" | "mock";
+
+export type Reveal = { path: string, line: number | null, };
+
+/**
+ * The non-empty selection in the active file.
+ */
+export type Selection = { startLine: number, endLine: number, text: string, };
+
+/**
+ * Starts a task, and returns as soon as it has begun.
+ */
+export type SendMessage = { conversation: string, text: string, };
+
+/**
+ * The values that were set explicitly, by key without the `codingHarness.` prefix.
+ */
+export type SettingLayers = { user: { [key in string]: JsonValue },
+/**
+ * These come with the project, so the host honours only those that grant no power.
+ */
+workspace: { [key in string]: JsonValue }, };
+
+export type Severity = "error" | "warning" | "info";
+
+/**
+ * Everything needed to draw a conversation. Events with a higher `seq` follow it.
+ */
+export type Snapshot = { conversation: string, seq: number, items: Array<Item>, status: Status, };
+
+export type Status = {
+/**
+ * Null while no task runs.
+ */
+activity: Activity | null,
+/**
+ * The total of the whole conversation.
+ */
+usage: Usage, };
+
+export type StopTask = { conversation: string, };
+
+export type TaskEnd = { outcome: Outcome,
+/**
+ * Requests made to the model.
+ */
+steps: number, usage: Usage, durationMs: number,
+/**
+ * The task's net changes. `diff/sides` opens each.
+ */
+changes: Array<FileSummary>, };
+
+export type ToolCard = { name: string, category: ToolCategory,
+/**
+ * What the call does in plain words, such as "Read" or "Run".
+ */
+title: string,
+/**
+ * What it acts on: a path, a query or a command.
+ */
+subject: string,
+/**
+ * The arguments as JSON text, shortened when long.
+ */
+arguments: string, status: ToolStatus,
+/**
+ * Live output while the call runs, then the result that the model reads.
+ */
+output: string, durationMs: number | null,
+/**
+ * The question that the call is waiting on.
+ */
+approval: Approval | null,
+/**
+ * The files that the call changed. `diff/sides` opens each.
+ */
+changes: Array<FileSummary>, };
+
+export type ToolCategory = "read" | "search" | "edit" | "execute" | "other";
+
+export type ToolStatus = "pending" | "awaitingApproval" | "running" | "done" | "failed" | "refused" | "cancelled";
+
+export type Usage = {
+/**
+ * All input, including the cached tokens below.
+ */
+inputTokens: number, cacheReadTokens: number, cacheWriteTokens: number, outputTokens: number,
+/**
+ * Null when neither the endpoint nor the `pricing` setting gives a price.
+ */
+costUsd: number | null, };
