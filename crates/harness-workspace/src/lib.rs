@@ -1,1 +1,27 @@
+//! Confined files, exact text edits, search, checkpoints and processes.
+//!
+//! This crate knows nothing of models or of the agent, and decides no permissions. It holds the one way to write a
+//! workspace file ([`PlannedChange`]) and the one way to start a process ([`process::Launch`]). Everything blocks,
+//! except [`process::Process::run`].
 
+mod change;
+pub mod checkpoint;
+pub mod diff;
+mod error;
+mod find;
+mod path;
+mod private;
+pub mod process;
+mod read;
+mod secret;
+pub mod text;
+mod workspace;
+mod write;
+
+pub use change::PlannedChange;
+pub use error::Error;
+pub use find::{Found, ListQuery, Listing, SearchQuery, Withhold};
+pub use path::WorkspacePath;
+pub use secret::is_secret;
+pub use text::{PageRequest, Replaced, TextFile};
+pub use workspace::Workspace;

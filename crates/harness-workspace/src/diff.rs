@@ -1,0 +1,109 @@
+//! Line diffs for people to read, bounded in time and size.
+
+use std::time::{Duration, Instant};
+
+use harness_protocol::{Diff, DiffLine, Hunk, LineKind};
+use similar::{Algorithm, DiffOp, DiffTag};
+
+use crate::text::{self, clip, encoding::Codec, endings};
+
+const CONTEXT_LINES: usize = 3;
+const MAX_LINES: usize = 2000;
+const MAX_BYTES: usize = 256 * 1024;
+const MAX_LINE_BYTES: usize = 4000;
+/// After this the diff is still right, but no longer the shortest.
+const TIME_LIMIT: Duration = Duration::from_millis(250);
+
+/// The change from `before` to `after`, where `None` is a file that does not exist.
+pub fn between(before: Option<&[u8]>, after: Option<&[u8]>) -> Diff {
+    let (old_bytes, new_bytes) = (before.unwrap_or_default(), after.unwrap_or_default());
+    let (Some(old_raw), Some(new_raw)) = (text::readable(old_bytes), text::readable(new_bytes)) else {
+        let note = format!("Binary content: {} bytes before, {} after.", old_bytes.len(), new_bytes.len());
+        return Diff { note: Some(note), ..Diff::default() };
+    };
+    let (old_text, new_text) = (endings::to_lf(&old_raw), endings::to_lf(&new_raw));
+    let (old, new): (Vec<_>, Vec<_>) =
+        (old_text.split_inclusive('\n').collect(), new_text.split_inclusive('\n').collect());
+    let operations =
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + TIME_LIMIT));
+    let mut builder = Builder::default();
+    for group in similar::group_diff_ops(operations, CONTEXT_LINES) {
+        builder.add_hunk(&group, &old, &new);
+    }
+
+    let mut notes = Vec::new();
+    if !old.is_empty() && !new.is_empty() {
+        let (old_style, new_style) = (endings::describe(&old_raw), endings::describe(&new_raw));
+        if let (Some(old_style), Some(new_style)) = (old_style, new_style)
+            && old_style != new_style
+        {
+            notes.push(format!("Line endings change from {old_style} to {new_style}."));
+        }
+        match (old_text.ends_with('\n'), new_text.ends_with('\n')) {
+            (true, false) => notes.push("The final line ending is removed.".into()),
+            (false, true) => notes.push("A final line ending is added.".into()),
+            _ => {}
+        }
+        if Codec::from_bom(old_bytes) != Codec::from_bom(new_bytes) {
+            notes.push("The byte order mark changes.".into());
+        }
+    }
+    if builder.clipped {
+        notes.push("Long lines are cut short.".into());
+    }
+    if notes.is_empty() && builder.diff.hunks.is_empty() && before != after {
+        notes.push(
+            if old.is_empty() { "The file is empty." } else { "Only line endings or undecodable bytes differ." }.into(),
+        );
+    }
+    Diff { note: (!notes.is_empty()).then(|| notes.join(" ")), ..builder.diff }
+}
+
+/// The numbers of added and removed lines.
+pub fn counts(before: Option<&[u8]>, after: Option<&[u8]>) -> (usize, usize) {
+    let diff = between(before, after);
+    (diff.added, diff.removed)
+}
+
+#[derive(Default)]
+struct Builder {
+    diff: Diff,
+    lines: usize,
+    bytes: usize,
+    clipped: bool,
+}
+
+impl Builder {
+    fn add_hunk(&mut self, operations: &[DiffOp], old: &[&str], new: &[&str]) {
+        let Some(first) = operations.first() else { return };
+        let mut hunk =
+            Hunk { old_start: first.old_range().start + 1, new_start: first.new_range().start + 1, lines: Vec::new() };
+        for operation in operations {
+            if operation.tag() == DiffTag::Equal {
+                self.add_lines(&mut hunk, LineKind::Context, &old[operation.old_range()]);
+            } else {
+                self.diff.removed += operation.old_range().len();
+                self.diff.added += operation.new_range().len();
+                self.add_lines(&mut hunk, LineKind::Removed, &old[operation.old_range()]);
+                self.add_lines(&mut hunk, LineKind::Added, &new[operation.new_range()]);
+            }
+        }
+        if !hunk.lines.is_empty() {
+            self.diff.hunks.push(hunk);
+        }
+    }
+
+    fn add_lines(&mut self, hunk: &mut Hunk, kind: LineKind, lines: &[&str]) {
+        for line in lines.iter().map(|line| line.trim_end_matches('\n')) {
+            if self.lines >= MAX_LINES || self.bytes >= MAX_BYTES {
+                self.diff.omitted_lines += 1;
+                continue;
+            }
+            let text = clip(line, 0, MAX_LINE_BYTES).into_owned();
+            self.clipped |= line.len() > MAX_LINE_BYTES;
+            self.lines += 1;
+            self.bytes += text.len();
+            hunk.lines.push(DiffLine { kind, text });
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Listing and searching, on ripgrep's libraries.
+
+mod list;
+mod near;
+mod report;
+mod scan;
+mod search;
+mod walk;
+
+pub use list::{ListQuery, Listing};
+pub use report::Found;
+pub use search::{SearchQuery, Withhold};

@@ -1,0 +1,87 @@
+//! Text search across the workspace.
+
+use std::{
+    path::Path,
+    sync::{Arc, Mutex},
+};
+
+use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    report::{Found, Report},
+    scan::Scanner,
+    walk::{Scope, Skip, lock},
+};
+use crate::{Error, Workspace, WorkspacePath, text::endings};
+
+/// Says, of an absolute path, that the file must not be opened.
+pub type Withhold = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
+
+/// What to search for, and where.
+#[derive(Clone)]
+pub struct SearchQuery {
+    pub query: String,
+    /// `None` means every root.
+    pub path: Option<WorkspacePath>,
+    pub glob: Option<String>,
+    pub is_regex: bool,
+    /// Lets a match span lines. A query that holds a line break implies it.
+    pub multiline: bool,
+    pub context_lines: usize,
+    pub max_file_bytes: u64,
+    pub budget_bytes: usize,
+    /// Withheld files are only counted.
+    pub withhold: Withhold,
+}
+
+impl Workspace {
+    /// Searches every text file that is not ignored. Totals are exact, however little of the result fits the budget.
+    pub fn search(&self, query: &SearchQuery, cancel: &CancellationToken) -> Result<Found, Error> {
+        let pattern = endings::to_lf(&query.query);
+        let multiline = query.multiline || pattern.contains('\n');
+        let matcher = compile(&pattern, query.is_regex, multiline)?;
+        let scope = Scope::new(self, query.path.as_ref(), query.glob.as_deref())?;
+        let report = Mutex::new(Report::new(query.budget_bytes));
+        scope.visit(cancel, || {
+            let mut scanner = Scanner::new(matcher.clone(), multiline, query);
+            let (scope, report) = (&scope, &report);
+            move |start, entry: ignore::DirEntry| {
+                let path = entry.path();
+                let outcome = match entry.file_type() {
+                    Some(kind) if kind.is_dir() => return,
+                    _ if (query.withhold)(path) => Err(Skip::Withheld),
+                    Some(kind) if kind.is_file() => scanner.scan(path),
+                    Some(kind) if kind.is_symlink() => Err(Skip::Link),
+                    _ => Err(Skip::Special),
+                };
+                match outcome {
+                    Ok(hits) => lock(report).add(start, path, hits),
+                    Err(reason) => scope.skip(reason, path),
+                }
+            }
+        })?;
+        Ok(lock(&report).finish(&scope, query.is_regex, multiline))
+    }
+}
+
+fn compile(pattern: &str, is_regex: bool, multiline: bool) -> Result<RegexMatcher, Error> {
+    if pattern.is_empty() {
+        return Err(Error::BadRequest("The query is empty. Give the text to search for.".into()));
+    }
+    let mut builder = RegexMatcherBuilder::new();
+    builder.fixed_strings(!is_regex).multi_line(true).line_terminator((!multiline).then_some(b'\n'));
+    builder.build(pattern).map_err(|error| {
+        Error::BadRequest(match error.kind() {
+            ErrorKind::NotAllowed(_) => "The pattern matches a line break. Set multiline to true.".into(),
+            _ => {
+                let error = error.to_string();
+                let cause =
+                    error.lines().last().unwrap_or_default().trim_start_matches("error: ").trim_end_matches('.');
+                format!(
+                    "The pattern is not valid: {cause}. Use ripgrep's syntax, or set is_regex to false for plain text."
+                )
+            }
+        })
+    })
+}

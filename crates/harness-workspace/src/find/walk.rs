@@ -1,0 +1,179 @@
+//! The one set of rules for which files a walk sees.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use globset::{GlobBuilder, GlobMatcher};
+use ignore::{DirEntry, WalkBuilder, WalkState};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Error, Workspace, WorkspacePath};
+
+const MAX_NAMED_SKIPS: usize = 3;
+
+/// Sees dotfiles but not `.git`, honours ignore files with or without a repository, and follows no link.
+pub(crate) fn walker(start: &Path) -> WalkBuilder {
+    let mut builder = WalkBuilder::new(start);
+    // Requiring git where there is a repository keeps ignore files above it from applying.
+    let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
+    builder
+        .hidden(false)
+        .require_git(in_repository)
+        .current_dir(start)
+        .filter_entry(|entry| entry.file_name() != ".git");
+    builder
+}
+
+/// The part of the workspace that a query covers.
+pub(super) struct Scope<'a> {
+    workspace: &'a Workspace,
+    pub starts: Vec<&'a Path>,
+    glob: Option<Glob>,
+    skipped: Mutex<BTreeMap<Skip, (usize, Vec<PathBuf>)>>,
+}
+
+/// Why a file was passed over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Skip {
+    Withheld,
+    TooLarge,
+    Unreadable,
+    Binary,
+    Link,
+    Special,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(workspace: &'a Workspace, path: Option<&'a WorkspacePath>, glob: Option<&str>) -> Result<Self, Error> {
+        let starts = match path {
+            Some(path) if path.absolute().symlink_metadata().is_err() => return Err(workspace.not_found(path)),
+            Some(path) => vec![path.absolute()],
+            None => {
+                let roots = workspace.roots();
+                let is_nested = |root: &PathBuf| roots.iter().any(|other| other != root && root.starts_with(other));
+                roots.iter().filter(|root| !is_nested(root)).map(PathBuf::as_path).collect()
+            }
+        };
+        let glob = glob.filter(|glob| !glob.is_empty()).map(Glob::new).transpose()?;
+        Ok(Self { workspace, starts, glob, skipped: Mutex::default() })
+    }
+
+    /// Visits, in parallel, each entry that passes the glob. Each thread makes its own visitor, which is also told the
+    /// index of the start that the entry is under.
+    pub fn visit<V>(&self, cancel: &CancellationToken, visitor: impl Fn() -> V) -> Result<(), Error>
+    where
+        V: FnMut(usize, DirEntry) + Send,
+    {
+        for (index, start) in self.starts.iter().enumerate() {
+            walker(start).build_parallel().run(|| {
+                let mut visit = visitor();
+                // A child has its own lock, so the threads do not contend for one.
+                let cancel = cancel.child_token();
+                Box::new(move |entry| {
+                    match entry {
+                        Ok(entry) if self.admits(start, &entry) => visit(index, entry),
+                        Err(error) if error.is_io() => {
+                            self.skip(Skip::Unreadable, failed_path(&error).unwrap_or(start))
+                        }
+                        _ => {}
+                    }
+                    if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
+                })
+            });
+        }
+        if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    pub fn skip(&self, reason: Skip, path: &Path) {
+        let mut skipped = lock(&self.skipped);
+        let (count, named) = skipped.entry(reason).or_default();
+        *count += 1;
+        // The names of withheld files are not ours to give away, and binaries are too common to be worth naming.
+        if !matches!(reason, Skip::Withheld | Skip::Binary) {
+            named.push(path.into());
+            named.sort();
+            named.truncate(MAX_NAMED_SKIPS);
+        }
+    }
+
+    /// A line that says what was skipped, or nothing.
+    pub fn skipped(&self) -> String {
+        let describe = |(reason, (count, named)): (&Skip, &(usize, Vec<PathBuf>))| {
+            let reason = match reason {
+                Skip::Withheld => "secret or denied",
+                Skip::TooLarge => "over the size limit",
+                Skip::Unreadable => "unreadable",
+                Skip::Binary => "binary",
+                Skip::Link => "linked",
+                Skip::Special => "pipe or device",
+            };
+            let names: Vec<_> = named.iter().map(|path| self.show(path)).collect();
+            let more = if *count > names.len() { ", …" } else { "" };
+            if names.is_empty() {
+                format!("{count} {reason}")
+            } else {
+                format!("{count} {reason} ({}{more})", names.join(", "))
+            }
+        };
+        let parts: Vec<_> = lock(&self.skipped).iter().map(describe).collect();
+        if parts.is_empty() { String::new() } else { format!("[skipped: {}]\n", parts.join("; ")) }
+    }
+
+    /// A path for one line of a result. A line break in a name must not pass for another result.
+    pub fn show(&self, path: &Path) -> String {
+        let shown = self.workspace.display(path);
+        if shown.contains(char::is_control) { format!("{shown:?}") } else { shown }
+    }
+
+    fn admits(&self, start: &Path, entry: &DirEntry) -> bool {
+        let Some(Glob { matcher, by_name, negated }) = &self.glob else { return true };
+        let path = entry.path();
+        let matches_from = |base: &Path| path.strip_prefix(base).is_ok_and(|relative| matcher.is_match(relative));
+        let matches = if *by_name {
+            matcher.is_match(entry.file_name())
+        } else {
+            matches_from(start)
+                || self.workspace.root_of(path).is_some_and(|root| matches_from(root))
+                || self.workspace.roots().len() > 1 && matcher.is_match(self.workspace.display(path))
+        };
+        matches != *negated
+    }
+}
+
+/// A glob without a slash matches names at any depth, as in ripgrep. Unlike there, it cannot bring back ignored files.
+struct Glob {
+    matcher: GlobMatcher,
+    by_name: bool,
+    negated: bool,
+}
+
+impl Glob {
+    fn new(written: &str) -> Result<Self, Error> {
+        let pattern = written.strip_prefix('!').unwrap_or(written);
+        let anchored = pattern.trim_start_matches("./").trim_start_matches('/');
+        let whole = if anchored.ends_with('/') { format!("{anchored}**") } else { anchored.into() };
+        let glob = GlobBuilder::new(&whole).literal_separator(true).build().map_err(|error| {
+            Error::BadRequest(format!(
+                "The glob is not valid: {}. Use a form such as src/**/*.{{ts,tsx}}.",
+                error.kind()
+            ))
+        })?;
+        Ok(Self { matcher: glob.compile_matcher(), by_name: !pattern.contains('/'), negated: written.starts_with('!') })
+    }
+}
+
+fn failed_path(error: &ignore::Error) -> Option<&Path> {
+    match error {
+        ignore::Error::WithPath { path, .. } => Some(path),
+        ignore::Error::WithDepth { err, .. } => failed_path(err),
+        _ => None,
+    }
+}
+
+/// A visitor's panic ends the whole walk, so a poisoned lock has nothing to add.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

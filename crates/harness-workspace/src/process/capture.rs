@@ -1,0 +1,94 @@
+//! Keeps the head and tail of any amount of output in flat memory.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::Path,
+};
+
+use super::clean::{Cleaned, Cleaner};
+use crate::private;
+
+/// The most bytes that a spool file holds.
+pub const SPOOL_LIMIT: u64 = 16 << 20;
+const SPOOL_FULL: &str = "\n[The rest of the output was not kept.]\n";
+/// Room for the line between head and tail.
+const GAP_BYTES: usize = 48;
+
+pub(super) struct Capture {
+    cleaner: Cleaner,
+    budget: usize,
+    /// Each of these holds up to the whole budget until the end, when the total is known.
+    head: String,
+    tail: String,
+    total: u64,
+    spool: Option<File>,
+}
+
+impl Capture {
+    pub fn new(budget: usize, spool: Option<&Path>) -> Self {
+        let create = |path: &Path| -> io::Result<File> { Ok(private::sibling_of(path)?.persist(path)?) };
+        let spool = spool.and_then(|path| create(path).inspect_err(warn).ok());
+        Self { cleaner: Cleaner::new(), budget, head: String::new(), tail: String::new(), total: 0, spool }
+    }
+
+    pub fn push(&mut self, bytes: &[u8], on_output: &mut dyn FnMut(&str)) {
+        let cleaned = self.cleaner.push(bytes, false);
+        self.keep(cleaned, on_output);
+    }
+
+    /// The text within the budget, and how many bytes it leaves out.
+    pub fn finish(mut self, on_output: &mut dyn FnMut(&str)) -> (String, u64) {
+        let cleaned = self.cleaner.push(&[], true);
+        self.keep(cleaned, on_output);
+        if self.total <= self.budget as u64 {
+            return (self.head, 0);
+        }
+        // The tail gets more, because that is where failures and summaries are.
+        let room = self.budget.saturating_sub(GAP_BYTES);
+        let head = &self.head[..self.head.floor_char_boundary(room / 3)];
+        let head = head.rfind('\n').filter(|end| *end >= head.len() / 2).map_or(head, |end| &head[..=end]);
+        let tail = last_bytes(&self.tail, room - head.len());
+        let tail = tail.find('\n').filter(|end| *end < tail.len() / 2).map_or(tail, |end| &tail[end + 1..]);
+        let omitted = self.total - (head.len() + tail.len()) as u64;
+        (format!("{}\n[… {omitted} bytes omitted …]\n{tail}", head.strip_suffix('\n').unwrap_or(head)), omitted)
+    }
+
+    fn keep(&mut self, Cleaned { settled, live }: Cleaned, on_output: &mut dyn FnMut(&str)) {
+        if let Err(error) = self.write_spool(&settled) {
+            warn(&error);
+            self.spool = None;
+        }
+        if self.total == self.head.len() as u64 {
+            self.head += &settled[..settled.floor_char_boundary(self.budget - self.head.len())];
+        }
+        self.tail += last_bytes(&settled, self.budget.saturating_add(char::MAX.len_utf8()));
+        if self.tail.len() / 2 > self.budget {
+            self.tail = last_bytes(&self.tail, self.budget).into();
+        }
+        self.total += settled.len() as u64;
+        if !live.is_empty() {
+            on_output(&live);
+        }
+    }
+
+    fn write_spool(&mut self, text: &str) -> io::Result<()> {
+        let Some(spool) = &mut self.spool else { return Ok(()) };
+        let room = (SPOOL_LIMIT - self.total) as usize - SPOOL_FULL.len();
+        spool.write_all(&text.as_bytes()[..text.floor_char_boundary(room)])?;
+        if text.len() > room {
+            spool.write_all(SPOOL_FULL.as_bytes())?;
+            self.spool = None;
+        }
+        Ok(())
+    }
+}
+
+fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
+}
+
+/// The command matters more than its spool, so it runs on.
+fn warn(error: &io::Error) {
+    tracing::warn!(%error, "could not keep a command's whole output");
+}

@@ -1,0 +1,15 @@
+//! The one way to start a process: [`Launch`] describes it, and [`Process`] sees it and its descendants to their end.
+
+mod capture;
+mod clean;
+mod launch;
+mod run;
+mod shell;
+mod tree;
+#[cfg(unix)]
+mod watchdog;
+
+pub use capture::SPOOL_LIMIT;
+pub use launch::Launch;
+pub use run::{Exit, Finished, Process};
+pub use shell::Shell;

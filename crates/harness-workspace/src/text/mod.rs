@@ -1,0 +1,51 @@
+//! Text as a model sees it (Unicode with LF endings), and edits that map back onto the file's own bytes.
+
+pub(crate) mod encoding;
+pub(crate) mod endings;
+mod file;
+mod nearest;
+mod page;
+
+use std::borrow::Cow;
+
+use encoding::Codec;
+pub use file::{Replaced, TextFile};
+use harness_protocol::LineEndings;
+pub use page::{PageRequest, page};
+
+/// The bytes of a new file: UTF-8, with the system's line endings unless the setting names others.
+pub fn new_file(content: &str, setting: LineEndings) -> Vec<u8> {
+    endings::to_lf(content).replace('\n', endings::forced(setting).unwrap_or(endings::NATIVE)).into_bytes()
+}
+
+/// Any content as text for a diff editor, without its BOM.
+pub fn display(bytes: &[u8]) -> String {
+    readable(bytes).map_or_else(|| format!("Binary content, {} bytes.\n", bytes.len()), Cow::into_owned)
+}
+
+/// The text of `bytes` with its own line endings, or `None` if they are binary.
+pub(crate) fn readable(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (codec, bom) = Codec::from_bom(bytes).unwrap_or((Codec::Utf8, 0));
+    Some(codec.decode(&bytes[bom..])).filter(|text| !text.contains('\0'))
+}
+
+/// At most `limit` bytes of `line` around the offset `focus`, with an ellipsis at each cut.
+pub(crate) fn clip(line: &str, focus: usize, limit: usize) -> Cow<'_, str> {
+    if line.len() <= limit {
+        return line.into();
+    }
+    let start = line.ceil_char_boundary(focus.saturating_sub(limit / 3).min(line.len() - limit));
+    let end = line.floor_char_boundary(start + limit);
+    let mark = |cut| if cut { "…" } else { "" };
+    format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len())).into()
+}
+
+/// The number, from 1, of the line that holds `offset`.
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
+}
+
+/// "1 file" or "2 files".
+pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

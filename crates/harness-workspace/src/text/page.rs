@@ -1,0 +1,70 @@
+//! A budgeted part of a text. Lines carry no numbers: they cost tokens and end up copied into edits.
+
+use super::{counted, line_at};
+use crate::Error;
+
+/// The most that the first and last line of a page can take.
+const FRAME_BYTES: usize = 140;
+
+/// The part of a text to show. Lines and columns count from 1, columns in code points, and `end_line` is included.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct PageRequest {
+    pub start_line: Option<usize>,
+    pub end_line: Option<usize>,
+    pub start_column: Option<usize>,
+}
+
+/// Shows the requested part of LF text under a line that gives its range. A page that the budget cuts short ends with
+/// where to continue. It is cut inside a line only when that line alone is over the budget.
+pub fn page(text: &str, request: PageRequest, budget_bytes: usize) -> Result<String, Error> {
+    let first = request.start_line.unwrap_or(1).max(1);
+    let column = request.start_column.unwrap_or(1).max(1);
+    if text.is_empty() {
+        return Ok("[empty file]".into());
+    }
+    let total = line_at(text, text.len() - 1);
+    let last = request.end_line.unwrap_or(total).min(total);
+    if first > total {
+        let lines = counted(total, "line", "lines");
+        return Err(Error::BadRequest(format!(
+            "start_line {first} is past the end: there are {lines}. Start earlier."
+        )));
+    }
+    if last < first {
+        return Err(Error::BadRequest(format!(
+            "end_line {last} is before start_line {first}. Raise it or leave it out."
+        )));
+    }
+    let end_of = |line: usize| match line.checked_sub(1) {
+        None => 0,
+        Some(index) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(index).map_or(text.len(), |offset| offset + 1),
+    };
+    let lines = &text[end_of(first - 1)..end_of(last)];
+    let first_line = lines.split('\n').next().unwrap_or_default();
+    let Some(skipped) = first_line.char_indices().map(|(offset, _)| offset).chain([first_line.len()]).nth(column - 1)
+    else {
+        let length = counted(first_line.chars().count(), "character", "characters");
+        return Err(Error::BadRequest(format!(
+            "start_column {column} is past the end: line {first} has {length}. Start earlier."
+        )));
+    };
+    let wanted = &lines[skipped..];
+
+    let from_column = if column > 1 { format!(", from column {column}") } else { String::new() };
+    let header = |last| format!("[lines {first}-{last} of {total}{from_column}]");
+    let room = budget_bytes.saturating_sub(FRAME_BYTES).max(char::MAX.len_utf8());
+    if wanted.len() <= room {
+        return Ok(format!("{}\n{wanted}", header(last)));
+    }
+    let fitting = &wanted[..wanted.floor_char_boundary(room)];
+    Ok(match fitting.rfind('\n') {
+        Some(end) => {
+            let next = first + line_at(fitting, end);
+            format!("{}\n{}\n[cut: continue with start_line={next}]", header(next - 1), &fitting[..end])
+        }
+        None => {
+            let next = column + fitting.chars().count();
+            format!("{}\n{fitting}\n[cut: continue with start_line={first} start_column={next}]", header(first))
+        }
+    })
+}
