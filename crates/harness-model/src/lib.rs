@@ -1,5 +1,35 @@
 //! Messages, model providers and the offline planner.
+//!
+//! [`Client::complete`] is the way in. It adapts the history to the endpoint, sends it in one of three APIs, and
+//! builds a [`Reply`] from the answer. This crate knows nothing of the workspace or of the agent loop.
 
+mod api;
+mod arguments;
+mod client;
+mod discovery;
+mod draft;
+mod endpoint;
+mod error;
+mod failure;
+mod history;
+mod http;
+mod image;
+mod key;
 mod message;
+mod planner;
+mod proxy;
+mod quirks;
+mod request;
+mod schema;
+mod stream;
+mod think;
+mod vendors;
 
+pub use client::Client;
+pub use endpoint::Endpoint;
+pub use error::ModelError;
+pub use image::ImageError;
+pub use key::ApiKey;
 pub use message::*;
+pub use proxy::Proxy;
+pub use request::{Progress, Request};

@@ -1,0 +1,339 @@
+//! OpenAI's Responses API, used statelessly: nothing is stored there, and every item is sent again.
+
+use std::borrow::Cow;
+
+use harness_protocol::Usage;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::{BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
+use crate::draft::Draft;
+use crate::failure::Failure;
+use crate::history::{self, Input, Part, Turn};
+use crate::image::DataUrl;
+use crate::quirks::Quirk;
+use crate::{Stop, schema};
+
+pub(super) static WIRE: Wire =
+    Wire { path: "responses", scheme: |_| BEARER, encode, decoder: || Box::<ResponsesDecoder>::default() };
+
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    parameters: Parameters,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Tool<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
+    input: Vec<Item<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Tool<'a> {
+    Function { name: &'a str, description: &'a str, parameters: Cow<'a, RawValue>, strict: bool },
+    WebSearch,
+}
+
+/// `kept` holds an item's own `id` and `phase`. An id is refused without the reasoning item that came with it.
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Item<'a> {
+    Message {
+        role: &'static str,
+        content: Vec<Content<'a>>,
+        #[serde(flatten)]
+        kept: Option<&'a Map<String, Value>>,
+    },
+    FunctionCall {
+        call_id: &'a str,
+        name: &'a str,
+        arguments: &'a str,
+        #[serde(flatten)]
+        kept: Option<&'a Map<String, Value>>,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: Output<'a>,
+    },
+    #[serde(untagged)]
+    Verbatim(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Output<'a> {
+    Text(&'a str),
+    Parts(Vec<Content<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Content<'a> {
+    InputText { text: &'a str },
+    InputImage { image_url: DataUrl<'a>, detail: &'static str },
+    OutputText { text: &'a str, annotations: [(); 0] },
+}
+
+fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
+    let turns = history::adapt(outgoing);
+    let mut input = Vec::new();
+    for turn in &turns {
+        match turn {
+            Turn::User(said) => input.push(Item::Message { role: "user", content: content(said), kept: None }),
+            Turn::Assistant(parts) => input.extend(parts.iter().filter_map(item)),
+            Turn::Results(answers) => input.extend(answers.iter().map(|answer| {
+                let output = match answer.input.images.is_empty() {
+                    true => Output::Text(&answer.input.text),
+                    false => Output::Parts(content(&answer.input)),
+                };
+                Item::FunctionCallOutput { call_id: &answer.id, output }
+            })),
+        }
+    }
+    let functions = outgoing.request.tools.iter().map(|tool| Tool::Function {
+        name: &tool.name,
+        description: &tool.description,
+        parameters: schema::fit(&tool.parameters, outgoing.quirks.has(Quirk::PlainSchemas)),
+        // Strict is the default here, and would make every optional argument required.
+        strict: false,
+    });
+    let tools = functions.chain(outgoing.searches().then_some(Tool::WebSearch)).collect();
+    outgoing.serialize(&Body { parameters: parameters(outgoing), tools, instructions: outgoing.system(), input })
+}
+
+fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
+    let mut parameters = outgoing.parameters();
+    parameters.set("store", Some(false));
+    parameters.set("max_output_tokens", outgoing.unless(Quirk::NoOutputLimit, Some(outgoing.output_limit())));
+    parameters.set("prompt_cache_key", outgoing.cache_key());
+    parameters.set("include", outgoing.unless(Quirk::NoEncryptedReasoning, Some(["reasoning.encrypted_content"])));
+    let mut reasoning = Parameters(Map::new());
+    reasoning.set("effort", outgoing.effort().map(|effort| effort.as_str()));
+    let summarises = outgoing.quirks.has(Quirk::ReasoningSummaries) || outgoing.effort().is_some();
+    reasoning.set("summary", outgoing.unless(Quirk::NoReasoningSummaries, summarises.then_some("auto")));
+    parameters.set("reasoning", Some(reasoning.0).filter(|fields| !fields.is_empty()));
+    parameters
+}
+
+fn content<'a>(input: &'a Input<'_>) -> Vec<Content<'a>> {
+    let images = input.images.iter().map(|image| Content::InputImage { image_url: DataUrl(image), detail: "auto" });
+    input.has_text().then_some(Content::InputText { text: &input.text }).into_iter().chain(images).collect()
+}
+
+fn item<'a>(part: &'a Part<'_>) -> Option<Item<'a>> {
+    match part {
+        Part::Text { text, signed } => Some(Item::Message {
+            role: "assistant",
+            content: vec![Content::OutputText { text, annotations: [] }],
+            kept: signed.and_then(Value::as_object),
+        }),
+        Part::Reasoning { opaque, is_current, .. } => is_current.then_some(Item::Verbatim(opaque)),
+        Part::Call { id, name, arguments, signed } => {
+            Some(Item::FunctionCall { call_id: id, name, arguments, kept: signed.and_then(Value::as_object) })
+        }
+        Part::Hosted(opaque) => Some(Item::Verbatim(opaque)),
+    }
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    #[serde(rename = "type", default, borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    item_id: Option<Borrowed<'a>>,
+    output_index: Option<u64>,
+    delta: Option<Value>,
+    item: Option<Box<Value>>,
+    #[serde(borrow)]
+    response: Option<&'a RawValue>,
+    error: Option<serde::de::IgnoredAny>,
+}
+
+/// Serde borrows a `Cow` only when it is a field's whole type.
+#[derive(Deserialize)]
+struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Text,
+    Reasoning,
+    Call,
+    Hosted,
+}
+
+struct Slot {
+    kind: Kind,
+    id: String,
+    index: Option<u64>,
+    position: usize,
+    is_done: bool,
+}
+
+#[derive(Default)]
+struct ResponsesDecoder {
+    slots: Vec<Slot>,
+    refused: bool,
+}
+
+impl Decoder for ResponsesDecoder {
+    fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
+        let event: Event<'_> = serde_json::from_str(data)?;
+        let name = event.kind.strip_prefix("response.").unwrap_or(&event.kind);
+        let id = event.item_id.as_ref().map_or("", |id| &id.0);
+        let kind = match (name, &event.item) {
+            _ if name == "error" || event.error.is_some() => return Err(Failure::in_stream(data)),
+            ("output_text.delta" | "refusal.delta", _) => Kind::Text,
+            ("reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning_summary_part.added", _) => {
+                Kind::Reasoning
+            }
+            ("function_call_arguments.delta", _) => Kind::Call,
+            ("output_item.added", Some(item)) => {
+                let slot = self.open(kind_of(item), id_of(item), event.output_index, draft);
+                name_call(self.slots[slot].position, item, draft);
+                return Ok(Flow::More);
+            }
+            ("output_item.done", Some(item)) => {
+                draft.charge(if kind_of(item) == Kind::Call { 0 } else { data.len() });
+                self.done(item, event.output_index, draft);
+                return Ok(Flow::More);
+            }
+            ("completed" | "incomplete" | "failed", _) => {
+                let response = event.response.map_or("{}", RawValue::get);
+                if name == "failed" {
+                    return Err(Failure::in_stream(response));
+                }
+                self.conclude(&serde_json::from_str(response)?, name == "incomplete", draft)?;
+                return Ok(Flow::Done);
+            }
+            _ => return Ok(Flow::More),
+        };
+        let slot = self.find(kind, id, event.output_index, draft);
+        let position = self.slots[slot].position;
+        self.refused |= name == "refusal.delta";
+        match &event.delta {
+            Some(delta) => draft.append(position, text_of(delta)),
+            None if kind == Kind::Reasoning && !draft.written(position).is_empty() => draft.append(position, "\n\n"),
+            None => {}
+        }
+        Ok(Flow::More)
+    }
+
+    fn whole(&mut self, body: &str, draft: &mut Draft<'_>) -> Result<(), Failure> {
+        let response = document(body, "output")?;
+        self.conclude(&response, response["status"] == "incomplete", draft)
+    }
+
+    fn finish(&mut self, draft: &mut Draft<'_>) -> Result<(), Failure> {
+        if self.refused {
+            draft.stop = Some(Stop::Refused);
+        }
+        Ok(())
+    }
+}
+
+impl ResponsesDecoder {
+    fn open(&mut self, kind: Kind, id: &str, index: Option<u64>, draft: &mut Draft<'_>) -> usize {
+        let position = match kind {
+            Kind::Text => draft.open_text(),
+            Kind::Reasoning => draft.open_reasoning(),
+            Kind::Call => draft.open_call("", ""),
+            Kind::Hosted => draft.open_hosted(Value::Null),
+        };
+        self.slots.push(Slot { kind, id: id.to_owned(), index, position, is_done: false });
+        self.slots.len() - 1
+    }
+
+    /// llama.cpp sends no index, and some gateways change an item's id from one event to the next.
+    fn find(&mut self, kind: Kind, id: &str, index: Option<u64>, draft: &mut Draft<'_>) -> usize {
+        let is_open = |slot: &Slot| slot.kind == kind && !slot.is_done;
+        let is_named = |slot: &Slot| !id.is_empty() && slot.id == id || index.is_some() && slot.index == index;
+        let named = self.slots.iter().rposition(|slot| is_open(slot) && is_named(slot));
+        named.or_else(|| self.slots.iter().position(is_open)).unwrap_or_else(|| self.open(kind, id, index, draft))
+    }
+
+    /// The finished item is the truth: what was streamed may be only its start, or nothing.
+    fn done(&mut self, item: &Value, index: Option<u64>, draft: &mut Draft<'_>) {
+        let kind = kind_of(item);
+        let slot = self.find(kind, id_of(item), index, draft);
+        self.slots[slot].is_done = true;
+        let position = self.slots[slot].position;
+        let parts = || items_of(&item["summary"]).iter().chain(items_of(&item["content"]));
+        let texts = || parts().map(|part| text_of(part.get("text").unwrap_or(&part["refusal"]))).collect::<Vec<_>>();
+        self.refused |= parts().any(|part| part["type"] == "refusal");
+        let whole = match kind {
+            Kind::Call => arguments_of(&item["arguments"]),
+            Kind::Reasoning => texts().join("\n\n").into(),
+            Kind::Text | Kind::Hosted => texts().concat().into(),
+        };
+        name_call(position, item, draft);
+        if let Some(rest) = whole.strip_prefix(draft.written(position)) {
+            draft.append(position, rest);
+        } else if let Some(call) = draft.call_mut(position).filter(|_| !whole.is_empty()) {
+            call.arguments = whole.into_owned();
+        }
+        let mut kept = item.as_object().cloned().unwrap_or_default();
+        match kind {
+            Kind::Text | Kind::Call => kept.retain(|key, value| matches!(&**key, "id" | "phase") && !value.is_null()),
+            // With neither, the item is only a reference to something that was not stored.
+            Kind::Reasoning
+                if text_of(&item["encrypted_content"]).is_empty() && items_of(&item["content"]).is_empty() =>
+            {
+                kept.clear();
+            }
+            Kind::Reasoning => kept.retain(|key, _| key != "status"),
+            Kind::Hosted => {}
+        }
+        if !kept.is_empty() {
+            *draft.opaque_mut(position) = kept.into();
+        }
+    }
+
+    fn conclude(&mut self, response: &Value, is_incomplete: bool, draft: &mut Draft<'_>) -> Result<(), Failure> {
+        if !self.slots.iter().any(|slot| slot.is_done) {
+            for (index, item) in (0..).zip(items_of(&response["output"])) {
+                self.done(item, Some(index), draft);
+                draft.check_size()?;
+            }
+        }
+        let usage = &response["usage"];
+        draft.usage = Usage {
+            input_tokens: count_of(&usage["input_tokens"]),
+            cache_read_tokens: count_of(&usage["input_tokens_details"]["cached_tokens"]),
+            cache_write_tokens: count_of(&usage["input_tokens_details"]["cache_write_tokens"]),
+            output_tokens: count_of(&usage["output_tokens"]),
+            cost_usd: usage["cost"].as_f64(),
+        };
+        draft.stop = Some(match text_of(&response["incomplete_details"]["reason"]) {
+            "content_filter" => Stop::Refused,
+            _ if is_incomplete || response["status"] == json!("incomplete") => Stop::Length,
+            _ => Stop::Finished,
+        });
+        Ok(())
+    }
+}
+
+fn kind_of(item: &Value) -> Kind {
+    match text_of(&item["type"]) {
+        "message" => Kind::Text,
+        "reasoning" => Kind::Reasoning,
+        "function_call" => Kind::Call,
+        _ => Kind::Hosted,
+    }
+}
+
+fn id_of(item: &Value) -> &str {
+    item["id"].as_str().unwrap_or_else(|| text_of(&item["call_id"]))
+}
+
+fn name_call(position: usize, item: &Value, draft: &mut Draft<'_>) {
+    if let Some(call) = draft.call_mut(position) {
+        for (field, key) in [(&mut call.id, "call_id"), (&mut call.name, "name")] {
+            if let Some(value) = item[key].as_str() {
+                value.clone_into(field);
+            }
+        }
+        draft.append(position, "");
+    }
+}

@@ -1,0 +1,201 @@
+//! One request, from the history to a reply: sending it, learning from refusals, and retrying.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use harness_protocol::ModelInfo;
+use regex::Regex;
+use tokio::sync::OnceCell;
+
+use crate::api::{self, Outgoing};
+use crate::draft::Draft;
+use crate::failure::Failure;
+use crate::http::Http;
+use crate::quirks::{Quirks, pattern};
+use crate::request::Listener;
+use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, discovery, planner, stream};
+
+const MAX_RETRIES: u32 = 3;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+/// An endpoint that asks for a longer wait has a limit by the hour or the day, which the user should hear about.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const LONGEST_LOAD: Duration = Duration::from_secs(15 * 60);
+const MAX_LESSONS: u32 = 12;
+
+/// Clones share their connections and what they have learned about the endpoint.
+#[derive(Clone)]
+pub struct Client(Arc<Shared>);
+
+struct Shared {
+    endpoint: Endpoint,
+    /// `None` for the planner.
+    http: Option<Http>,
+    learned: Mutex<HashMap<String, Quirks>>,
+    truncates_silently: AtomicBool,
+}
+
+impl Client {
+    /// Does no I/O. An empty key counts as none.
+    pub fn new(endpoint: Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
+        let http = endpoint.base.clone().zip(api::wire(endpoint.api)).map(|(base, wire)| Http {
+            base,
+            wire,
+            key: key.filter(|key| !key.expose().is_empty()),
+            needs_key: endpoint.vendor.is_some(),
+            quirks: endpoint.known_quirks(""),
+            proxy,
+            client: OnceCell::new(),
+        });
+        Self(Arc::new(Shared { endpoint, http, learned: Mutex::default(), truncates_silently: AtomicBool::new(false) }))
+    }
+
+    /// Asks for the next reply, retrying what is worth it. Dropping the future cancels the request.
+    pub async fn complete(
+        &self,
+        request: &Request<'_>,
+        on: &mut (dyn FnMut(Progress<'_>) + Send),
+    ) -> Result<Reply, ModelError> {
+        let endpoint = &self.0.endpoint;
+        let Some(http) = &self.0.http else {
+            return planner::complete(endpoint.author_for(request.model), request, on).await;
+        };
+        http.check_key()?;
+        if request.model.is_empty() {
+            return Err(ModelError::NoModel);
+        }
+        let learned = self.learned().get(request.model).copied();
+        let quirks = learned.unwrap_or_else(|| endpoint.known_quirks(request.model));
+        let mut exchange = Exchange::new(http, Outgoing { endpoint, request: *request, quirks });
+        let reply = exchange.run(on).await?;
+        // A guess is kept only once the endpoint has accepted it.
+        if exchange.outgoing.quirks != quirks {
+            self.learned().insert(request.model.to_owned(), exchange.outgoing.quirks);
+        }
+        if exchange.outgoing.request.reasoning_from != request.reasoning_from {
+            on(Progress::ReasoningStripped);
+        }
+        Ok(reply)
+    }
+
+    /// The endpoint's chat models.
+    pub async fn models(&self) -> Result<Vec<ModelInfo>, ModelError> {
+        match &self.0.http {
+            Some(http) => discovery::models(http).await,
+            None => Ok(vec![planner::describe(planner::MODEL)]),
+        }
+    }
+
+    /// What the endpoint says about `model`, or else what is known of it. Takes at most five seconds.
+    pub async fn describe(&self, model: &str) -> ModelInfo {
+        let Some(http) = &self.0.http else { return planner::describe(model) };
+        let description = discovery::describe(http, model, self.0.endpoint.vendor.is_some()).await;
+        self.0.truncates_silently.fetch_or(description.truncates_silently, Ordering::Relaxed);
+        description.info
+    }
+
+    /// Whether the server drops old messages instead of refusing a long prompt. Known after [`Self::describe`].
+    pub fn truncates_silently(&self) -> bool {
+        self.0.truncates_silently.load(Ordering::Relaxed)
+    }
+
+    fn learned(&self) -> MutexGuard<'_, HashMap<String, Quirks>> {
+        self.0.learned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A request in the form in which it is now being tried.
+struct Exchange<'a> {
+    http: &'a Http,
+    outgoing: Outgoing<'a>,
+    body: Bytes,
+    lessons: u32,
+    retries: u32,
+    loading_since: Option<Instant>,
+}
+
+impl<'a> Exchange<'a> {
+    fn new(http: &'a Http, outgoing: Outgoing<'a>) -> Self {
+        let body = (http.wire.encode)(&outgoing).into();
+        Self { http, outgoing, body, lessons: 0, retries: 0, loading_since: None }
+    }
+
+    async fn run(&mut self, on: &mut Listener<'_>) -> Result<Reply, ModelError> {
+        let url = self.http.url(self.http.wire.path);
+        loop {
+            let failure = match self.attempt(&url, on).await {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            let cause = failure.detail(self.http.key.as_ref());
+            tracing::debug!(cause, "a model request failed");
+            if self.learn(&failure, on) {
+                continue;
+            }
+            match self.wait_after(&failure, &cause, on) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => return Err(self.http.explain(failure, &url, self.outgoing.request.model)),
+            }
+        }
+    }
+
+    async fn attempt(&self, url: &reqwest::Url, on: &mut Listener<'_>) -> Result<Reply, Failure> {
+        let response = self.http.send(url, Some(self.body.clone())).await?;
+        let mut decoder = (self.http.wire.decoder)();
+        let mut draft = Draft::new(on);
+        stream::read_reply(response, &mut *decoder, &mut draft).await?;
+        decoder.finish(&mut draft)?;
+        Ok(draft.finish(self.outgoing.author(), self.outgoing.request.messages))
+    }
+
+    /// Adopts the first change that the refusal suggests and that makes the request different.
+    fn learn(&mut self, failure: &Failure, on: &mut Listener<'_>) -> bool {
+        static STALE_SIGNATURE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"bound to a different conversation|(invalid|corrupt).*signature|signature.*(invalid|not valid)|encrypted.content.*(verified|decrypted)|invalid_encrypted_content|blocks.*cannot be modified|item\b.*\brs_|web_search_tool_result|redacted_thinking",
+            )
+        });
+        let Failure::Refused(refusal) = failure else { return false };
+        let Some(complaint) = refusal.complaint().filter(|_| self.lessons < MAX_LESSONS) else { return false };
+        let before @ Outgoing { request, quirks, .. } = self.outgoing;
+        let stripped = STALE_SIGNATURE
+            .is_match(&complaint)
+            .then_some(Outgoing { request: Request { reasoning_from: request.messages.len(), ..request }, ..before });
+        let stricter =
+            quirks.guesses(&complaint, request.max_output_tokens).map(|quirks| Outgoing { quirks, ..before });
+        let mut encoded = stripped.into_iter().chain(stricter).map(|guess| ((self.http.wire.encode)(&guess), guess));
+        let Some((body, guess)) = encoded.find(|(body, _)| *body != self.body) else { return false };
+        (self.outgoing, self.body) = (guess, body.into());
+        self.lessons += 1;
+        on(match guess.quirks.loss_since(quirks) {
+            Some(cause) => Progress::Retry { attempt: self.retries + 1, wait: Duration::ZERO, cause },
+            None => Progress::Discard,
+        });
+        true
+    }
+
+    /// How long to wait before the next attempt, if there is to be one.
+    fn wait_after(&mut self, failure: &Failure, cause: &str, on: &mut Listener<'_>) -> Option<Duration> {
+        let refusal = if let Failure::Refused(refusal) = failure { Some(refusal) } else { None };
+        let asked = refusal.and_then(|refusal| refusal.retry_after);
+        if refusal.is_some_and(|refusal| refusal.is_loading()) {
+            let wait = asked.unwrap_or(FIRST_WAIT).min(LONGEST_WAIT);
+            let since = self.loading_since.get_or_insert_with(|| {
+                on(Progress::Retry { attempt: 1, wait, cause: "The server is still loading the model" });
+                Instant::now()
+            });
+            return (since.elapsed() < LONGEST_LOAD).then_some(wait);
+        }
+        // A rate limit is counted by the minute, so a quick retry would only meet it again.
+        let first = if refusal.is_some_and(|refusal| refusal.status == 429) { FIRST_WAIT * 4 } else { FIRST_WAIT };
+        let wait = asked.unwrap_or_else(|| (first * (1 << self.retries)).mul_f64(1.0 + fastrand::f64() / 4.0));
+        if self.retries == MAX_RETRIES || wait > LONGEST_WAIT || !failure.is_transient(&self.http.base) {
+            return None;
+        }
+        self.retries += 1;
+        on(Progress::Retry { attempt: self.retries, wait, cause });
+        Some(wait)
+    }
+}

@@ -1,0 +1,255 @@
+//! The one place where a stored history is made valid for an endpoint.
+//!
+//! A turn's form depends only on the messages up to the end of its own tool round. The request therefore grows only
+//! at its end, which prompt caches and signed reasoning both rely on.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::api::Outgoing;
+use crate::quirks::Quirk;
+use crate::{Api, Author, Block, Content, Image, Message, Reply, Stop, ToolCall, ToolResult};
+
+/// OpenAI's Chat Completions has the shortest limit on a call's id.
+const MAX_ID_BYTES: usize = 40;
+const MAX_NAME_BYTES: usize = 64;
+
+pub(crate) enum Turn<'a> {
+    User(Input<'a>),
+    Assistant(Vec<Part<'a>>),
+    /// One result for each call of the turn before, in the calls' order.
+    Results(Vec<Answer<'a>>),
+}
+
+/// The text is blank only when there are images.
+pub(crate) struct Input<'a> {
+    pub text: Cow<'a, str>,
+    pub images: Vec<&'a Image>,
+}
+
+pub(crate) struct Answer<'a> {
+    pub id: Cow<'a, str>,
+    pub input: Input<'a>,
+    pub is_error: bool,
+}
+
+/// A block that may be sent. `signed` data is present only when this endpoint can still read it.
+pub(crate) enum Part<'a> {
+    Text {
+        text: Cow<'a, str>,
+        signed: Option<&'a Value>,
+    },
+    /// This endpoint's own reasoning. Unless `is_current`, whatever is signed in it must be left out.
+    Reasoning {
+        text: &'a str,
+        opaque: &'a Value,
+        is_current: bool,
+    },
+    Call {
+        id: Cow<'a, str>,
+        name: Cow<'a, str>,
+        arguments: &'a str,
+        signed: Option<&'a Value>,
+    },
+    Hosted(&'a Value),
+}
+
+pub(crate) fn adapt<'a>(outgoing: &Outgoing<'a>) -> Vec<Turn<'a>> {
+    let request = &outgoing.request;
+    let mut adapter =
+        Adapter { outgoing, target: outgoing.author(), turns: Vec::new(), ids: HashSet::new(), is_paused: false };
+    if outgoing.quirks.has(Quirk::NoSystemRole) {
+        adapter.user(Input::text(request.system));
+    }
+    for (index, message) in request.messages.iter().enumerate() {
+        match message {
+            Message::User(content) => adapter.user(adapter.input(content)),
+            Message::Assistant(reply) => {
+                let results = request.messages[index + 1..].iter().map_while(|message| match message {
+                    Message::ToolResult(result) => Some(&**result),
+                    _ => None,
+                });
+                adapter.round(reply, index >= request.reasoning_from, &results.collect::<Vec<_>>());
+            }
+            // A result goes with its reply, and one without a call is dropped.
+            Message::ToolResult(_) => {}
+        }
+    }
+    adapter.prompt_for_reply();
+    adapter.turns
+}
+
+struct Adapter<'a, 'b> {
+    outgoing: &'b Outgoing<'a>,
+    target: Author,
+    turns: Vec<Turn<'a>>,
+    ids: HashSet<Cow<'a, str>>,
+    /// The last turn is one that the provider paused and wants to see last.
+    is_paused: bool,
+}
+
+impl<'a> Input<'a> {
+    fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { text: text.into(), images: Vec::new() }
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.text.trim_start().is_empty()
+    }
+}
+
+impl<'a> Adapter<'a, '_> {
+    fn input(&self, content: &'a Content) -> Input<'a> {
+        if self.outgoing.quirks.has(Quirk::NoImages) && !content.images.is_empty() {
+            return Input::text(format!(
+                "{}\n[An image was left out, because this endpoint refused it.]",
+                content.text
+            ));
+        }
+        Input { text: Cow::Borrowed(&content.text), images: content.images.iter().collect() }
+    }
+
+    /// Adjacent user messages stay apart, because merging would change one that was already sent.
+    fn user(&mut self, input: Input<'a>) {
+        if !input.has_text() && input.images.is_empty() {
+            return;
+        }
+        let follows_input = matches!(self.turns.last(), Some(Turn::User(_) | Turn::Results(_)));
+        if follows_input && self.outgoing.quirks.has(Quirk::AlternatingRoles) {
+            self.turns.push(Turn::Assistant(vec![Part::Text { text: "OK.".into(), signed: None }]));
+        }
+        self.turns.push(Turn::User(input));
+    }
+
+    /// Endpoints refuse a history that starts or ends with the assistant, or has it speak twice in a row.
+    fn prompt_for_reply(&mut self) {
+        if !self.is_paused && matches!(self.turns.last(), None | Some(Turn::Assistant(_))) {
+            self.turns.push(Turn::User(Input::text("Continue.")));
+        }
+    }
+
+    fn round(&mut self, reply: &'a Reply, is_current: bool, results: &[&'a ToolResult]) {
+        if reply.stop == Stop::Cancelled {
+            return;
+        }
+        // Anthropic's API refuses tool blocks in a request that defines no tools, so the round is told in words.
+        let in_words = self.target.api == Api::Messages && self.outgoing.request.tools.is_empty();
+        let is_own = self.is_own(&reply.author) && !in_words;
+        let is_current = is_own && is_current;
+        let signed = |opaque: &'a Option<Value>| opaque.as_ref().filter(|_| is_current);
+        let (mut parts, mut answers) = (Vec::new(), Vec::new());
+        for block in &reply.blocks {
+            match block {
+                Block::Text { text, opaque } if !text.trim_start().is_empty() => {
+                    parts.push(Part::Text { text: text.into(), signed: signed(opaque) });
+                }
+                Block::Reasoning { text, opaque: Some(opaque) } if is_own => {
+                    parts.push(Part::Reasoning { text, opaque, is_current });
+                }
+                Block::Hosted { opaque } if is_current => parts.push(Part::Hosted(opaque)),
+                Block::Call(call) => {
+                    let answer = self.answer(call, is_own, results);
+                    let (name, arguments) = (legal_name(&call.name), call.arguments.as_str());
+                    parts.push(if in_words {
+                        Part::Text { text: format!("[Called {name} with {arguments}]").into(), signed: None }
+                    } else {
+                        Part::Call { id: answer.id.clone(), name, arguments, signed: signed(&call.opaque) }
+                    });
+                    answers.push(answer);
+                }
+                Block::Text { .. } | Block::Reasoning { .. } | Block::Hosted { .. } => {}
+            }
+        }
+        let Some(last) = parts.iter().rposition(|part| !matches!(part, Part::Reasoning { .. })) else { return };
+        // Reasoning that leads to nothing is refused, except in Chat Completions, where it has no position.
+        if self.target.api != Api::Chat {
+            parts.truncate(last + 1);
+        }
+        self.prompt_for_reply();
+        self.turns.push(Turn::Assistant(parts));
+        self.is_paused = reply.stop == Stop::Paused && is_current && self.target.api == Api::Messages;
+        if in_words {
+            for Answer { input, .. } in answers {
+                self.user(Input { text: format!("[Result]\n{}", input.text).into(), ..input });
+            }
+        } else if !answers.is_empty() {
+            self.results(answers);
+        }
+    }
+
+    fn results(&mut self, mut answers: Vec<Answer<'a>>) {
+        // A Chat Completions tool message holds only text, so its images follow as the user's.
+        let mut images = Vec::new();
+        if self.target.api == Api::Chat {
+            answers.iter_mut().for_each(|answer| images.append(&mut answer.input.images));
+        }
+        self.turns.push(Turn::Results(answers));
+        if !images.is_empty() {
+            self.user(Input { text: "These images belong to the tool results above.".into(), images });
+        }
+    }
+
+    /// Anthropic reads its signatures across models. Elsewhere they belong to one model.
+    fn is_own(&self, author: &Author) -> bool {
+        let target = &self.target;
+        author.api == target.api
+            && author.origin == target.origin
+            && (author.model == target.model || target.api == Api::Messages)
+    }
+
+    fn answer(&mut self, call: &'a ToolCall, is_own: bool, results: &[&'a ToolResult]) -> Answer<'a> {
+        let result = results.iter().find(|result| result.call_id == call.id);
+        let mut input = match result {
+            Some(result) => self.input(&result.content),
+            None => Input::text("The call was interrupted, and its result is unknown."),
+        };
+        if !input.has_text() {
+            input.text = "(no text)".into();
+        }
+        Answer { id: self.legal_id(&call.id, is_own), input, is_error: result.is_none_or(|result| result.is_error) }
+    }
+
+    fn legal_id(&mut self, id: &'a str, is_own: bool) -> Cow<'a, str> {
+        let is_legal = if self.outgoing.quirks.has(Quirk::NineCharacterIds) {
+            id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        } else {
+            // Some models, such as Kimi, read meaning into their own oddly shaped ids.
+            is_plain(id, MAX_ID_BYTES) || is_own && self.target.api == Api::Chat
+        };
+        let mut id = if is_legal { Cow::Borrowed(id) } else { nine_characters(fingerprint(id, 0)).into() };
+        while !self.ids.insert(id.clone()) {
+            id = nine_characters(fingerprint(&id, self.ids.len() as u64)).into();
+        }
+        id
+    }
+}
+
+fn is_plain_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
+}
+
+fn is_plain(text: &str, max_bytes: usize) -> bool {
+    (1..=max_bytes).contains(&text.len()) && text.chars().all(is_plain_character)
+}
+
+/// A model may have called a tool by any name at all.
+fn legal_name(name: &str) -> Cow<'_, str> {
+    match name {
+        "" => "unnamed".into(),
+        _ if is_plain(name, MAX_NAME_BYTES) => name.into(),
+        _ => name.chars().take(MAX_NAME_BYTES).map(|c| if is_plain_character(c) { c } else { '_' }).collect(),
+    }
+}
+
+/// FNV-1a. Unlike the standard library's hash, it is the same in every release, so a resumed request is too.
+fn fingerprint(text: &str, salt: u64) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325 ^ salt, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// The one shape of call id that every endpoint accepts.
+pub(crate) fn nine_characters(number: u64) -> String {
+    const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    (0..9).map(|place| char::from(DIGITS[(number / 62u64.pow(place) % 62) as usize])).collect()
+}

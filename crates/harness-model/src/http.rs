@@ -1,0 +1,143 @@
+//! The only code that touches the network. Everything that it sends goes to one origin.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Method, NoProxy, Response, Url, redirect};
+use tokio::sync::OnceCell;
+
+use crate::api::Wire;
+use crate::failure::{Circumstances, Failure, root_cause};
+use crate::proxy::Route;
+use crate::quirks::Quirks;
+use crate::{ApiKey, ModelError, Proxy, stream};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_REDIRECTS: usize = 3;
+const MAX_ERROR_BYTES: usize = 64 << 10;
+
+pub(crate) struct Http {
+    pub base: Url,
+    pub wire: &'static Wire,
+    pub key: Option<ApiKey>,
+    pub needs_key: bool,
+    pub quirks: Quirks,
+    pub proxy: Proxy,
+    pub client: OnceCell<reqwest::Client>,
+}
+
+impl Http {
+    /// The URL of an operation of the API.
+    pub fn url(&self, operation: &str) -> Url {
+        self.beneath(self.base.path(), operation)
+    }
+
+    /// The URL of one of a server's own operations, which sit beside `/v1`.
+    pub fn native_url(&self, operation: &str) -> Url {
+        self.beneath(self.base.path().trim_end_matches("/v1"), operation)
+    }
+
+    fn beneath(&self, parent: &str, operation: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}/{operation}", parent.trim_end_matches('/')));
+        url
+    }
+
+    pub fn explain(&self, failure: Failure, url: &Url, model: &str) -> ModelError {
+        failure.into_error(&Circumstances { url, model, key: self.key.as_ref() })
+    }
+
+    pub fn check_key(&self) -> Result<(), ModelError> {
+        if self.needs_key && self.key.is_none() { Err(ModelError::NoKey { origin: self.origin() }) } else { Ok(()) }
+    }
+
+    fn origin(&self) -> String {
+        self.base.origin().ascii_serialization()
+    }
+
+    /// Posts `body`, or gets the URL when there is none. Any status but success is a failure.
+    pub async fn send(&self, url: &Url, body: Option<Bytes>) -> Result<Response, Failure> {
+        self.check_key()?;
+        let client = self.client.get_or_try_init(|| async { build(&self.base, self.proxy.route(&self.base)?).await });
+        let method = if body.is_some() { Method::POST } else { Method::GET };
+        let mut request = client.await?.request(method, url.clone()).headers(self.headers()?);
+        if let Some(body) = body {
+            request = request.header(CONTENT_TYPE, "application/json").body(body);
+        }
+        let mut response = request.send().await?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        // The status says enough when the explanation is endless or breaks off.
+        let body = stream::read_whole(&mut response, Vec::new(), MAX_ERROR_BYTES).await.unwrap_or_default();
+        Err(Failure::from_response(response.status().as_u16(), response.headers(), &body))
+    }
+
+    fn headers(&self) -> Result<HeaderMap, ModelError> {
+        let mut headers = HeaderMap::new();
+        let scheme = (self.wire.scheme)(self.quirks);
+        if let Some((name, value)) = scheme.version {
+            headers.insert(name, HeaderValue::from_static(value));
+        }
+        let Some(key) = &self.key else { return Ok(headers) };
+        let secret = |text: &str| {
+            let mut value = HeaderValue::from_str(text).ok().filter(|_| text.is_ascii()).ok_or_else(|| {
+                let detail = "it holds a line break or another character that no key has".to_owned();
+                ModelError::BadKey { origin: self.origin(), detail }
+            })?;
+            value.set_sensitive(true);
+            Ok::<_, ModelError>(value)
+        };
+        if scheme.bearer {
+            headers.insert(AUTHORIZATION, secret(&format!("Bearer {}", key.expose()))?);
+        }
+        if let Some(name) = scheme.key_header {
+            headers.insert(name, secret(key.expose())?);
+        }
+        Ok(headers)
+    }
+}
+
+/// There is no read timeout, because a local model may think for an hour. TCP keep-alive finds a dead peer.
+async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> {
+    // This fails only when a provider is already installed, which serves as well.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but cross-builds for every platform")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let origin = base.origin();
+    let redirects = redirect::Policy::custom(move |attempt| {
+        let keeps_request = matches!(attempt.status().as_u16(), 307 | 308);
+        if keeps_request && attempt.url().origin() == origin && attempt.previous().len() <= MAX_REDIRECTS {
+            attempt.follow()
+        } else {
+            attempt.stop()
+        }
+    });
+    let builder = reqwest::Client::builder()
+        .user_agent(concat!("coding-harness/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirects)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .tcp_keepalive(Duration::from_secs(30))
+        .tcp_nodelay(true);
+    let (builder, proxy_uses_tls) = match route {
+        Route::Direct => (builder.no_proxy(), false),
+        Route::System => {
+            let variables = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].map(std::env::var);
+            (builder, variables.iter().flatten().any(|url| url.starts_with("https:")))
+        }
+        Route::Via(url) => {
+            let uses_tls = url.scheme() == "https";
+            let proxy = reqwest::Proxy::all(url)
+                .map_err(|error| ModelError::BadProxy { cause: root_cause(&error.without_url()) })?;
+            (builder.proxy(proxy.no_proxy(NoProxy::from_env())), uses_tls)
+        }
+    };
+    let built = if base.scheme() == "https" || proxy_uses_tls {
+        // Reading the trust store takes tens of milliseconds.
+        let building = tokio::task::spawn_blocking(|| builder.build().map_err(|error| root_cause(&error)));
+        building.await.unwrap_or_else(|error| Err(error.to_string()))
+    } else {
+        builder.tls_certs_only([]).build().map_err(|error| root_cause(&error))
+    };
+    built.map_err(|detail| ModelError::Certificate { origin: base.origin().ascii_serialization(), detail })
+}

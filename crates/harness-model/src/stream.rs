@@ -1,0 +1,163 @@
+//! Reading a response: server-sent events, or one JSON document, whichever the server chose to send.
+
+use std::borrow::Cow;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+use bytes::{Buf, Bytes};
+use eventsource_stream::{EventStreamError, Eventsource};
+use futures_util::{Stream, StreamExt};
+use reqwest::Response;
+use tokio::time::timeout;
+
+use crate::ModelError;
+use crate::api::{Decoder, Flow};
+use crate::draft::Draft;
+use crate::failure::Failure;
+
+pub(crate) const MAX_EVENT_BYTES: usize = 64 << 20;
+const EVENT_TOO_LARGE: ModelError = ModelError::TooLarge { limit: "64 MiB in one piece" };
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+pub(crate) async fn read_reply(
+    mut response: Response,
+    decoder: &mut dyn Decoder,
+    draft: &mut Draft<'_>,
+) -> Result<(), Failure> {
+    // Gateways mislabel their answers and ignore `stream`, so the first byte decides.
+    let mut head = Vec::new();
+    let first = loop {
+        let Some(chunk) = response.chunk().await? else {
+            return Err(Failure::Broken("the reply was empty".to_owned()));
+        };
+        head.extend_from_slice(&chunk);
+        let is_padding = |byte: &u8| byte.is_ascii_whitespace() || BOM.contains(byte);
+        head.drain(..head.iter().take_while(|byte| is_padding(byte)).count());
+        if let Some(&first) = head.first() {
+            break first;
+        }
+    };
+    match first {
+        b'<' => Err(Failure::NotAnApi("it sent a web page".to_owned())),
+        b'{' => decoder.whole(&read_whole(&mut response, head, MAX_EVENT_BYTES).await?, draft),
+        _ => {
+            let mut chunks = Box::pin(response.bytes_stream());
+            read_events(LineGuard::new(head.into(), &mut chunks), decoder, draft).await?;
+            // A connection is reused only once its response has been read to the end, which is normally here already.
+            let mut drain = Box::pin(async move { while let Some(Ok(_)) = chunks.next().await {} });
+            if timeout(Duration::from_millis(2), &mut drain).await.is_err() {
+                tokio::spawn(timeout(Duration::from_secs(2), drain));
+            }
+            Ok(())
+        }
+    }
+}
+
+pub(crate) async fn read_whole(response: &mut Response, mut body: Vec<u8>, limit: usize) -> Result<String, Failure> {
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > limit {
+            return Err(EVENT_TOO_LARGE.into());
+        }
+    }
+    Ok(String::from_utf8_lossy(body.strip_prefix(BOM).unwrap_or(&body)).into_owned())
+}
+
+async fn read_events(
+    lines: impl Stream<Item = Result<Vec<u8>, Failure>>,
+    decoder: &mut dyn Decoder,
+    draft: &mut Draft<'_>,
+) -> Result<(), Failure> {
+    let mut events = pin!(lines.eventsource());
+    while let Some(event) = events.next().await {
+        let event = match event {
+            Ok(event) => event,
+            // All that can be missing after the finish reason is the token count.
+            Err(_) if draft.stop.is_some() => break,
+            Err(EventStreamError::Transport(failure)) => return Err(failure),
+            Err(_) => return Err(Failure::Broken("the event stream was garbled".to_owned())),
+        };
+        let data = event.data.trim();
+        if event.event == "error" {
+            return Err(Failure::in_stream(data));
+        }
+        // Data that is not a JSON object is a keep-alive.
+        if data == "[DONE]" || data.starts_with('{') && decoder.event(data, draft)? == Flow::Done {
+            return Ok(());
+        }
+        draft.check_size()?;
+    }
+    draft.stop.map(drop).ok_or_else(|| Failure::Broken("the stream ended before the reply did".to_owned()))
+}
+
+/// Hands the event parser one whole, valid line at a time.
+///
+/// Left to itself, that parser stalls on invalid UTF-8, drops a last event that no blank line follows, and takes
+/// quadratic time over a long line.
+struct LineGuard<S> {
+    chunks: S,
+    unread: Bytes,
+    line: Vec<u8>,
+    event_bytes: usize,
+    after_carriage_return: bool,
+    ended: bool,
+}
+
+impl<S> LineGuard<S> {
+    fn new(unread: Bytes, chunks: S) -> Self {
+        Self { chunks, unread, line: Vec::new(), event_bytes: 0, after_carriage_return: false, ended: false }
+    }
+
+    fn take_line(&mut self, ending: &[u8]) -> Vec<u8> {
+        let mut line = std::mem::take(&mut self.line);
+        if line.is_empty() {
+            self.event_bytes = 0;
+        }
+        line.extend_from_slice(ending);
+        if std::str::from_utf8(&line).is_err()
+            && let Cow::Owned(repaired) = String::from_utf8_lossy(&line)
+        {
+            return repaired.into_bytes();
+        }
+        line
+    }
+}
+
+impl<S: Stream<Item = reqwest::Result<Bytes>> + Unpin> Stream for LineGuard<S> {
+    type Item = Result<Vec<u8>, Failure>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let this = &mut *self;
+        while !this.ended {
+            if this.unread.is_empty() {
+                match ready!(this.chunks.poll_next_unpin(context)) {
+                    Some(chunk) => this.unread = chunk?,
+                    None => {
+                        this.ended = true;
+                        return Poll::Ready(Some(Ok(this.take_line(b"\n\n"))));
+                    }
+                }
+                continue;
+            }
+            if std::mem::take(&mut this.after_carriage_return) && this.unread[0] == b'\n' {
+                this.unread.advance(1);
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', &this.unread);
+            let length = end.unwrap_or(this.unread.len());
+            this.event_bytes += length;
+            if this.event_bytes > MAX_EVENT_BYTES {
+                return Poll::Ready(Some(Err(EVENT_TOO_LARGE.into())));
+            }
+            this.line.reserve(length + 1);
+            this.line.extend_from_slice(&this.unread[..length]);
+            this.unread.advance(length);
+            if end.is_some() {
+                this.after_carriage_return = this.unread.get_u8() == b'\r';
+                return Poll::Ready(Some(Ok(this.take_line(b"\n"))));
+            }
+        }
+        Poll::Ready(None)
+    }
+}
