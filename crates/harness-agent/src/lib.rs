@@ -1,1 +1,24 @@
+//! The agent: its loop, tools, permissions and conversation log.
+//!
+//! A front end makes one [`Agent`], hands it a [`Config`], and draws the events that it gets back. All state lives
+//! here, and this crate knows nothing of stdio, JSON-RPC framing or terminals.
 
+mod agent;
+mod config;
+mod connection;
+mod conversation;
+mod diagnostics;
+mod error;
+mod front_end;
+mod home;
+mod jsonc;
+mod permissions;
+mod runtime;
+mod task;
+mod tools;
+
+pub use agent::{Agent, Prompt};
+pub use config::Config;
+pub use error::Error;
+pub use front_end::{Client, FrontEnd};
+pub use home::Home;

@@ -1,1 +1,42 @@
-fn main() {}
+//! `harness-host`: the agent behind a JSON-RPC server for the editor, and behind a terminal front end.
+
+mod cli;
+mod serve;
+mod signals;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing::Level;
+
+use crate::cli::{Cli, Command};
+use crate::terminal::Exit;
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    start_logging(if matches!(command, Command::Serve) { Level::INFO } else { Level::ERROR });
+    let exit = run(command).unwrap_or_else(|error| terminal::report(&error));
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command) -> anyhow::Result<Exit> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let exit = runtime.block_on(async {
+        match command {
+            Command::Run(options) => terminal::run(options).await,
+            Command::Serve => serve::serve().await.map(|()| Exit::Done),
+        }
+    });
+    // A thread that is blocked on stdin would otherwise keep the process alive.
+    runtime.shutdown_background();
+    exit
+}
+
+/// Only our own crates log. An HTTP library's debug output could hold a key.
+fn start_logging(default: Level) {
+    use tracing_subscriber::prelude::*;
+    let level = std::env::var("HARNESS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(default);
+    let ours = tracing_subscriber::filter::Targets::new().with_target("harness", level);
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).finish().with(ours).init();
+}

@@ -1,6 +1,7 @@
 //! What a step changed, and the stored contents that can undo it.
 
 mod hash;
+mod settle;
 mod store;
 
 use std::path::PathBuf;

@@ -1,0 +1,126 @@
+//! One conversation's append-only file: a header line, then one entry a line.
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::record::{Entry, FORMAT, Header};
+use crate::error::{Error, Result};
+use crate::home::create_private_folder;
+
+pub(super) const LOG_FILE: &str = "log.jsonl";
+
+pub(super) struct Log {
+    folder: PathBuf,
+    /// The length of the whole lines that this process has read or written.
+    known_bytes: u64,
+    writer: Option<Writer>,
+}
+
+/// The right to append. The lock has a file of its own, because on Windows a locked file cannot be read.
+struct Writer {
+    file: File,
+    lock: File,
+}
+
+impl Drop for Writer {
+    /// Closing is not enough: a child that is between fork and exec shares the lock.
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
+    }
+}
+
+impl Log {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, known_bytes: 0, writer: None }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.join(LOG_FILE)
+    }
+
+    /// Reads every whole line. A last line without its ending was torn by a crash, or is still being written.
+    pub fn read(&mut self) -> Result<Vec<Entry>> {
+        let path = self.path();
+        let bytes = std::fs::read(&path).map_err(|error| self.failed("read", &error))?;
+        let whole = &bytes[..memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1)];
+        let entries = parse(&path, whole)?;
+        self.known_bytes = whole.len() as u64;
+        Ok(entries)
+    }
+
+    /// Becomes the one writer. Returns the entries afresh if the file is not as this process left it.
+    pub fn lock(&mut self) -> Result<Option<Vec<Entry>>> {
+        let writer = self.open_writer().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::new(
+                "This conversation is running in another window or terminal. Wait for it, or start a new conversation.",
+            ),
+            TryLockError::Error(error) => self.failed("saved", &error),
+        })?;
+        let length = writer.file.metadata().map_err(|error| self.failed("read", &error))?.len();
+        let fresh = if length == self.known_bytes { None } else { Some(self.read()?) };
+        if length > self.known_bytes {
+            writer.file.set_len(self.known_bytes).map_err(|error| self.failed("saved", &error))?;
+        }
+        self.writer = Some(writer);
+        Ok(fresh)
+    }
+
+    pub fn unlock(&mut self) {
+        self.writer = None;
+    }
+
+    /// Appends whole lines or nothing.
+    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
+        self.write(entries).map_err(|error| self.failed("saved", &error))
+    }
+
+    fn write(&mut self, entries: &[Entry]) -> io::Result<()> {
+        let Writer { file, .. } = self.writer.as_mut().ok_or_else(|| io::Error::other("it is not open for writing"))?;
+        let mut lines = Vec::new();
+        if self.known_bytes == 0 {
+            push_line(&mut lines, &Header { format: FORMAT })?;
+        }
+        entries.iter().try_for_each(|entry| push_line(&mut lines, entry))?;
+        io::Seek::seek(file, io::SeekFrom::Start(self.known_bytes))?;
+        if let Err(error) = file.write_all(&lines) {
+            file.set_len(self.known_bytes)?;
+            return Err(error);
+        }
+        self.known_bytes += lines.len() as u64;
+        Ok(())
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "the log is the host's own state")]
+    fn open_writer(&self) -> Result<Writer, TryLockError> {
+        let open = |path| OpenOptions::new().create(true).truncate(false).write(true).open(path);
+        create_private_folder(&self.folder).map_err(TryLockError::Error)?;
+        let lock = open(self.folder.join("lock")).map_err(TryLockError::Error)?;
+        lock.try_lock()?;
+        Ok(Writer { file: open(self.path()).map_err(TryLockError::Error)?, lock })
+    }
+
+    fn failed(&self, verb: &str, error: &io::Error) -> Error {
+        Error::new(format!("The conversation could not be {verb} at {}: {error}.", self.path().display()))
+    }
+}
+
+fn push_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *lines, value)?;
+    lines.write_all(b"\n")
+}
+
+fn parse(path: &Path, whole_lines: &[u8]) -> Result<Vec<Entry>> {
+    let damaged =
+        |error: serde_json::Error, line| Error::in_file(path, Some(line), format!("the log is damaged: {error}"));
+    let mut start = 0;
+    let mut lines =
+        memchr::memchr_iter(b'\n', whole_lines).map(|end| &whole_lines[std::mem::replace(&mut start, end + 1)..end]);
+    let Some(first) = lines.next() else { return Ok(Vec::new()) };
+    let Header { format } = serde_json::from_slice(first).map_err(|error| damaged(error, 1))?;
+    if format > FORMAT {
+        let cause = format!("it has format {format}, and this release reads up to {FORMAT}. Update Coding Harness.");
+        return Err(Error::in_file(path, None, cause));
+    }
+    lines.zip(2..).map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(error, number))).collect()
+}

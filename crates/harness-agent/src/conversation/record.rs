@@ -1,0 +1,108 @@
+//! The records of the conversation log. Their JSON is a stored format: see `docs/storage.md` before changing it.
+
+use std::sync::Arc;
+
+use harness_model::Reply;
+use harness_protocol::{FileSummary, Notice, Outcome, ToolStatus};
+use harness_workspace::checkpoint::{Change, Hash};
+use serde::{Deserialize, Serialize};
+
+pub(crate) const FORMAT: u32 = 1;
+
+/// The first line of a log.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub format: u32,
+}
+
+/// Every later line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// Unique in its log. Transcript item ids are made from it.
+    pub id: u64,
+    /// Milliseconds since the Unix epoch.
+    pub at: u64,
+    pub record: Record,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Record {
+    /// The user's message, which begins a task.
+    Task(TaskRecord),
+    Reply {
+        reply: Arc<Reply>,
+        reasoning_ms: u64,
+    },
+    /// Written before a file tool touches the disk, so that a crash cannot lose the before-image.
+    Intent {
+        call: CallRef,
+        changes: Vec<Change>,
+    },
+    Result(CallResult),
+    /// What the loop itself tells the model. It is not shown as chat.
+    Nudge {
+        text: String,
+    },
+    /// What the loop tells the user. The model never sees it.
+    Notice(Notice),
+    End {
+        outcome: Outcome,
+        files: Vec<FileSummary>,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct TaskRecord {
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CallRef {
+    /// The model's id for the call.
+    pub id: String,
+    /// Its card in the transcript.
+    pub item: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct CallResult {
+    pub call: CallRef,
+    pub status: ToolStatus,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    /// `changes` with line counts, kept so that drawing a conversation reads no blobs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileSummary>,
+    /// The content that the model now knows a file to have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Seen {
+    pub path: String,
+    pub hash: Hash,
+}
+
+impl CallRef {
+    pub fn item_id(reply: u64, index: usize) -> String {
+        format!("{reply}.{index}")
+    }
+
+    pub fn all(entry: u64, reply: &Reply) -> impl Iterator<Item = Self> {
+        reply
+            .calls()
+            .enumerate()
+            .map(move |(index, call)| Self { id: call.id.clone(), item: Self::item_id(entry, index) })
+    }
+}
+
+impl CallResult {
+    pub fn new(call: CallRef, status: ToolStatus, text: impl Into<String>) -> Self {
+        Self { call, status, text: text.into(), duration_ms: None, changes: Vec::new(), files: Vec::new(), seen: None }
+    }
+}

@@ -1,0 +1,53 @@
+//! Where one workspace's conversations and checkpoint contents are kept.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use harness_workspace::Workspace;
+use harness_workspace::checkpoint::BlobStore;
+
+use super::log::LOG_FILE;
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    pub workspace: Workspace,
+    pub blobs: Arc<BlobStore>,
+    conversations: PathBuf,
+}
+
+impl Store {
+    pub fn new(home: &Home, workspace: &Workspace) -> Self {
+        let folder = home.workspace_folder(&workspace.roots()[0]);
+        Self {
+            workspace: workspace.clone(),
+            blobs: Arc::new(BlobStore::new(folder.join("blobs"))),
+            conversations: folder.join("conversations"),
+        }
+    }
+
+    pub fn new_id() -> String {
+        format!("{:012x}", fastrand::u64(..1 << 48))
+    }
+
+    pub fn folder(&self, id: &str) -> PathBuf {
+        self.conversations.join(id)
+    }
+
+    /// The folder of a saved conversation. The id comes from outside, so it is checked before it names a path.
+    pub fn saved_folder(&self, id: &str) -> Result<PathBuf> {
+        let folder = id.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| self.folder(id));
+        let folder = folder.filter(|folder| folder.join(LOG_FILE).is_file());
+        folder.ok_or_else(|| Error::new(format!("This workspace has no saved conversation `{id}`.")))
+    }
+
+    pub fn latest(&self) -> Option<String> {
+        let folders = std::fs::read_dir(&self.conversations).ok()?.flatten();
+        let dated = folders.filter_map(|folder| {
+            let modified = folder.path().join(LOG_FILE).metadata().ok()?.modified().ok()?;
+            Some((modified, folder.file_name().into_string().ok()?))
+        });
+        dated.max().map(|(_, id)| id)
+    }
+}

@@ -1,0 +1,51 @@
+//! Where the host keeps its own state, outside every workspace.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use harness_workspace::checkpoint::Hash;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::jsonc;
+
+/// `$HARNESS_HOME`, or `~/.coding-harness`.
+#[derive(Debug, Clone)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let chosen = std::env::var_os("HARNESS_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = chosen.or_else(|| Some(std::env::home_dir()?.join(".coding-harness")));
+        let path = path.and_then(|path| std::path::absolute(path).ok());
+        path.map(Self).ok_or_else(|| Error::new("There is no home folder to keep conversations in. Set HARNESS_HOME."))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The terminal's settings. Keys may keep the prefix that they have in VS Code.
+    pub fn settings(&self) -> Result<BTreeMap<String, Value>> {
+        let settings: BTreeMap<String, Value> = jsonc::read(&self.0.join("settings.json"))?.unwrap_or_default();
+        Ok(settings
+            .into_iter()
+            .map(|(key, value)| (key.trim_start_matches("codingHarness.").to_owned(), value))
+            .collect())
+    }
+
+    /// The state of the workspace whose first folder is `root`. The editor and the terminal agree on it.
+    pub(crate) fn workspace_folder(&self, root: &Path) -> PathBuf {
+        let hash = Hash::of(root.as_os_str().as_encoded_bytes()).to_string();
+        self.0.join("workspaces").join(&hash[..16])
+    }
+}
+
+/// Makes a folder, and any missing parents, that the user alone can enter.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}

@@ -1,0 +1,178 @@
+//! Asks the model for its next reply, and shows the reply as it arrives.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use harness_model::{Block, Progress, Reply, Request, Stop};
+use harness_protocol::{ItemBody, Notice, Phase, Usage};
+
+use super::Task;
+use crate::conversation::record::{CallRef, Record};
+use crate::conversation::transcript::{answer_id, reasoning_id};
+use crate::error::Result;
+use crate::runtime::ms_since;
+use crate::tools;
+
+const CALL_PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Records the reply and returns it with its entry's id, or `None` if the user stopped it.
+pub(super) async fn next_reply(task: &Task) -> Result<Option<(u64, Arc<Reply>)>> {
+    let messages = task.conversation.state().history.messages.clone();
+    let request = Request {
+        model: &task.settings().model,
+        system: &task.system,
+        tools: &task.tools,
+        messages: &messages,
+        max_output_tokens: task.settings().max_output_tokens.unwrap_or(16_000),
+        reasoning_from: 0,
+        cache_key: &task.conversation.id,
+    };
+    let mut live = LiveReply::new(task);
+    let mut show = |progress: Progress<'_>| live.show(progress);
+    let completed = task.cancel.run_until_cancelled(task.connection.client.complete(&request, &mut show)).await;
+    match completed {
+        Some(Ok(reply)) => live.record(reply).map(Some),
+        Some(Err(error)) => {
+            live.discard();
+            Err(error.into())
+        }
+        None => live.keep_what_was_said().map(|()| None),
+    }
+}
+
+/// The items of a reply that is not in the log yet. They have the ids that its entry will give them.
+struct LiveReply<'a> {
+    task: &'a Task,
+    id: u64,
+    answer: String,
+    reasoning: String,
+    phase: Phase,
+    reasoning_since: Option<Instant>,
+    reasoning_ms: u64,
+    calls: usize,
+    call_shown_at: Instant,
+}
+
+impl<'a> LiveReply<'a> {
+    fn new(task: &'a Task) -> Self {
+        task.conversation.set_activity(Phase::Waiting, "Waiting for the model");
+        let id = task.conversation.state().reserve_id();
+        Self {
+            task,
+            id,
+            answer: answer_id(id),
+            reasoning: reasoning_id(id),
+            phase: Phase::Waiting,
+            reasoning_since: None,
+            reasoning_ms: 0,
+            calls: 0,
+            call_shown_at: Instant::now(),
+        }
+    }
+
+    fn show(&mut self, progress: Progress<'_>) {
+        match progress {
+            Progress::Text(text) => {
+                self.enter(Phase::Answering, "Answering");
+                self.append(&self.answer, text, |text| ItemBody::Answer { text, streaming: true });
+            }
+            Progress::Reasoning(text) => {
+                self.enter(Phase::Thinking, "Thinking");
+                self.append(&self.reasoning, text, |text| ItemBody::Reasoning { text, duration_ms: None });
+            }
+            Progress::Call { index, name, argument_bytes } => self.show_call(index, name, argument_bytes),
+            Progress::Retry { attempt, wait, cause } => {
+                self.discard();
+                let text =
+                    format!("{cause} Trying again in {:.0} s (retry {attempt} of 3).", wait.as_secs_f64().ceil());
+                // A failure to save resurfaces with the reply's own record.
+                let _ = self.task.notify(Notice::warning(text));
+            }
+            Progress::Discard | Progress::ReasoningStripped => self.discard(),
+        }
+    }
+
+    fn append(&self, id: &str, text: &str, begin: impl FnOnce(String) -> ItemBody) {
+        let transcript = &mut self.task.conversation.state().transcript;
+        if transcript.body(id).is_some() {
+            transcript.append(id, text);
+        } else if !text.trim().is_empty() {
+            transcript.put(id.to_owned(), begin(text.to_owned()));
+        }
+    }
+
+    fn show_call(&mut self, index: usize, name: &str, argument_bytes: usize) {
+        self.enter(Phase::Tool, "Writing a tool call");
+        if index < self.calls && self.call_shown_at.elapsed() < CALL_PROGRESS_INTERVAL {
+            return;
+        }
+        (self.calls, self.call_shown_at) = (self.calls.max(index + 1), Instant::now());
+        let mut card = tools::card(name, "");
+        if argument_bytes >= 1000 {
+            card.subject = format!("{:.1} kB so far", argument_bytes as f64 / 1000.0);
+        }
+        self.task.conversation.state().transcript.put(CallRef::item_id(self.id, index), ItemBody::Tool(Box::new(card)));
+    }
+
+    fn enter(&mut self, phase: Phase, label: &str) {
+        if self.phase != phase {
+            self.stop_reasoning_clock();
+            self.reasoning_since = (phase == Phase::Thinking).then(Instant::now);
+            self.phase = phase;
+            self.task.conversation.set_activity(phase, label);
+        }
+    }
+
+    fn stop_reasoning_clock(&mut self) {
+        let Some(since) = self.reasoning_since.take() else { return };
+        self.reasoning_ms += ms_since(since);
+        if let Some(text) = self.text_of(&self.reasoning) {
+            let body = ItemBody::Reasoning { text, duration_ms: Some(self.reasoning_ms) };
+            self.task.conversation.state().transcript.put(self.reasoning.clone(), body);
+        }
+    }
+
+    fn text_of(&self, id: &str) -> Option<String> {
+        match self.task.conversation.state().transcript.body(id)? {
+            ItemBody::Answer { text, .. } | ItemBody::Reasoning { text, .. } => Some(text.clone()),
+            _ => None,
+        }
+    }
+
+    fn remove_calls_from(&mut self, first: usize) {
+        let transcript = &mut self.task.conversation.state().transcript;
+        (first..self.calls).rev().for_each(|index| transcript.remove(&CallRef::item_id(self.id, index)));
+        self.calls = first;
+    }
+
+    fn discard(&mut self) {
+        self.remove_calls_from(0);
+        self.enter(Phase::Waiting, "Waiting for the model");
+        self.reasoning_ms = 0;
+        let transcript = &mut self.task.conversation.state().transcript;
+        transcript.remove(&self.answer);
+        transcript.remove(&self.reasoning);
+    }
+
+    fn record(&mut self, reply: Reply) -> Result<(u64, Arc<Reply>)> {
+        self.stop_reasoning_clock();
+        self.remove_calls_from(reply.calls().count());
+        let reply = Arc::new(reply);
+        let record = Record::Reply { reply: reply.clone(), reasoning_ms: self.reasoning_ms };
+        self.task.conversation.state().record_as(self.id, record)?;
+        Ok((self.id, reply))
+    }
+
+    /// The user has read the partial text and may refer to it. A half-written call is dropped.
+    fn keep_what_was_said(&mut self) -> Result<()> {
+        let reasoning = self.text_of(&self.reasoning).map(|text| Block::Reasoning { text, opaque: None });
+        let answer = self.text_of(&self.answer).map(|text| Block::Text { text, opaque: None });
+        let blocks: Vec<_> = reasoning.into_iter().chain(answer).collect();
+        if blocks.is_empty() {
+            self.discard();
+            return Ok(());
+        }
+        let author = self.task.connection.endpoint.author();
+        self.record(Reply { author, blocks, stop: Stop::Cancelled, usage: Usage::default() }).map(drop)
+    }
+}

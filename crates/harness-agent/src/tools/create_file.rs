@@ -1,0 +1,31 @@
+use harness_protocol::ToolCategory;
+
+use super::{Call, Prepared, Tool, editing};
+use crate::error::Error;
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "create_file",
+    description: "Create a file, and its folders. Fails if it exists.",
+    schema: super::arguments::schema::<Arguments>,
+    category: ToolCategory::Edit,
+    title: "Create",
+    subject: &["path"],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+path: String, content: String,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { path, content } = call.arguments()?;
+    let path = call.resolve(&path)?;
+    if path.absolute().is_file() {
+        return Err(Error::new(format!("{path} already exists. Change it with replace_in_file or write_file.")));
+    }
+    editing::create(call, path, &content)
+}

@@ -1,0 +1,31 @@
+use harness_protocol::ToolCategory;
+use harness_workspace::checkpoint::Hash;
+
+use super::{Call, Effect, Prepared, Tool, editing};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "delete_file",
+    description: "Delete a file.",
+    schema: super::arguments::schema::<Arguments>,
+    category: ToolCategory::Edit,
+    title: "Delete",
+    subject: &["path"],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+path: String,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { path } = call.arguments()?;
+    let path = call.task.workspace.resolve_entry(&path)?;
+    let (target, max_bytes) = (path.clone(), call.task.settings().max_file_bytes);
+    let change = call.on_disk(move |workspace| workspace.plan_delete(&target, max_bytes)).await?;
+    editing::ensure_not_stale(call, &path, Hash::of(change.before().unwrap_or_default()))?;
+    Prepared::new(Effect::Write(change.into()), async move { Ok(format!("Deleted {path}.").into()) })
+}

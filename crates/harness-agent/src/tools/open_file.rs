@@ -1,0 +1,36 @@
+use harness_protocol::ToolCategory;
+use harness_protocol::rpc::Reveal;
+
+use super::call::key_of;
+use super::{Call, Effect, Prepared, Tool};
+use crate::error::Error;
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "open_file",
+    description: "Show a file to the user in the editor.",
+    schema: super::arguments::schema::<Arguments>,
+    category: ToolCategory::Read,
+    title: "Open",
+    subject: &["path"],
+    available: super::in_an_editor,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+path: String, line: Option<u32>,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { path, line } = call.arguments()?;
+    let path = call.resolve(&path)?;
+    if !path.absolute().is_file() {
+        return Err(Error::new(format!("There is no file {path}.")));
+    }
+    Prepared::new(Effect::None, async move {
+        call.task.front_end().ask(Reveal { path: key_of(&path), line }).await?;
+        Ok(format!("Opened {path} in the editor.").into())
+    })
+}

@@ -1,0 +1,36 @@
+use harness_protocol::ToolCategory;
+
+use super::editing::{self, Edited};
+use super::{Call, Prepared, Tool, plural};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "replace_in_file",
+    description: "Replace exact text in a file. old_text must match once, whitespace included, unless count is given.",
+    schema: super::arguments::schema::<Arguments>,
+    category: ToolCategory::Edit,
+    title: "Edit",
+    subject: &["path"],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+path: String, old_text: String, new_text: String,
+/// Replace the first N matches, or -1 for all
+count: Option<i64>,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { path, old_text, new_text, count } = call.arguments()?;
+    let path = call.resolve(&path)?;
+    let shown = path.to_string();
+    editing::edit(call, path, move |file, endings| {
+        let replaced = file.replace(&old_text, &new_text, count, endings)?;
+        let report = format!("Made {} in {shown}, from line {}.", plural(replaced.count, "replacement"), replaced.first_line);
+        Ok(Edited { bytes: replaced.bytes, report })
+    })
+    .await
+}

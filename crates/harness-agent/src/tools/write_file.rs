@@ -1,0 +1,39 @@
+use harness_protocol::ToolCategory;
+
+use super::editing::{self, Edited};
+use super::{Call, Prepared, Tool, plural};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "write_file",
+    description: "Replace a file's whole content, or append to it. Prefer replace_in_file for part of a file.",
+    schema: super::arguments::schema::<Arguments>,
+    category: ToolCategory::Edit,
+    title: "Write",
+    subject: &["path"],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+path: String, content: String, append: Option<bool>,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { path, content, append } = call.arguments()?;
+    let path = call.resolve(&path)?;
+    if !path.absolute().exists() {
+        return editing::create(call, path, &content);
+    }
+    let (shown, lines) = (path.to_string(), plural(content.lines().count(), "line"));
+    editing::edit(call, path, move |file, endings| {
+        Ok(if append.unwrap_or_default() {
+            Edited { bytes: file.append(&content, endings)?, report: format!("Appended {lines} to {shown}.") }
+        } else {
+            Edited { bytes: file.overwrite(&content, endings)?, report: format!("Wrote {shown} ({lines}).") }
+        })
+    })
+    .await
+}

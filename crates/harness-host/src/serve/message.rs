@@ -1,0 +1,97 @@
+//! JSON-RPC 2.0 messages, one to a line.
+
+use std::io::{self, BufRead, Read};
+
+use harness_protocol::rpc::code;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+pub const PARSE_ERROR: i32 = -32700;
+pub const INVALID_REQUEST: i32 = -32600;
+pub const METHOD_NOT_FOUND: i32 = -32601;
+pub const INVALID_PARAMS: i32 = -32602;
+pub const INTERNAL_ERROR: i32 = -32603;
+
+/// Above the largest real message: eight 5 MB images in base64.
+const MAX_MESSAGE_BYTES: u64 = 128 << 20;
+
+#[derive(Debug, Serialize)]
+pub struct RpcError {
+    pub code: i32,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<Value>,
+}
+
+pub enum Incoming {
+    /// Without an id it is a notification, and gets no response.
+    Request {
+        id: Option<Value>,
+        method: String,
+        params: Value,
+    },
+    Response {
+        id: Value,
+        result: Result<Value, String>,
+    },
+    Invalid {
+        id: Value,
+        error: RpcError,
+    },
+}
+
+impl RpcError {
+    pub fn new(code: i32, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: None }
+    }
+}
+
+impl From<harness_agent::Error> for RpcError {
+    fn from(harness_agent::Error(notice): harness_agent::Error) -> Self {
+        Self { code: code::FAILED, message: notice.text, data: Some(json!({ "fixes": notice.fixes })) }
+    }
+}
+
+/// The next message, or `None` at the end of input.
+pub fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
+    let mut line = Vec::new();
+    while line.trim_ascii().is_empty() {
+        line.clear();
+        if input.by_ref().take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)? == 0 {
+            return Ok(None);
+        }
+    }
+    if line.len() as u64 == MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        return Ok(Some(invalid(Value::Null, INVALID_REQUEST, "The message is over the limit of 128 MiB.")));
+    }
+    Ok(Some(match serde_json::from_slice(&line) {
+        Ok(Value::Object(fields)) => classify(fields),
+        Ok(_) => invalid(Value::Null, INVALID_REQUEST, "A message must be one JSON object. Batches are not supported."),
+        Err(error) => invalid(Value::Null, PARSE_ERROR, format!("The line is not JSON: {error}.")),
+    }))
+}
+
+fn classify(mut fields: Map<String, Value>) -> Incoming {
+    let id = fields.remove("id");
+    if !matches!(id, None | Some(Value::Null | Value::Number(_) | Value::String(_))) {
+        return invalid(Value::Null, INVALID_REQUEST, "An id must be a string or a number.");
+    }
+    if fields.get("jsonrpc").is_none_or(|version| version != "2.0") {
+        return invalid(id.unwrap_or_default(), INVALID_REQUEST, "A message must have \"jsonrpc\": \"2.0\".");
+    }
+    match (fields.remove("method"), fields.remove("result"), fields.remove("error"), id) {
+        (Some(Value::String(method)), _, _, id) => {
+            Incoming::Request { id, method, params: fields.remove("params").unwrap_or_else(|| json!({})) }
+        }
+        (None, Some(result), None, Some(id)) => Incoming::Response { id, result: Ok(result) },
+        (None, None, Some(error), Some(id)) => {
+            Incoming::Response { id, result: Err(error["message"].as_str().unwrap_or("it failed").to_owned()) }
+        }
+        (.., id) => invalid(id.unwrap_or_default(), INVALID_REQUEST, "A message needs a method, a result or an error."),
+    }
+}
+
+fn invalid(id: Value, code: i32, message: impl Into<String>) -> Incoming {
+    Incoming::Invalid { id, error: RpcError::new(code, message) }
+}

@@ -1,0 +1,111 @@
+//! Turns each request into a call on the agent.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
+use harness_protocol::rpc::*;
+use harness_protocol::{PROTOCOL_REVISION, VERSION};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::message::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError};
+use super::peer::Peer;
+
+type Response = Result<Box<RawValue>, RpcError>;
+
+pub struct Methods {
+    home: Home,
+    peer: Arc<Peer>,
+    agent: OnceLock<Arc<Agent>>,
+}
+
+impl Methods {
+    pub fn new(home: Home, peer: Arc<Peer>) -> Self {
+        Self { home, peer, agent: OnceLock::new() }
+    }
+
+    pub async fn call(&self, method: &str, params: Value) -> Response {
+        /// Each arm gets its typed parameters, and must give the result type that the protocol promises.
+        macro_rules! dispatch {
+            ($($request:ident $fields:tt => $result:expr,)*) => {
+                match method {
+                    $($request::METHOD => {
+                        let $request $fields = parse(params)?;
+                        respond::<$request>($result)
+                    })*
+                    _ => Err(RpcError::new(METHOD_NOT_FOUND, format!("There is no method `{method}`."))),
+                }
+            };
+        }
+        if method == Initialize::METHOD {
+            return respond::<Initialize>(self.initialize(params)?);
+        }
+        let agent = || self.agent.get().ok_or_else(|| RpcError::new(code::NOT_INITIALIZED, "Send `initialize` first."));
+        dispatch! {
+            Configure { roots, settings } => {
+                let (config, configured) = read_config(Configure { roots, settings });
+                agent()?.configure(config);
+                configured
+            },
+            ListModels {} => agent()?.models().await?,
+            OpenConversation { id } => agent()?.open(id).await?,
+            SendMessage { conversation, text } => drop(agent()?.send(&conversation, Prompt { text })?),
+            StopTask { conversation } => agent()?.stop(&conversation)?,
+            AnswerApproval { conversation, approval, decision } => agent()?.answer(&conversation, &approval, decision)?,
+            GetDiffSides { conversation, item, absolute_path } => agent()?.diff_sides(&conversation, item, absolute_path).await?,
+        }
+    }
+
+    pub async fn shut_down(&self) {
+        if let Some(agent) = self.agent.get() {
+            agent.shut_down().await;
+        }
+    }
+
+    fn initialize(&self, params: Value) -> Result<Initialized, RpcError> {
+        check_versions(&params)?;
+        let Initialize { editor, configuration, .. } = parse(params)?;
+        let (config, configured) = read_config(configuration);
+        let peer = self.peer.clone();
+        let front_end =
+            FrontEnd { events: Arc::new(move |event| peer.notify(event)), client: Some(self.peer.clone()), editor };
+        let agent = Agent::new(self.home.clone(), front_end, config);
+        self.agent.set(agent).map_err(|_| RpcError::new(INVALID_REQUEST, "The host is already initialized."))?;
+        Ok(Initialized { protocol: PROTOCOL_REVISION, version: VERSION.to_owned(), configured })
+    }
+}
+
+/// Reads the two version fields alone, because another revision may shape the rest differently.
+fn check_versions(params: &Value) -> Result<(), RpcError> {
+    #[derive(Deserialize)]
+    struct Versions {
+        protocol: u32,
+        version: String,
+    }
+    let Versions { protocol, version } = parse(params.clone())?;
+    let same_line = version.split('.').take(2).eq(VERSION.split('.').take(2));
+    if protocol == PROTOCOL_REVISION && same_line {
+        return Ok(());
+    }
+    let message = format!(
+        "The extension is {version} with protocol {protocol}, and the host is {VERSION} with protocol \
+         {PROTOCOL_REVISION}. Reinstall the extension, or point `codingHarness.hostPath` at a matching host."
+    );
+    Err(RpcError::new(code::MISMATCH, message))
+}
+
+fn read_config(Configure { roots, settings }: Configure) -> (Config, Configured) {
+    let config = Config::new(&roots.into_iter().map(PathBuf::from).collect::<Vec<_>>(), &settings);
+    let configured = Configured { endpoint: config.endpoint(), problems: config.problems.clone() };
+    (config, configured)
+}
+
+fn parse<P: serde::de::DeserializeOwned>(params: Value) -> Result<P, RpcError> {
+    serde_json::from_value(params).map_err(|error| RpcError::new(INVALID_PARAMS, format!("Wrong parameters: {error}.")))
+}
+
+fn respond<R: Request>(result: R::Result) -> Response {
+    serde_json::value::to_raw_value(&result).map_err(|error| RpcError::new(INTERNAL_ERROR, error.to_string()))
+}

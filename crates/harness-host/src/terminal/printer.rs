@@ -1,0 +1,190 @@
+//! Prints a task's events: the answer to stdout and the rest to stderr, or each event as a line of JSON.
+
+use std::collections::HashMap;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::mpsc::Receiver;
+
+use harness_protocol::{Event, Item, ItemBody, Outcome, TaskEnd, ToolCard, ToolCategory, ToolStatus, Update};
+
+use super::approval::{self, Approver};
+use super::style::{Colour, Style, visible};
+
+pub struct Printer {
+    json: bool,
+    show_thinking: bool,
+    approver: Approver,
+    style: Style,
+    stdout: BufWriter<Stdout>,
+    stdout_is_terminal: bool,
+    /// The items whose text is printed as it grows, with how many bytes have been.
+    growing: HashMap<String, (Lane, usize)>,
+    /// The lane whose last line has no ending yet.
+    open_line: Option<Lane>,
+    last_approval: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lane {
+    Answer,
+    Thinking,
+    CommandOutput,
+    Activity,
+}
+
+impl Printer {
+    pub fn new(json: bool, show_thinking: bool, approver: Approver) -> Self {
+        Self {
+            json,
+            show_thinking,
+            approver,
+            style: Style::for_stderr(),
+            stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
+            stdout_is_terminal: io::stdout().is_terminal(),
+            growing: HashMap::new(),
+            open_line: None,
+            last_approval: String::new(),
+        }
+    }
+
+    /// Runs until it gets `None`. It flushes only when the queue is empty, so a burst of deltas costs one write.
+    pub fn print_all(mut self, events: &Receiver<Option<Event>>) -> io::Result<()> {
+        while let Ok(first) = events.recv() {
+            for event in std::iter::once(first).chain(events.try_iter()) {
+                let Some(event) = event else { return self.stdout.flush() };
+                self.print(&event)?;
+            }
+            self.stdout.flush()?;
+        }
+        Ok(())
+    }
+
+    fn print(&mut self, event: &Event) -> io::Result<()> {
+        if self.json {
+            serde_json::to_writer(&mut self.stdout, event)?;
+            self.stdout.write_all(b"\n")?;
+        } else {
+            match &event.update {
+                Update::Item { item } => self.item(item)?,
+                Update::Delta { id, text } => self.grow(id, text)?,
+                Update::Remove { id } => drop(self.growing.remove(id)),
+                Update::Status { .. } => {}
+            }
+        }
+        if let Update::Item { item: Item { body: ItemBody::Tool(card), .. } } = &event.update
+            && let Some(approval) = card.approval.as_ref().filter(|approval| approval.id != self.last_approval)
+        {
+            self.last_approval.clone_from(&approval.id);
+            if !self.json {
+                self.write(Lane::Activity, &approval::describe(approval, self.style))?;
+                self.open_line = None;
+            }
+            self.approver.await_answer(approval);
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, Item { id, body }: &Item) -> io::Result<()> {
+        match body {
+            ItemBody::Answer { text, streaming } => self.catch_up(id, Lane::Answer, text, !streaming),
+            ItemBody::Reasoning { text, .. } if self.show_thinking => self.catch_up(id, Lane::Thinking, text, false),
+            ItemBody::Tool(card) => self.card(id, card),
+            ItemBody::Notice(notice) => self.write(Lane::Activity, &self.style.notice(notice)),
+            ItemBody::TaskEnd(end) => self.write(Lane::Activity, &summary(end, self.style)),
+            ItemBody::User { .. } | ItemBody::Reasoning { .. } => Ok(()),
+        }
+    }
+
+    /// Prints the part of an item's text that its deltas have not.
+    fn catch_up(&mut self, id: &str, lane: Lane, text: &str, complete: bool) -> io::Result<()> {
+        let printed = self.growing.entry(id.to_owned()).or_insert((lane, 0)).1;
+        // White space ahead of the first word is never streamed.
+        let text = text.trim_start();
+        self.grow(id, text.get(printed..).unwrap_or_default())?;
+        if complete { self.end_line() } else { Ok(()) }
+    }
+
+    fn grow(&mut self, id: &str, text: &str) -> io::Result<()> {
+        let Some((lane, printed)) = self.growing.get_mut(id).filter(|_| !text.is_empty()) else { return Ok(()) };
+        *printed += text.len();
+        match *lane {
+            Lane::Answer if self.stdout_is_terminal => self.write(Lane::Answer, &visible(text)),
+            Lane::Answer => self.write(Lane::Answer, text),
+            lane => {
+                self.write(lane, &self.style.paint(Colour::Dim, text))?;
+                self.open_line = self.open_line.filter(|_| !text.ends_with('\n'));
+                Ok(())
+            }
+        }
+    }
+
+    fn card(&mut self, id: &str, card: &ToolCard) -> io::Result<()> {
+        let style = self.style;
+        let heading = format!("{} {}", card.title, visible(&card.subject));
+        let line = match card.status {
+            ToolStatus::Pending | ToolStatus::AwaitingApproval => return Ok(()),
+            ToolStatus::Running if card.category != ToolCategory::Execute || self.growing.contains_key(id) => {
+                return Ok(());
+            }
+            ToolStatus::Running => {
+                self.growing.insert(id.to_owned(), (Lane::CommandOutput, 0));
+                format!("{} {}", style.paint(Colour::Cyan, "$"), visible(&card.subject))
+            }
+            ToolStatus::Done => {
+                let counts =
+                    card.changes.first().filter(|_| card.category == ToolCategory::Edit).map(|file| style.counts(file));
+                format!("{} {} {}", style.paint(Colour::Green, "✓"), heading.trim_end(), counts.unwrap_or_default())
+            }
+            ToolStatus::Failed | ToolStatus::Refused | ToolStatus::Cancelled => {
+                // A command's output is already on the screen, and its verdict is the last line.
+                let mut lines = card.output.lines();
+                let cause = if self.growing.contains_key(id) { lines.next_back() } else { lines.next() };
+                format!("{} {heading}: {}", style.paint(Colour::Red, "✗"), visible(cause.unwrap_or_default()))
+            }
+        };
+        self.write(Lane::Activity, &format!("{}\n", line.trim_end()))
+    }
+
+    fn write(&mut self, lane: Lane, text: &str) -> io::Result<()> {
+        if self.open_line != Some(lane) {
+            self.end_line()?;
+        }
+        self.open_line = (!text.ends_with('\n')).then_some(lane);
+        if lane == Lane::Answer {
+            return self.stdout.write_all(text.as_bytes());
+        }
+        self.stdout.flush()?;
+        io::stderr().write_all(text.as_bytes())
+    }
+
+    fn end_line(&mut self) -> io::Result<()> {
+        self.open_line.map_or(Ok(()), |lane| self.write(lane, "\n"))
+    }
+}
+
+fn summary(end: &TaskEnd, style: Style) -> String {
+    let mut parts = vec![
+        match end.outcome {
+            Outcome::Done => "Done",
+            Outcome::Failed => "Failed",
+            Outcome::StoppedShort => "Stopped short",
+            Outcome::Cancelled => "Cancelled",
+            Outcome::Interrupted => "The previous task was interrupted",
+        }
+        .to_owned(),
+    ];
+    parts.push(format!("{:.1} s", end.duration_ms as f64 / 1000.0));
+    if end.usage.total_tokens() > 0 {
+        let cached =
+            Some(end.usage.cache_read_tokens).filter(|&n| n > 0).map(|n| format!(" ({n} cached)")).unwrap_or_default();
+        parts.push(format!("{} tokens in{cached}, {} out", end.usage.input_tokens, end.usage.output_tokens));
+    }
+    parts.extend(end.usage.cost_usd.map(|cost| format!("${cost:.4}")));
+    let mut text = style.paint(Colour::Dim, &parts.join(" · ")) + "\n";
+    for file in end.changes.iter().take(20) {
+        text += &format!("  {} {}\n", visible(&file.path), style.counts(file));
+    }
+    if end.changes.len() > 20 {
+        text += &format!("  and {} more files\n", end.changes.len() - 20);
+    }
+    text
+}

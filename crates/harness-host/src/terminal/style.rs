@@ -1,0 +1,95 @@
+//! Colour, and making sure that text from a model or a file cannot drive the terminal.
+
+use std::borrow::Cow;
+use std::io::{IsTerminal, Write};
+
+use harness_protocol::{Diff, FileSummary, Fix, Level, LineKind, Notice};
+
+#[derive(Clone, Copy)]
+pub enum Colour {
+    Bold = 1,
+    Dim = 2,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Cyan = 36,
+}
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    coloured: bool,
+}
+
+/// Spells out control and direction characters, which could hide part of a diff or a command.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    let hidden = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(hidden) {
+        return text.into();
+    }
+    let spelled = |c: char| if hidden(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(spelled).collect()
+}
+
+impl Style {
+    pub fn for_stderr() -> Self {
+        let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        Self { coloured: std::io::stderr().is_terminal() && !unwanted }
+    }
+
+    pub fn paint(self, colour: Colour, text: &str) -> String {
+        let text = visible(text);
+        if self.coloured { format!("\x1b[{}m{text}\x1b[0m", colour as u8) } else { text.into_owned() }
+    }
+
+    pub fn notice(self, notice: &Notice) -> String {
+        let mut text = match notice.level {
+            Level::Info => self.paint(Colour::Dim, &notice.text),
+            Level::Warning => format!("{} {}", self.paint(Colour::Yellow, "warning:"), visible(&notice.text)),
+            Level::Error => format!("{} {}", self.paint(Colour::Red, "error:"), visible(&notice.text)),
+        };
+        for hint in notice.fixes.iter().filter_map(hint) {
+            text += &format!("\n  {}", self.paint(Colour::Dim, &hint));
+        }
+        text + "\n"
+    }
+
+    pub fn print_notice(self, notice: &Notice) {
+        let _ = std::io::stderr().write_all(self.notice(notice).as_bytes());
+    }
+
+    pub fn counts(self, file: &FileSummary) -> String {
+        let (added, removed) = (format!("+{}", file.added), format!("-{}", file.removed));
+        format!("{} {}", self.paint(Colour::Green, &added), self.paint(Colour::Red, &removed))
+    }
+
+    pub fn diff(self, diff: &Diff) -> String {
+        let mut lines = Vec::new();
+        for hunk in &diff.hunks {
+            lines.push(self.paint(Colour::Cyan, &format!("@@ -{} +{} @@", hunk.old_start, hunk.new_start)));
+            lines.extend(hunk.lines.iter().map(|line| match line.kind {
+                LineKind::Context => format!(" {}", visible(&line.text)),
+                LineKind::Added => self.paint(Colour::Green, &format!("+{}", line.text)),
+                LineKind::Removed => self.paint(Colour::Red, &format!("-{}", line.text)),
+            }));
+        }
+        if diff.omitted_lines > 0 {
+            lines.push(self.paint(Colour::Yellow, &format!("… and {} more lines, not shown", diff.omitted_lines)));
+        }
+        lines.extend(diff.note.iter().map(|note| self.paint(Colour::Yellow, note)));
+        lines.iter().flat_map(|line| [line, "\n"]).collect()
+    }
+}
+
+/// The terminal's counterpart of the panel's button.
+fn hint(fix: &Fix) -> Option<String> {
+    Some(match fix {
+        Fix::SetApiKey => "Put the key in HARNESS_API_KEY.".to_owned(),
+        Fix::ChooseModel => "Name a model with --model.".to_owned(),
+        Fix::UseOfflinePlanner => "Try it without a model: --provider mock.".to_owned(),
+        Fix::OpenSetting { key } if key == "baseUrl" => "Name the endpoint with --base-url.".to_owned(),
+        Fix::OpenSetting { key } => format!("Change it with --set {key}=VALUE, or in ~/.coding-harness/settings.json."),
+        Fix::OpenFile { .. } => return None,
+    })
+}
