@@ -1,0 +1,146 @@
+import type { Approval, Decision, Event, Item, Snapshot } from "../generated/protocol";
+import { type HostRequest, isRefusal } from "../host/process";
+import { messageOf } from "../labels";
+import type { ToPanel } from "../panelProtocol";
+
+export interface ConversationPeer {
+  request: HostRequest;
+  /** Gives the panel a snapshot or a batch of events. */
+  publish(message: ToPanel): void;
+  /** Stores the id to come back to after a reload. */
+  remember(id: string): void;
+  onWaiting(approvals: Approval[]): void;
+  log(line: string): void;
+}
+
+/** Long enough to merge a burst of tokens, and short enough to look continuous. */
+const BATCH_MS = 30;
+
+/** Follows the window's current conversation, and hands the panel a gapless stream of it. */
+export class Conversation {
+  private seq = 0;
+  private isRunning = false;
+  private readonly waiting = new Map<string, Approval>();
+  /** Snapshots are fetched one at a time, so the last one asked for is the one shown. */
+  private opening: Promise<unknown> = Promise.resolve();
+  /** Events that arrived while a snapshot was on its way. */
+  private held: Event[] | undefined;
+  private batch: Event[] = [];
+
+  constructor(
+    private readonly peer: ConversationPeer,
+    private id: string | undefined,
+  ) {}
+
+  /** Publishes a fresh snapshot. A conversation that can no longer be opened gives way to a new one. */
+  refresh(): Promise<void> {
+    return this.open(async () => {
+      if (this.id === undefined) return this.fetch(null);
+      return this.fetch(this.id).catch((error) => {
+        if (!isRefusal(error)) throw error;
+        this.peer.log(`The last conversation could not be opened: ${messageOf(error)}`);
+        return this.fetch(null);
+      });
+    });
+  }
+
+  /** Stops any running task first, since nobody could see it or answer its cards. */
+  startNew(): Promise<void> {
+    return this.open(async () => {
+      if (this.isRunning && this.id) await this.peer.request("conversation/stop", { conversation: this.id });
+      return this.fetch(null);
+    });
+  }
+
+  async currentId(): Promise<string> {
+    await this.opening;
+    if (this.id !== undefined) return this.id;
+    await this.refresh();
+    return this.currentId();
+  }
+
+  async send(text: string): Promise<void> {
+    await this.peer.request("conversation/send", { conversation: await this.currentId(), text });
+  }
+
+  async stop(): Promise<void> {
+    await this.peer.request("conversation/stop", { conversation: await this.currentId() });
+  }
+
+  async answer(approval: string, decision: Decision): Promise<void> {
+    await this.peer.request("approval/answer", { conversation: await this.currentId(), approval, decision });
+  }
+
+  receive(event: Event): void {
+    if (this.held) {
+      this.held.push(event);
+    } else if (event.conversation === this.id && event.seq > this.seq) {
+      if (event.seq === this.seq + 1) this.accept(event);
+      else this.refresh().catch((error) => this.peer.log(`Missed events were not recovered: ${messageOf(error)}`));
+    }
+  }
+
+  private fetch(id: string | null): Promise<Snapshot> {
+    return this.peer.request("conversation/open", { id });
+  }
+
+  private open(fetch: () => Promise<Snapshot>): Promise<void> {
+    this.held ??= [];
+    const opened = this.opening.then(async () => {
+      this.held ??= [];
+      try {
+        this.adopt(await fetch());
+      } catch (error) {
+        this.held = undefined;
+        throw error;
+      }
+      const held = this.held;
+      this.held = undefined;
+      for (const event of held) this.receive(event);
+    });
+    this.opening = opened.catch(() => {});
+    return opened;
+  }
+
+  private adopt(snapshot: Snapshot): void {
+    this.id = snapshot.conversation;
+    this.seq = snapshot.seq;
+    this.isRunning = snapshot.status.activity !== null;
+    this.batch = [];
+    this.waiting.clear();
+    for (const item of snapshot.items) this.trackApproval(item);
+    this.peer.remember(this.id);
+    this.peer.publish({ type: "snapshot", snapshot });
+    this.announceWaiting();
+  }
+
+  private accept(event: Event): void {
+    this.seq = event.seq;
+    if (event.type === "status") this.isRunning = event.status.activity !== null;
+    if (event.type === "item" && this.trackApproval(event.item)) this.announceWaiting();
+    if (event.type === "remove" && this.waiting.delete(event.id)) this.announceWaiting();
+
+    const last = this.batch.at(-1);
+    if (!last) setTimeout(() => this.flush(), BATCH_MS);
+    if (event.type === "delta" && last?.type === "delta" && last.id === event.id) {
+      this.batch[this.batch.length - 1] = { ...event, text: last.text + event.text };
+    } else {
+      this.batch.push(event);
+    }
+  }
+
+  /** Returns whether the item asks for an approval, or has just stopped asking. */
+  private trackApproval(item: Item): boolean {
+    if (item.kind !== "tool" || !item.approval) return this.waiting.delete(item.id);
+    this.waiting.set(item.id, item.approval);
+    return true;
+  }
+
+  private announceWaiting(): void {
+    this.peer.onWaiting([...this.waiting.values()]);
+  }
+
+  private flush(): void {
+    if (this.batch.length > 0) this.peer.publish({ type: "events", events: this.batch.splice(0) });
+  }
+}

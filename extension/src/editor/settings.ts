@@ -1,0 +1,39 @@
+import * as vscode from "vscode";
+import type { Configure, JsonValue, SettingLayers } from "../generated/protocol";
+
+export const SECTION = "codingHarness";
+
+export function settings(): vscode.WorkspaceConfiguration {
+  return vscode.workspace.getConfiguration(SECTION);
+}
+
+/** The workspace's folders on this machine's disk. */
+export function workspaceRoots(): string[] {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  return folders.filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath);
+}
+
+/** Only explicit values are sent: the defaults, and what a workspace may set, are the host's to decide. */
+export function currentConfiguration(extension: vscode.Extension<unknown>): Configure {
+  const layers: SettingLayers = { user: {}, workspace: {} };
+  const current = settings();
+  for (const name of Object.keys(extension.packageJSON.contributes.configuration.properties)) {
+    const key = name.slice(SECTION.length + 1);
+    const values = current.inspect<JsonValue>(key);
+    if (values?.globalValue !== undefined) layers.user[key] = values.globalValue;
+    if (values?.workspaceValue !== undefined) layers.workspace[key] = values.workspaceValue;
+  }
+  return { roots: workspaceRoots(), settings: layers };
+}
+
+/** Writes a user setting, or the workspace's own value where that would hide it. */
+export async function writeSetting(key: string, value: string | undefined): Promise<void> {
+  const { Global, Workspace } = vscode.ConfigurationTarget;
+  await settings().update(key, value, settings().inspect(key)?.workspaceValue === undefined ? Global : Workspace);
+}
+
+/** The editor's environment, with the user's (never the workspace's) proxy setting. */
+export function hostEnvironment(): NodeJS.ProcessEnv {
+  const proxy = vscode.workspace.getConfiguration("http").inspect<string>("proxy")?.globalValue;
+  return proxy ? { ...process.env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : process.env;
+}

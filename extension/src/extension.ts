@@ -1,0 +1,38 @@
+import * as vscode from "vscode";
+import { ChatController } from "./chat/controller";
+import { editorServices } from "./editor/services";
+import { SECTION } from "./editor/settings";
+import { Supervisor } from "./host/supervisor";
+import { ApiKeys } from "./models/apiKeys";
+import { ModelSetup } from "./models/setup";
+import { Remedies } from "./remedies";
+
+let host: Supervisor | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Coding Harness", "log");
+  context.subscriptions.push(log);
+  const keys = new ApiKeys(context.secrets);
+  host = new Supervisor(context, editorServices(keys), log);
+  const setup = new ModelSetup(host, keys);
+  const remedies = new Remedies(host, setup, log);
+  const chat = new ChatController(context, host, remedies, log);
+
+  const commands: Record<string, () => unknown> = {
+    newTask: () => chat.newTask(),
+    openPanel: () => chat.reveal(),
+    runTask: () => chat.runTask(),
+    stop: () => chat.stop(),
+    setApiKey: () => setup.setApiKey(),
+    chooseModel: () => setup.chooseModel(),
+    showLog: () => log.show(),
+  };
+  for (const [name, action] of Object.entries(commands)) {
+    context.subscriptions.push(vscode.commands.registerCommand(`${SECTION}.${name}`, () => remedies.attempt(action)));
+  }
+  host.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await host?.stop();
+}

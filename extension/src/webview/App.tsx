@@ -1,0 +1,66 @@
+import { computed } from "@preact/signals";
+import type { JSX } from "preact";
+import { ActivityStrip, Announcer } from "./composer/ActivityStrip";
+import { Composer } from "./composer/Composer";
+import { RemedyButtons } from "./controls";
+import { conversationId, environment, items } from "./state";
+import { NoticeCard } from "./transcript/NoticeCard";
+import { Transcript } from "./transcript/Transcript";
+import { Splash, Welcome } from "./Welcome";
+
+const isEmpty = computed(() => items.value.length === 0);
+
+function Content(): JSX.Element | null {
+  const { host, hasFolder } = environment.value;
+  if (host.kind === "untrusted") {
+    return (
+      <Splash title="This workspace is not trusted">
+        <p>The agent reads files and runs commands, so it starts only in a workspace that you trust.</p>
+        <RemedyButtons remedies={[{ kind: "manageTrust" }]} />
+      </Splash>
+    );
+  }
+  if (!hasFolder) {
+    return (
+      <Splash title="No folder is open">
+        <p>The agent works inside the folders of your workspace.</p>
+        <RemedyButtons remedies={[{ kind: "openFolder" }]} />
+      </Splash>
+    );
+  }
+  if (!isEmpty.value) return <Transcript key={conversationId.value} />;
+  return host.kind === "ready" && conversationId.value !== null ? <Welcome endpoint={host.endpoint} /> : null;
+}
+
+function HostNotices(): JSX.Element | null {
+  const { host } = environment.value;
+  if (host.kind === "failed") {
+    return <NoticeCard level="error" text={host.message} fixes={[{ kind: "restartHost" }, { kind: "showLog" }]} />;
+  }
+  if (host.kind !== "ready") return null;
+  return (
+    <>
+      {host.problems.map((problem) => (
+        <NoticeCard {...problem} />
+      ))}
+    </>
+  );
+}
+
+export function App(): JSX.Element {
+  return (
+    <>
+      <main>
+        <Content />
+      </main>
+      <footer class="dock">
+        <div class="host-notices">
+          <HostNotices />
+        </div>
+        <ActivityStrip />
+        <Composer />
+        <Announcer />
+      </footer>
+    </>
+  );
+}

@@ -1,0 +1,38 @@
+import type { JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Icon } from "../controls";
+import { formatDuration } from "../format";
+import { activity, items } from "../state";
+import { OUTCOMES } from "../transcript/TaskSummary";
+
+function Elapsed({ sinceMs }: { sinceMs: number }): JSX.Element {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 500);
+    return () => clearInterval(timer);
+  }, []);
+  return <span class="meta">{now - sinceMs >= 1000 && formatDuration(now - sinceMs)}</span>;
+}
+
+/** Screen readers hear each phase and the outcome, rather than every token. */
+export function Announcer(): JSX.Element {
+  const last = items.value.at(-1)?.peek();
+  const outcome = last?.kind === "taskEnd" ? OUTCOMES[last.outcome].label : "";
+  return (
+    <div class="visually-hidden" role="status">
+      {activity.value?.label ?? outcome}
+    </div>
+  );
+}
+
+export function ActivityStrip(): JSX.Element | null {
+  const current = activity.value;
+  if (!current) return null;
+  return (
+    <div class="activity">
+      <Icon name={current.phase === "approval" ? "bell-dot" : "loading codicon-modifier-spin"} />
+      <span class="truncate">{current.label}</span>
+      <Elapsed sinceMs={current.sinceMs} />
+    </div>
+  );
+}

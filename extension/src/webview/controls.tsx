@@ -1,0 +1,75 @@
+import { useSignal } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { REMEDY_LABELS } from "../labels";
+import type { Remedy } from "../panelProtocol";
+import { post } from "./bridge";
+
+/** A codicon. Without a label it is decoration, hidden from screen readers. */
+export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
+  const classes = `codicon codicon-${name}`;
+  return label ? (
+    <span class={classes} role="img" aria-label={label} title={label} />
+  ) : (
+    <span class={classes} aria-hidden="true" />
+  );
+}
+
+interface ButtonProps {
+  primary?: boolean;
+  onClick(event: MouseEvent): void;
+  children: ComponentChildren;
+}
+
+export function Button({ primary, onClick, children }: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class={primary ? "button primary" : "button"} onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+interface IconButtonProps {
+  icon: string;
+  label: string;
+  disabled?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, disabled, onClick }: IconButtonProps): JSX.Element {
+  return (
+    <button type="button" class="icon-button" title={label} aria-label={label} disabled={disabled} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function CopyButton({ text, label }: { text: string; label: string }): JSX.Element {
+  const copied = useSignal(false);
+  const copy = (): void => {
+    post({ type: "copy", text });
+    copied.value = true;
+    setTimeout(() => {
+      copied.value = false;
+    }, 1500);
+  };
+  return <IconButton icon={copied.value ? "check" : "copy"} label={copied.value ? "Copied" : label} onClick={copy} />;
+}
+
+export function RemedyButtons({ remedies }: { remedies: Remedy[] }): JSX.Element | null {
+  if (remedies.length === 0) return null;
+  return (
+    <div class="actions">
+      {remedies.map((remedy, index) => (
+        <Button primary={index === 0} onClick={() => post({ type: "remedy", remedy })}>
+          {REMEDY_LABELS[remedy.kind]}
+        </Button>
+      ))}
+    </div>
+  );
+}
+
+/** Enter submits a field, unless it confirms IME text or Shift asks for a new line. */
+export function isSubmitKey(event: KeyboardEvent): boolean {
+  // Safari ends the composition before the key event, and marks that event with code 229.
+  return event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
+}

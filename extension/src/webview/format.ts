@@ -1,0 +1,30 @@
+import type { Usage } from "../generated/protocol";
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  if (seconds < 1) return "<1s";
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}
+
+/** Tokens and cost, or nothing when the endpoint reported neither. */
+export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage): string {
+  const tokens = inputTokens + outputTokens;
+  const parts = [
+    tokens > 0 && `${COMPACT.format(tokens)} tokens`,
+    costUsd && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function usageDetail({ inputTokens, cacheReadTokens, outputTokens }: Usage): string {
+  const [input, cached, output] = [inputTokens, cacheReadTokens, outputTokens].map((count) =>
+    count.toLocaleString("en"),
+  );
+  return `${input} in (${cached} cached), ${output} out`;
+}

@@ -1,0 +1,11 @@
+import { render } from "preact";
+import type { ToPanel } from "../panelProtocol";
+import { App } from "./App";
+import { post } from "./bridge";
+import { focusComposer, receive } from "./state";
+
+window.addEventListener("message", (event: MessageEvent<ToPanel>) => receive(event.data));
+// Opening the view focuses the page as a whole, where typing would go nowhere.
+window.addEventListener("focus", () => document.activeElement === document.body && focusComposer());
+render(<App />, document.body.appendChild(Object.assign(document.createElement("div"), { id: "app" })));
+post({ type: "ready" });

@@ -1,0 +1,86 @@
+// The panel's copy of the host's state. Each item is its own signal, so a change redraws only that item.
+
+import { batch, computed, type Signal, signal } from "@preact/signals";
+import type { Event, Item, Snapshot, Status } from "../generated/protocol";
+import type { Environment, ToPanel } from "../panelProtocol";
+import { vscode } from "./bridge";
+
+export const environment = signal<Environment>({ host: { kind: "starting" }, hasFolder: true, showThinking: true });
+export const conversationId = signal<string | null>(null);
+export const items = signal<Signal<Item>[]>([]);
+export const status = signal<Status | null>(null);
+export const draft = signal(vscode.getState()?.draft ?? "");
+/** Whether the transcript keeps its end in view. */
+export const following = signal(true);
+/** Rises each time that the composer should take the focus. */
+export const focusRequests = signal(0);
+
+export const isAvailable = computed(() => environment.value.host.kind === "ready" && environment.value.hasFolder);
+export const activity = computed(() => (isAvailable.value ? (status.value?.activity ?? null) : null));
+export const showThinking = computed(() => environment.value.showThinking);
+
+const itemsById = new Map<string, Signal<Item>>();
+
+draft.subscribe((text) => vscode.setState({ draft: text }));
+
+export function focusComposer(): void {
+  focusRequests.value++;
+}
+
+export function receive(message: ToPanel): void {
+  batch(() => {
+    switch (message.type) {
+      case "environment":
+        environment.value = message.environment;
+        break;
+      case "snapshot":
+        load(message.snapshot);
+        break;
+      case "events":
+        for (const event of message.events) apply(event);
+        break;
+      case "focus":
+        focusComposer();
+        break;
+      case "restoreDraft":
+        draft.value = draft.value ? `${message.text}\n\n${draft.value}` : message.text;
+        break;
+    }
+  });
+}
+
+function track(item: Item): Signal<Item> {
+  const tracked = signal(item);
+  itemsById.set(item.id, tracked);
+  return tracked;
+}
+
+function load(snapshot: Snapshot): void {
+  if (snapshot.conversation !== conversationId.value) following.value = true;
+  conversationId.value = snapshot.conversation;
+  status.value = snapshot.status;
+  itemsById.clear();
+  items.value = snapshot.items.map(track);
+}
+
+function withDelta(item: Item, text: string): Item {
+  if (item.kind === "tool") return { ...item, output: item.output + text };
+  return item.kind === "answer" || item.kind === "reasoning" ? { ...item, text: item.text + text } : item;
+}
+
+function apply(event: Event): void {
+  if (event.type === "status") {
+    status.value = event.status;
+    return;
+  }
+  const known = itemsById.get(event.type === "item" ? event.item.id : event.id);
+  if (event.type === "item") {
+    if (known) known.value = event.item;
+    else items.value = [...items.value, track(event.item)];
+  } else if (event.type === "delta") {
+    if (known) known.value = withDelta(known.value, event.text);
+  } else {
+    itemsById.delete(event.id);
+    items.value = items.value.filter((each) => each !== known);
+  }
+}

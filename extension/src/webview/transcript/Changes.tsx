@@ -1,0 +1,50 @@
+import type { JSX } from "preact";
+import type { ChangeKind, FileSummary } from "../../generated/protocol";
+import { post } from "../bridge";
+import { Exact } from "../code/Exact";
+import { Icon } from "../controls";
+
+const KINDS: Record<ChangeKind, { name: string; label: string }> = {
+  create: { name: "diff-added", label: "Created" },
+  modify: { name: "diff-modified", label: "Modified" },
+  delete: { name: "diff-removed", label: "Deleted" },
+};
+
+export function openDiff(item: string, { absolutePath }: FileSummary, approval: string | null = null): void {
+  post({ type: "openDiff", change: { item, absolutePath, approval } });
+}
+
+export function LineCounts({ files }: { files: FileSummary[] }): JSX.Element {
+  const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
+  return (
+    <span class="line-counts">
+      {total("added") > 0 && <span class="added">+{total("added")}</span>}
+      {total("removed") > 0 && <span class="removed">−{total("removed")}</span>}
+    </span>
+  );
+}
+
+/** The files that an item changed. Each opens in the diff editor. */
+export function Changes({ item, files }: { item: string; files: FileSummary[] }): JSX.Element | null {
+  if (files.length === 0) return null;
+  return (
+    <ul class="changes" aria-label="Changed files">
+      {files.map((file) => (
+        <li key={file.absolutePath}>
+          <button
+            type="button"
+            class="row"
+            title={`Open ${file.path} in diff editor`}
+            onClick={() => openDiff(item, file)}
+          >
+            <Icon {...KINDS[file.kind]} />
+            <span class="truncate">
+              <Exact text={file.path} oneLine />
+            </span>
+            <LineCounts files={[file]} />
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,37 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useState } from "preact/hooks";
+import { Icon } from "../controls";
+import { following } from "../state";
+
+interface FoldProps {
+  class: string;
+  /** Holds until the user opens or closes the fold themselves. */
+  openByDefault: boolean;
+  summary: ComponentChildren;
+  /** Controls beside the summary. */
+  actions?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+/** One row that opens to show more. What is folded away is not rendered. */
+export function Fold({ class: classes, openByDefault, summary, actions, children }: FoldProps): JSX.Element {
+  const [chosen, choose] = useState<boolean>();
+  const isOpen = chosen ?? openByDefault;
+  const toggle = (): void => {
+    // Following the end would scroll away the row that was just opened.
+    if (!isOpen) following.value = false;
+    choose(!isOpen);
+  };
+  return (
+    <div class={`fold ${classes}`}>
+      <div class="fold-header">
+        <button type="button" class="row" aria-expanded={isOpen} onClick={toggle}>
+          {summary}
+          <Icon name={isOpen ? "chevron-down" : "chevron-right"} />
+        </button>
+        {actions}
+      </div>
+      {isOpen && <div class="fold-body">{children}</div>}
+    </div>
+  );
+}

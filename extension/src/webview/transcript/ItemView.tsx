@@ -1,0 +1,65 @@
+import type { Signal } from "@preact/signals";
+import type { JSX } from "preact";
+import type { Item } from "../../generated/protocol";
+import { CopyButton, Icon } from "../controls";
+import { formatDuration } from "../format";
+import { Markdown } from "../markdown/Markdown";
+import { showThinking } from "../state";
+import { ApprovalCard } from "./ApprovalCard";
+import { Fold } from "./Fold";
+import { NoticeCard } from "./NoticeCard";
+import { TaskSummary } from "./TaskSummary";
+import { ToolRow } from "./ToolRow";
+
+export function ItemView({ tracked }: { tracked: Signal<Item> }): JSX.Element | null {
+  const item = tracked.value;
+  switch (item.kind) {
+    case "user":
+      return (
+        <article class="user verbatim" aria-label="You">
+          {item.text}
+        </article>
+      );
+    case "reasoning":
+      return showThinking.value ? <Thinking text={item.text} durationMs={item.durationMs} /> : null;
+    case "answer":
+      return item.text.trim() ? <Answer text={item.text} streaming={item.streaming} /> : null;
+    case "tool":
+      if (item.approval) return <ApprovalCard key={item.approval.id} item={item.id} approval={item.approval} />;
+      return <ToolRow id={item.id} card={item} />;
+    case "notice":
+      return <NoticeCard level={item.level} text={item.text} fixes={item.fixes} />;
+    case "taskEnd":
+      return <TaskSummary id={item.id} end={item} />;
+  }
+}
+
+function Answer({ text, streaming }: { text: string; streaming: boolean }): JSX.Element {
+  return (
+    <article class="answer" aria-label="Agent" aria-busy={streaming}>
+      <Markdown text={text} streaming={streaming} />
+      {!streaming && (
+        <div class="item-actions">
+          <CopyButton text={text} label="Copy as Markdown" />
+        </div>
+      )}
+    </article>
+  );
+}
+
+function Thinking({ text, durationMs }: { text: string; durationMs: number | null }): JSX.Element {
+  const isLive = durationMs === null;
+  const summary = (
+    <>
+      <Icon name="lightbulb" />
+      <span class="truncate">{isLive ? "Thinking…" : `Thought for ${formatDuration(durationMs)}`}</span>
+    </>
+  );
+  return (
+    <Fold class="thinking" openByDefault={isLive} summary={summary}>
+      <div class={isLive ? "thoughts live" : "thoughts"} tabIndex={0}>
+        <Markdown text={text} streaming={isLive} />
+      </div>
+    </Fold>
+  );
+}

@@ -1,0 +1,16 @@
+import type { JSX } from "preact";
+import type { Level } from "../../generated/protocol";
+import type { Remedy } from "../../panelProtocol";
+import { Icon, RemedyButtons } from "../controls";
+
+export function NoticeCard({ level, text, fixes }: { level: Level; text: string; fixes: Remedy[] }): JSX.Element {
+  return (
+    <div class={`notice ${level}`} role={level === "error" ? "alert" : undefined}>
+      <Icon name={level} label={level} />
+      <div>
+        <p class="verbatim">{text}</p>
+        <RemedyButtons remedies={fixes} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,31 @@
+import type { JSX } from "preact";
+import type { Outcome, TaskEnd } from "../../generated/protocol";
+import { Icon } from "../controls";
+import { formatDuration, formatUsage, plural, usageDetail } from "../format";
+import { Changes } from "./Changes";
+
+export const OUTCOMES: Record<Outcome, { icon: string; label: string }> = {
+  done: { icon: "check", label: "Done" },
+  failed: { icon: "error", label: "Failed" },
+  stoppedShort: { icon: "warning", label: "Stopped early" },
+  cancelled: { icon: "debug-stop", label: "Stopped" },
+  interrupted: { icon: "debug-disconnect", label: "Interrupted" },
+};
+
+export function TaskSummary({ id, end }: { id: string; end: TaskEnd }): JSX.Element {
+  const { icon, label } = OUTCOMES[end.outcome];
+  const facts = [
+    end.steps > 0 && plural(end.steps, "step"),
+    end.durationMs > 0 && formatDuration(end.durationMs),
+    formatUsage(end.usage),
+  ];
+  return (
+    <div class="task-end">
+      <Changes item={id} files={end.changes} />
+      <p title={usageDetail(end.usage)}>
+        <Icon name={icon} />
+        <span>{[label, ...facts].filter(Boolean).join(" · ")}</span>
+      </p>
+    </div>
+  );
+}

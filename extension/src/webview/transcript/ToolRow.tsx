@@ -1,0 +1,77 @@
+import type { JSX } from "preact";
+import type { ToolCard, ToolCategory, ToolStatus } from "../../generated/protocol";
+import { Exact } from "../code/Exact";
+import { Icon, IconButton } from "../controls";
+import { formatDuration } from "../format";
+import { Changes, LineCounts, openDiff } from "./Changes";
+import { Fold } from "./Fold";
+
+const CATEGORY_ICONS: Record<ToolCategory, string> = {
+  read: "file",
+  search: "search",
+  edit: "edit",
+  execute: "terminal",
+  other: "tools",
+};
+
+const SPINNER = "loading codicon-modifier-spin";
+
+/** A call that went well needs no word, and keeps the icon of its category. */
+const STATUSES: Record<ToolStatus, { icon?: string; label: string; isSpelledOut?: boolean }> = {
+  pending: { icon: SPINNER, label: "Preparing" },
+  awaitingApproval: { icon: "question", label: "Waiting for approval" },
+  running: { icon: SPINNER, label: "Running" },
+  done: { label: "Done" },
+  failed: { icon: "error", label: "Failed", isSpelledOut: true },
+  refused: { icon: "circle-slash", label: "Refused", isSpelledOut: true },
+  cancelled: { icon: "debug-stop", label: "Cancelled", isSpelledOut: true },
+};
+
+/** Laying out more than this on every chunk of a noisy command would hold up typing. */
+const LIVE_CHARACTERS = 8000;
+
+export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
+  const { title, subject, status, output, durationMs, changes } = card;
+  const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
+  const isLive = status === "running";
+  const onlyChange = changes.length === 1 ? changes[0] : undefined;
+  const summary = (
+    <>
+      <Icon name={icon} label={isSpelledOut ? undefined : label} />
+      <span class="title">{title}</span>
+      <span class="subject truncate" title={subject}>
+        <Exact text={subject} oneLine />
+      </span>
+      <LineCounts files={changes} />
+      {isSpelledOut && <span class="meta">{label}</span>}
+      {!isSpelledOut && durationMs !== null && durationMs >= 1000 && (
+        <span class="meta">{formatDuration(durationMs)}</span>
+      )}
+    </>
+  );
+  return (
+    <Fold
+      class={`tool ${status}`}
+      openByDefault={status === "failed" || (isLive && output !== "")}
+      summary={summary}
+      actions={
+        onlyChange && <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(id, onlyChange)} />
+      }
+    >
+      {output && (
+        <div class={isLive ? "output live" : "output"} tabIndex={0}>
+          <pre>{isLive ? output.slice(-LIVE_CHARACTERS) : output}</pre>
+        </div>
+      )}
+      {!onlyChange && <Changes item={id} files={changes} />}
+      {!isLive && card.arguments && (
+        <details>
+          <summary>Arguments of {card.name}</summary>
+          <pre class="output" tabIndex={0}>
+            <Exact text={card.arguments} />
+          </pre>
+        </details>
+      )}
+    </Fold>
+  );
+}

@@ -1,0 +1,61 @@
+import type { JSX } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { Icon } from "../controls";
+import { following, items } from "../state";
+import { ItemView } from "./ItemView";
+import { useFollow } from "./useFollow";
+
+/** Only the newest items are in the page, so a long conversation costs no more than a short one. */
+const PAGE = 60;
+
+export function Transcript(): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  useFollow(scroller);
+
+  const all = items.value;
+  const newestPage = Math.max(all.length - PAGE, 0);
+  const [first, setFirst] = useState(newestPage);
+  // Old items leave a page at a time, and never while the user may be reading them.
+  const start = following.value && newestPage - first > PAGE ? newestPage : Math.min(first, newestPage);
+  if (start !== first) setFirst(start);
+  const showEarlier = (): void => {
+    following.value = false;
+    // The browser anchors the scroll position to what is in view, but not at the very top.
+    scroller.current?.scrollBy({ top: 1 });
+    setFirst(Math.max(start - PAGE, 0));
+  };
+
+  return (
+    <div class="transcript-frame">
+      <section
+        class={following.value ? "transcript following" : "transcript"}
+        ref={scroller}
+        aria-label="Conversation"
+        tabIndex={0}
+      >
+        <div class="items">
+          {start > 0 && (
+            <button type="button" class="link earlier" onClick={showEarlier}>
+              Show earlier messages
+            </button>
+          )}
+          {all.slice(start).map((tracked) => (
+            <ItemView key={tracked.peek().id} tracked={tracked} />
+          ))}
+        </div>
+      </section>
+      {!following.value && (
+        <button
+          type="button"
+          class="button jump"
+          onClick={() => {
+            following.value = true;
+          }}
+        >
+          <Icon name="arrow-down" />
+          Jump to latest
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,3 @@
+import { installPackages } from "./repository.mjs";
+
+installPackages();
