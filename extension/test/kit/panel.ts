@@ -1,0 +1,108 @@
+import { existsSync, readFileSync } from "node:fs";
+import { extname, join } from "node:path";
+import type { Page } from "playwright-core";
+import { expect, onTestFinished } from "vitest";
+import { renderPage } from "../../src/chat/page";
+import type { Event, Item, Status, ToolCard } from "../../src/generated/protocol";
+import type { Environment, FromPanel, ToPanel } from "../../src/panelProtocol";
+import { bundle } from "../../tools/bundle.mjs";
+import { openPage } from "./chromium";
+import { serve } from "./loopback";
+import { scratchFolder } from "./scratch";
+
+type Update = Event extends infer Each ? (Each extends Event ? Omit<Each, "conversation" | "seq"> : never) : never;
+
+const TYPES: Record<string, string> = { ".css": "text/css", ".js": "text/javascript", ".ttf": "font/ttf" };
+
+export const IDLE: Status = {
+  activity: null,
+  usage: { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, costUsd: null },
+};
+
+export const READY: Environment = {
+  host: { kind: "ready", endpoint: { provider: "mock", origin: null, model: "" }, problems: [] },
+  hasFolder: true,
+  showThinking: true,
+};
+
+export function answer(id: string, text: string, streaming = false): Item {
+  return { id, kind: "answer", text, streaming };
+}
+
+export function tool(id: string, card: Partial<ToolCard>): Item {
+  const names = { name: "run_command", category: "execute", title: "Run", subject: "make", arguments: "{}" } as const;
+  return {
+    id,
+    kind: "tool",
+    ...names,
+    status: "done",
+    output: "",
+    durationMs: null,
+    approval: null,
+    changes: [],
+    ...card,
+  };
+}
+
+/** The built panel in Chromium under its real policy, with the test in the extension's place. */
+export class Panel {
+  private constructor(readonly page: Page) {}
+
+  /** The test fails if the page throws, breaks its policy or asks for anything but its own files. */
+  static async open(items: Item[] = []): Promise<Panel> {
+    const folder = scratchFolder();
+    await bundle(folder, { minify: true });
+    const trouble: string[] = [];
+    const origin = await serve(({ url = "" }, response) => {
+      const file = join(folder, "media", url === "/" ? "panel.html" : url);
+      if (url === "/")
+        response.setHeader("content-type", "text/html").end(renderPage(readFileSync(file, "utf8"), origin, origin));
+      else if (existsSync(file)) response.setHeader("content-type", TYPES[extname(file)] ?? "").end(readFileSync(file));
+      else response.writeHead(204).end();
+    });
+    const page = await openPage(300, 600);
+    page.on("pageerror", (error) => trouble.push(error.message));
+    page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
+    page.on(
+      "request",
+      (request) => /\/(panel\.(css|js)|codicon.*|favicon\.ico)?$/.test(request.url()) || trouble.push(request.url()),
+    );
+    onTestFinished(() => expect(trouble).toEqual([]));
+    await page.addInitScript(`
+      window.posted = [];
+      window.acquireVsCodeApi = () => ({
+        postMessage: (message) => posted.push(message),
+        getState: () => JSON.parse(sessionStorage.state ?? "null"),
+        setState: (state) => { sessionStorage.state = JSON.stringify(state); },
+      });`);
+    await page.goto(origin);
+    const panel = new Panel(page);
+    await panel.post({ type: "environment", environment: READY });
+    await panel.post({ type: "snapshot", snapshot: { conversation: "c", seq: 0, items, status: IDLE } });
+    return panel;
+  }
+
+  /** Returns once the message has been drawn. */
+  async post(message: ToPanel): Promise<void> {
+    await this.page.evaluate(
+      (text) => window.dispatchEvent(new MessageEvent("message", { data: JSON.parse(text) })),
+      JSON.stringify(message),
+    );
+    await this.drawn();
+  }
+
+  async drawn(): Promise<void> {
+    await this.page.evaluate(
+      () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))),
+    );
+  }
+
+  update(...updates: Update[]): Promise<void> {
+    return this.post({ type: "events", events: updates.map((update) => ({ conversation: "c", seq: 0, ...update })) });
+  }
+
+  /** What the page has told the extension since the last look. */
+  async posted(): Promise<FromPanel[]> {
+    return (await this.page.evaluate<FromPanel[]>("posted.splice(0)")).filter(({ type }) => type !== "ready");
+  }
+}

@@ -1,0 +1,159 @@
+import { join } from "node:path";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import { expect, inject, onTestFinished } from "vitest";
+import { openPage } from "./chromium";
+import { installExtension, startCodeServer } from "./codeServer";
+import type { ScriptedModel } from "./model";
+import { scratchFolder } from "./scratch";
+
+const QUIET_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.enableExperiments": false,
+  "workbench.reduceMotion": "on",
+  "chat.disableAIFeatures": true,
+  "telemetry.telemetryLevel": "off",
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+};
+
+export interface WorkbenchOptions {
+  /** A folder, or a `.code-workspace` file. */
+  workspace: string;
+  /** The endpoint is always the test's own, even where the test expects no request. */
+  model: ScriptedModel;
+  /** User settings. Those of the extension need their prefix. */
+  settings?: Record<string, unknown>;
+  /** Loads the extension from this folder, as F5 does, instead of installing the VSIX. */
+  developmentPath?: string;
+  untrusted?: boolean;
+  /** Sees the folder of installed extensions before VS Code starts. */
+  afterInstall?(extensions: string): void;
+  deviceScaleFactor?: number;
+}
+
+/** A window of real VS Code with the extension in it, driven as a user would. It closes when the test ends. */
+export class Workbench {
+  readonly panel: FrameLocator;
+  private readonly quickInput: Locator;
+  private readonly activityIcon: Locator;
+
+  private constructor(readonly page: Page) {
+    this.panel = page
+      .frameLocator('iframe.webview.ready[src*="extensionId=coding-harness."]')
+      .frameLocator("#active-frame");
+    this.quickInput = page.locator(".quick-input-widget");
+    this.activityIcon = page.locator('.activitybar a[aria-label^="Coding Harness"]');
+  }
+
+  static async open(options: WorkbenchOptions): Promise<Workbench> {
+    const { workspace, model, developmentPath } = options;
+    const endpoint = { "codingHarness.baseUrl": model.baseUrl, "codingHarness.model": "scripted" };
+    const all = Object.entries({ ...QUIET_SETTINGS, ...endpoint, ...options.settings });
+    // This is a remote window, which reads machine settings from a file of their own.
+    const isMachine = ([key]: [string, unknown]): boolean =>
+      key.startsWith("codingHarness.") && key !== "codingHarness.model";
+    const home = scratchFolder({
+      "data/User/settings.json": JSON.stringify(Object.fromEntries(all.filter((entry) => !isMachine(entry)))),
+      "data/Machine/settings.json": JSON.stringify(Object.fromEntries(all.filter(isMachine))),
+    });
+    if (!developmentPath) await installExtension(home, inject("vsix"));
+    options.afterInstall?.(join(home, "extensions"));
+
+    const server = startCodeServer(home, options.untrusted ?? false);
+    onTestFinished(server.stop);
+    const url = new URL(await server.url);
+    url.searchParams.set(workspace.endsWith(".code-workspace") ? "workspace" : "folder", workspace);
+    if (developmentPath) {
+      const payload = [["extensionDevelopmentPath", `vscode-remote://${url.host}${developmentPath}`]];
+      url.searchParams.set("payload", JSON.stringify(payload));
+    }
+    const workbench = new Workbench(await openPage(1280, 800, options.deviceScaleFactor));
+    await workbench.page.goto(url.href);
+    await workbench.activityIcon.waitFor();
+    return workbench;
+  }
+
+  /** Runs a command by its full title in the palette. */
+  async command(title: string): Promise<void> {
+    await this.openQuickInput();
+    await this.pick(title, `>${title}`);
+  }
+
+  async openFile(name: string): Promise<void> {
+    await this.openQuickInput();
+    await this.pick(name);
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+  }
+
+  /** Filters the open quick pick and clicks the exact row, since the first match is often another. */
+  async pick(label: string, filter = label): Promise<void> {
+    await this.quickInput.locator("input.input").fill(filter);
+    await this.quickInput.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first().click();
+  }
+
+  /** Waits for the quick input whose title holds `title`. */
+  async quickInputTitled(title: string): Promise<Locator> {
+    await this.quickInput.locator(".quick-input-title", { hasText: title }).waitFor();
+    return this.quickInput;
+  }
+
+  async enter(title: string, text: string): Promise<void> {
+    const input = (await this.quickInputTitled(title)).locator("input.input");
+    await input.fill(text);
+    await input.press("Enter");
+  }
+
+  toast(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  button(name: string): Locator {
+    return this.panel.getByRole("button", { name, exact: true });
+  }
+
+  async openPanel(): Promise<void> {
+    await this.command("Coding Harness: Open Agent Panel");
+    await this.panel.getByLabel("Message").waitFor();
+  }
+
+  async ask(text: string): Promise<void> {
+    await this.panel.getByLabel("Message", { exact: true }).fill(text);
+    await this.button("Send").click();
+  }
+
+  /** Waits until `count` tasks have ended, and returns the summary of the last. */
+  async taskEnd(count: number): Promise<string> {
+    return this.panel
+      .locator(".task-end")
+      .nth(count - 1)
+      .innerText();
+  }
+
+  async reload(): Promise<void> {
+    // The command saves the window's state first, which reloading the page may not.
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.activityIcon.waitFor();
+  }
+
+  async setTheme(name: string): Promise<void> {
+    await this.command("Preferences: Color Theme");
+    await this.quickInput.locator('input[placeholder*="Color Theme"]').waitFor();
+    await this.pick(name);
+    await this.panel.locator(`body[data-vscode-theme-name="${name}"]`).waitFor();
+  }
+
+  /** A key press is lost if it lands while a webview is still loading, so this one is repeated. */
+  private async openQuickInput(): Promise<void> {
+    const isOpen = async (): Promise<boolean> => {
+      await this.page.locator(".part.statusbar").focus();
+      await this.page.keyboard.press("F1");
+      return this.quickInput.locator("input.input").isVisible();
+    };
+    await expect.poll(isOpen).toBe(true);
+  }
+}

@@ -1,0 +1,34 @@
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call, edit, ScriptedModel, say } from "../kit/model";
+import { scratchFolder } from "../kit/scratch";
+import { Workbench } from "../kit/workbench";
+
+test("the host sees unsaved text and diagnostics, and opens files, in a folder opened through a link", async () => {
+  const folder = scratchFolder({ "real/notes.txt": "saved\n", "real/broken.json": '{\n  "a": 1\n  "b": 2\n}\n' });
+  const workspace = join(folder, "link");
+  symlinkSync(join(folder, "real"), workspace);
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model });
+  await code.openFile("notes.txt");
+  await code.page.keyboard.type("typed ");
+  await code.page.locator(".tab.dirty").waitFor();
+  await code.openPanel();
+
+  model.script(
+    [edit("notes.txt", "saved", "edited")],
+    [call("open_file", { path: "broken.json", line: 3 })],
+    [say("Opened.")],
+  );
+  await code.ask("Edit my notes");
+  await code.taskEnd(1);
+  expect(JSON.stringify(model.requests[1]?.messages.at(-1))).toMatch(/unsaved/i);
+  expect(readFileSync(join(workspace, "notes.txt"), "utf8")).toBe("saved\n");
+
+  await code.page.locator('.monaco-editor[data-uri$="link/broken.json"] .squiggly-error').waitFor();
+  model.script([call("get_diagnostics", { path: "broken.json" })], [say("A comma is missing.")]);
+  await code.ask("What is wrong?");
+  await code.taskEnd(2);
+  expect(model.lastMessage()).toMatch(/broken\.json:3.*Expected comma/);
+});
