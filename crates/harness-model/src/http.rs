@@ -141,3 +141,22 @@ async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> 
     };
     built.map_err(|detail| ModelError::Certificate { origin: base.origin().ascii_serialization(), detail })
 }
+
+#[cfg(test)]
+mod tests {
+    use harness_testkit::{Server, script};
+
+    use super::*;
+
+    /// Loopback is never routed through a proxy, so this test chooses the route itself.
+    #[tokio::test]
+    async fn a_proxy_gets_the_request_and_its_own_password() {
+        let (server, proxy) = (Server::start(script![]), Server::start(script![]));
+        let base = Url::parse(&server.url()).unwrap();
+        let via = Url::parse(&proxy.url().replace("//", "//user:secret@")).unwrap();
+        build(&base, Route::Via(via)).await.unwrap().get(base.clone()).send().await.unwrap();
+        let request = &proxy.other_requests()[0];
+        assert_eq!((&*request.target, server.connections()), (base.as_str(), 0));
+        assert_eq!(request.header("proxy-authorization"), Some("Basic dXNlcjpzZWNyZXQ="));
+    }
+}
