@@ -80,12 +80,13 @@ impl Builder {
             Hunk { old_start: first.old_range().start + 1, new_start: first.new_range().start + 1, lines: Vec::new() };
         for operation in operations {
             if operation.tag() == DiffTag::Equal {
-                self.add_lines(&mut hunk, LineKind::Context, &old[operation.old_range()]);
+                self.add_lines(&mut hunk, LineKind::Context, &old[operation.old_range()], &[]);
             } else {
-                self.diff.removed += operation.old_range().len();
-                self.diff.added += operation.new_range().len();
-                self.add_lines(&mut hunk, LineKind::Removed, &old[operation.old_range()]);
-                self.add_lines(&mut hunk, LineKind::Added, &new[operation.new_range()]);
+                let (removed, added) = (&old[operation.old_range()], &new[operation.new_range()]);
+                self.diff.removed += removed.len();
+                self.diff.added += added.len();
+                self.add_lines(&mut hunk, LineKind::Removed, removed, added);
+                self.add_lines(&mut hunk, LineKind::Added, added, removed);
             }
         }
         if !hunk.lines.is_empty() {
@@ -93,13 +94,16 @@ impl Builder {
         }
     }
 
-    fn add_lines(&mut self, hunk: &mut Hunk, kind: LineKind, lines: &[&str]) {
-        for line in lines.iter().map(|line| line.trim_end_matches('\n')) {
+    /// A long line is cut around the place where it departs from its counterpart.
+    fn add_lines(&mut self, hunk: &mut Hunk, kind: LineKind, lines: &[&str], counterparts: &[&str]) {
+        for (index, line) in lines.iter().map(|line| line.trim_end_matches('\n')).enumerate() {
             if self.lines >= MAX_LINES || self.bytes >= MAX_BYTES {
                 self.diff.omitted_lines += 1;
                 continue;
             }
-            let text = clip(line, 0, MAX_LINE_BYTES).into_owned();
+            let counterpart = counterparts.get(index).copied().unwrap_or_default();
+            let shared = line.bytes().zip(counterpart.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+            let text = clip(line, shared, MAX_LINE_BYTES).into_owned();
             self.clipped |= line.len() > MAX_LINE_BYTES;
             self.lines += 1;
             self.bytes += text.len();

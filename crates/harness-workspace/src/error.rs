@@ -1,6 +1,6 @@
 use std::{fmt::Display, io};
 
-use crate::checkpoint::Hash;
+use crate::{NearMatches, checkpoint::Hash};
 
 /// Why an operation was refused or failed. The text is shown as it is, so each names the cause and the next step.
 #[derive(Debug, thiserror::Error)]
@@ -11,8 +11,8 @@ pub enum Error {
     Outside { path: String, through_link: bool, roots: String },
     #[error("The path {path:?} cannot be used: {reason}.")]
     BadPath { path: String, reason: &'static str },
-    #[error("{path} does not exist. {}", suggest(.near))]
-    NotFound { path: String, near: Vec<String> },
+    #[error("{path} does not exist. {near}")]
+    NotFound { path: String, near: Box<NearMatches> },
     #[error("{path} already exists. Edit it, or choose another name.")]
     AlreadyExists { path: String },
     #[error("{path} is a folder, not a file. List it, and name a file inside it.")]
@@ -60,13 +60,6 @@ impl Error {
     /// For `map_err`: says what was being done, and to what.
     pub(crate) fn io(action: &'static str, subject: impl Display) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, subject: subject.to_string(), cause }
-    }
-}
-
-fn suggest(near: &[String]) -> String {
-    match near {
-        [] => "List the files to find the right path.".into(),
-        _ => format!("Did you mean {}?", near.join(" or ")),
     }
 }
 

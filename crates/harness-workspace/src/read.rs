@@ -6,7 +6,7 @@ use std::{
 };
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
-use ec4rs::property::Charset;
+use ec4rs::{ConfigParser, Properties, PropertiesSource, property::Charset};
 
 use crate::{Error, TextFile, Workspace, WorkspacePath};
 
@@ -67,12 +67,23 @@ pub(crate) fn never_blocking() -> OpenOptions {
     options
 }
 
+/// The charset of the nearest `.editorconfig` that gives `file` one. The library's own lookup would open a link to a
+/// device, and stumbles over a BOM before a section.
 fn charset(file: &Path) -> Option<String> {
-    let configs: Vec<_> =
-        file.ancestors().skip(1).filter_map(|folder| folder.join(".editorconfig").metadata().ok()).collect();
-    // The parser opens whatever has that name, and a link to a device would never end.
-    if configs.is_empty() || configs.iter().any(|config| !config.is_file() || config.len() > MAX_EDITORCONFIG_BYTES) {
-        return None;
+    for folder in file.ancestors().skip(1) {
+        let config = folder.join(".editorconfig");
+        if !config.metadata().is_ok_and(|config| config.is_file() && config.len() <= MAX_EDITORCONFIG_BYTES) {
+            continue;
+        }
+        let bytes = std::fs::read(config).ok()?;
+        let text = crate::text::readable(&bytes)?;
+        let mut parser = ConfigParser::new(text.as_bytes()).ok()?;
+        let mut properties = Properties::new();
+        parser.apply_to(&mut properties, file.strip_prefix(folder).ok()?).ok()?;
+        let charset = properties.get_raw::<Charset>().into_option();
+        if charset.is_some() || parser.is_root {
+            return charset.map(Into::into);
+        }
     }
-    Some(ec4rs::properties_of(file).ok()?.get_raw::<Charset>().into_option()?.to_owned())
+    None
 }

@@ -32,7 +32,6 @@ const NAMES: &[&str] = &[
 ];
 const EXTENSIONS: &[&str] = &["env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx", "tfstate"];
 const SSH_KEYS: &[&str] = &["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-const TEMPLATE_EXTENSIONS: &[&str] = &["example", "sample", "template"];
 const FOLDERS: &[&str] = &[".ssh", ".gnupg"];
 const IN_FOLDER: &[(&str, &str)] = &[(".docker", "config.json"), (".kube", "config"), ("gh", "hosts.yml")];
 
@@ -41,13 +40,15 @@ pub fn is_secret(path: &Path) -> bool {
     let Some(name) = path.file_name() else { return false };
     let name = name.to_string_lossy().to_ascii_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if extension == "pub" && !name.starts_with(".env.") || TEMPLATE_EXTENSIONS.contains(&extension) {
+    if let Some(variant) = name.strip_prefix(".env.") {
+        return variant != "example";
+    }
+    if extension == "pub" {
         return false;
     }
     let is_in =
         |folder: &str| path.parent().and_then(Path::file_name).is_some_and(|it| it.eq_ignore_ascii_case(folder));
     NAMES.contains(&name.as_str())
-        || name.starts_with(".env.")
         || EXTENSIONS.contains(&extension)
         || SSH_KEYS.iter().any(|key| name.starts_with(key))
         || IN_FOLDER.iter().any(|(folder, file)| name == *file && is_in(folder))

@@ -8,5 +8,6 @@ mod search;
 mod walk;
 
 pub use list::{ListQuery, Listing};
+pub use near::NearMatches;
 pub use report::Found;
 pub use search::{SearchQuery, Withhold};

@@ -14,16 +14,16 @@ use crate::{Error, Workspace, WorkspacePath};
 
 const MAX_NAMED_SKIPS: usize = 3;
 
-/// Sees dotfiles but not `.git`, honours ignore files with or without a repository, and follows no link.
-pub(crate) fn walker(start: &Path) -> WalkBuilder {
+/// Sees dotfiles but not `.git`, honours ignore files with or without a repository, and follows no link. It stays out
+/// of the folders in `elsewhere`, which have walks of their own.
+pub(crate) fn walker(start: &Path, elsewhere: &[&Path]) -> WalkBuilder {
+    let nested: Vec<PathBuf> =
+        elsewhere.iter().filter(|other| **other != start && other.starts_with(start)).map(Into::into).collect();
     let mut builder = WalkBuilder::new(start);
     // Requiring git where there is a repository keeps ignore files above it from applying.
     let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
-    builder
-        .hidden(false)
-        .require_git(in_repository)
-        .current_dir(start)
-        .filter_entry(|entry| entry.file_name() != ".git");
+    builder.hidden(false).require_git(in_repository).current_dir(start);
+    builder.filter_entry(move |entry| entry.file_name() != ".git" && !nested.iter().any(|other| other == entry.path()));
     builder
 }
 
@@ -51,11 +51,7 @@ impl<'a> Scope<'a> {
         let starts = match path {
             Some(path) if path.absolute().symlink_metadata().is_err() => return Err(workspace.not_found(path)),
             Some(path) => vec![path.absolute()],
-            None => {
-                let roots = workspace.roots();
-                let is_nested = |root: &PathBuf| roots.iter().any(|other| other != root && root.starts_with(other));
-                roots.iter().filter(|root| !is_nested(root)).map(PathBuf::as_path).collect()
-            }
+            None => workspace.roots().iter().map(PathBuf::as_path).collect(),
         };
         let glob = glob.filter(|glob| !glob.is_empty()).map(Glob::new).transpose()?;
         Ok(Self { workspace, starts, glob, skipped: Mutex::default() })
@@ -68,7 +64,7 @@ impl<'a> Scope<'a> {
         V: FnMut(usize, DirEntry) + Send,
     {
         for (index, start) in self.starts.iter().enumerate() {
-            walker(start).build_parallel().run(|| {
+            walker(start, &self.starts).build_parallel().run(|| {
                 let mut visit = visitor();
                 // A child has its own lock, so the threads do not contend for one.
                 let cancel = cancel.child_token();
@@ -139,7 +135,7 @@ impl<'a> Scope<'a> {
                 || self.workspace.root_of(path).is_some_and(|root| matches_from(root))
                 || self.workspace.roots().len() > 1 && matcher.is_match(self.workspace.display(path))
         };
-        matches != *negated
+        if *negated { !matches && !entry.file_type().is_some_and(|kind| kind.is_dir()) } else { matches }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns what a program writes for a terminal into plain text, whatever chunks it arrives in.
 
-use anstream::adapter::StripStr;
+use anstream::adapter::StripBytes;
 use encoding_rs::{Decoder, UTF_8};
 
 /// A longer line is no progress bar, so it is not held back.
@@ -18,7 +18,7 @@ pub(super) struct Cleaned {
 pub(super) struct Cleaner {
     decoder: Decoder,
     /// Present from an escape character to the end of its line, so that an unfinished sequence hides no more than that.
-    stripper: Option<StripStr>,
+    stripper: Option<StripBytes>,
     line: String,
     /// How much of `line` has been shown live.
     shown: usize,
@@ -66,8 +66,10 @@ impl Cleaner {
         if body.contains('\x1b') {
             self.stripper.get_or_insert_default();
         }
-        let stripped: Option<String> = self.stripper.as_mut().map(|stripper| stripper.strip_next(body).collect());
-        for (index, part) in stripped.as_deref().unwrap_or(body).split('\r').enumerate() {
+        let stripped: Option<Vec<u8>> =
+            self.stripper.as_mut().map(|stripper| stripper.strip_next(body.as_bytes()).flatten().copied().collect());
+        let plain = stripped.as_deref().map_or(body.into(), String::from_utf8_lossy);
+        for (index, part) in plain.split('\r').enumerate() {
             self.after_return |= index > 0;
             if !part.is_empty() && std::mem::take(&mut self.after_return) {
                 if std::mem::take(&mut self.shown) > 0 {

@@ -3,7 +3,6 @@ use std::{
     io::{self, PipeReader},
     path::PathBuf,
     process::Stdio,
-    sync::{Mutex, PoisonError},
 };
 
 use tokio::process::{ChildStdout, Command};
@@ -113,11 +112,6 @@ impl Launch {
     }
 
     fn start(self) -> io::Result<Process> {
-        // Until it has started its program, a child holds copies of all our pipes. It would then look like a lingering
-        // child of a command that is starting beside it.
-        static STARTING: Mutex<()> = Mutex::new(());
-        let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
-
         #[expect(clippy::disallowed_methods, reason = "this is the one way to start a process")]
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).current_dir(&self.cwd);

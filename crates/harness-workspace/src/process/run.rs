@@ -12,6 +12,9 @@ use super::{capture::Capture, tree::Tree};
 const CHUNK_BYTES: usize = 64 * 1024;
 /// The longest that a stopped command gets to clean up, and then to die.
 const GRACE: Duration = Duration::from_millis(300);
+/// How long a process outside the group may hold the output without counting as a lingering child. A daemon does so
+/// while it detaches, and so does any other child of the host until it has started its program.
+const DETACHING: Duration = Duration::from_millis(100);
 
 type OnOutput<'a> = dyn FnMut(&str) + Send + 'a;
 
@@ -97,7 +100,12 @@ impl Process {
 
         let returned = matches!(exit, Exit::Code(_) | Exit::Signal(_));
         let had_members = returned && tree.kill_group();
-        let closed = output.drain(on_output).await & errors.drain(&mut |_| {}).await;
+        let mut closed = output.drain(on_output).await & errors.drain(&mut |_| {}).await;
+        if returned && !closed && !had_members {
+            let mut quiet = |_: &str| {};
+            let rest = async { tokio::join!(output.pump(on_output), errors.pump(&mut quiet)) };
+            closed = time::timeout(DETACHING, rest).await.is_ok();
+        }
         if closed {
             tree.release();
         }

@@ -30,9 +30,8 @@ impl Tree {
         }
         #[cfg(windows)]
         {
-            let mut flags = process_wrap::tokio::CreationFlags(Default::default());
-            // CREATE_NO_WINDOW
-            flags.0.0 = 0x0800_0000;
+            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+            let flags = process_wrap::tokio::CreationFlags(CREATE_NO_WINDOW);
             Ok(Self { child: command.wrap(flags).wrap(process_wrap::tokio::JobObject).spawn()?, released: false })
         }
     }

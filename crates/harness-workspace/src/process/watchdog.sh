@@ -10,12 +10,13 @@ marked() {
   fi
 }
 
-# A process can fork while it is being found, so this looks again.
+# A process can fork while it is being found, so this looks again. The group that it leads goes with it, because the
+# host may have died before it could name that group.
 kill_marked() {
   for _ in 1 2 3 4 5; do
     found=$(marked "$1")
     [ -n "$found" ] || return
-    kill -KILL $found
+    for pid in $found; do kill -s KILL -- "-$pid" "$pid"; done
   done
 }
 

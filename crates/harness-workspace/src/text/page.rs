@@ -25,9 +25,8 @@ pub fn page(text: &str, request: PageRequest, budget_bytes: usize) -> Result<Str
     let total = line_at(text, text.len() - 1);
     let last = request.end_line.unwrap_or(total).min(total);
     if first > total {
-        let lines = counted(total, "line", "lines");
         return Err(Error::BadRequest(format!(
-            "start_line {first} is past the end: there are {lines}. Start earlier."
+            "start_line {first} is too high: the text ends at line {total}. Start earlier."
         )));
     }
     if last < first {

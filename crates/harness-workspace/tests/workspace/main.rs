@@ -1,0 +1,14 @@
+//! The crate's public interface, against real folders and real processes.
+
+#![allow(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests set up their own files")]
+
+mod changes;
+mod diffs;
+mod edits;
+mod listing;
+mod pages;
+mod paths;
+#[cfg(unix)]
+mod processes;
+mod project;
+mod search;
