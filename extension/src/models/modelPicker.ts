@@ -7,9 +7,9 @@ export type ModelChoice = { kind: "model"; id: string } | { kind: "provider" } |
 type Row = vscode.QuickPickItem & { choice?: ModelChoice };
 
 const OTHER_STEPS: Row[] = [
-  { label: "", kind: vscode.QuickPickItemKind.Separator },
-  { label: "$(plug) Change provider…", alwaysShow: true, choice: { kind: "provider" } },
-  { label: "$(key) Set API key…", alwaysShow: true, choice: { kind: "key" } },
+  { label: "$(plug) Change provider…", choice: { kind: "provider" } },
+  { label: "$(key) Set API key…", choice: { kind: "key" } },
+  { label: "Models", kind: vscode.QuickPickItemKind.Separator },
 ];
 
 function modelRow({ id, contextWindow, supportsTools }: ModelInfo, current: string): Row {
@@ -34,7 +34,8 @@ export function pickModel(endpoint: EndpointInfo, listing: Promise<ModelInfo[]>)
     const id = picker.value.trim();
     const isNew = id && !listed.some((row) => row.label === id);
     const typed: Row[] = isNew ? [{ label: id, description: "Use this id", choice: { kind: "model", id } }] : [];
-    picker.items = [...listed, ...typed, ...OTHER_STEPS];
+    // The fixed rows lead, so that they do not move under the pointer when the list arrives.
+    picker.items = id ? [...listed, ...typed] : [...OTHER_STEPS, ...listed];
   };
   void listing
     .then(

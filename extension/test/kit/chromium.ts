@@ -6,6 +6,7 @@ import { onTestFinished } from "vitest";
 import { EXTENSION } from "../../tools/repository.mjs";
 
 export const RESULTS = join(EXTENSION, "test-results");
+export const WAIT_MS = Number(process.env.TEST_WAIT_MS ?? 120_000);
 
 function findChromium(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -25,7 +26,7 @@ export async function openPage(width: number, height: number, deviceScaleFactor 
     args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
   });
   const page = await browser.newPage({ viewport: { width, height }, deviceScaleFactor });
-  page.setDefaultTimeout(Number(process.env.TEST_WAIT_MS ?? 120_000));
+  page.setDefaultTimeout(WAIT_MS);
   onTestFinished(async ({ task }) => {
     try {
       const path = join(RESULTS, `${task.name.replace(/\W+/g, "-")}.png`);

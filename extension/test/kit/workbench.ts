@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { FrameLocator, Locator, Page } from "playwright-core";
-import { expect, inject, onTestFinished } from "vitest";
-import { openPage } from "./chromium";
+import { inject, onTestFinished, vi } from "vitest";
+import { openPage, WAIT_MS } from "./chromium";
 import { installExtension, startCodeServer } from "./codeServer";
 import type { ScriptedModel } from "./model";
 import { scratchFolder } from "./scratch";
@@ -80,20 +80,18 @@ export class Workbench {
 
   /** Runs a command by its full title in the palette. */
   async command(title: string): Promise<void> {
-    await this.openQuickInput();
-    await this.pick(title, `>${title}`);
+    await this.quickOpen(title, `>${title}`);
   }
 
   async openFile(name: string): Promise<void> {
-    await this.openQuickInput();
-    await this.pick(name);
+    await this.quickOpen(name, name);
     await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${name}"]`).waitFor();
   }
 
-  /** Filters the open quick pick and clicks the exact row, since the first match is often another. */
-  async pick(label: string, filter = label): Promise<void> {
-    await this.quickInput.locator("input.input").fill(filter);
-    await this.quickInput.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first().click();
+  /** Chooses a row of the open quick pick. */
+  async pick(label: string): Promise<void> {
+    await this.quickInput.locator("input.input").fill(label);
+    await this.row(label).click();
   }
 
   /** Waits for the quick input whose title holds `title`. */
@@ -147,13 +145,21 @@ export class Workbench {
     await this.panel.locator(`body[data-vscode-theme-name="${name}"]`).waitFor();
   }
 
-  /** A key press is lost if it lands while a webview is still loading, so this one is repeated. */
-  private async openQuickInput(): Promise<void> {
-    const isOpen = async (): Promise<boolean> => {
+  /** The exact row, since the first match is often another. */
+  private row(label: string): Locator {
+    return this.quickInput.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
+  }
+
+  /** While a window loads, the palette may lack a command or lose the focus to a view, so it is opened again. */
+  private async quickOpen(label: string, query: string): Promise<void> {
+    const timeout = 5000;
+    const find = async (): Promise<void> => {
       await this.page.locator(".part.statusbar").focus();
       await this.page.keyboard.press("F1");
-      return this.quickInput.locator("input.input").isVisible();
+      await this.quickInput.locator("input.input").fill(query, { timeout });
+      await this.row(label).click({ timeout, trial: true });
     };
-    await expect.poll(isOpen).toBe(true);
+    await vi.waitFor(find, { timeout: WAIT_MS });
+    await this.row(label).click();
   }
 }
