@@ -14,7 +14,7 @@ use crate::api::{self, Outgoing};
 use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::http::Http;
-use crate::quirks::{Quirks, pattern};
+use crate::quirks::{Quirk, Quirks, pattern};
 use crate::request::Listener;
 use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, discovery, planner, stream};
 
@@ -33,8 +33,21 @@ struct Shared {
     endpoint: Endpoint,
     /// `None` for the planner.
     http: Option<Http>,
-    learned: Mutex<HashMap<String, Quirks>>,
+    /// By model.
+    learned: Mutex<HashMap<String, Learned>>,
     truncates_silently: AtomicBool,
+}
+
+struct Learned {
+    quirks: Quirks,
+    conversation: String,
+}
+
+impl Learned {
+    /// The refused image may have been the fault, rather than the model, so another conversation tries images again.
+    fn quirks_for(&self, conversation: &str) -> Quirks {
+        if conversation == self.conversation { self.quirks } else { self.quirks.without(Quirk::NoImages) }
+    }
 }
 
 impl Client {
@@ -66,13 +79,14 @@ impl Client {
         if request.model.is_empty() {
             return Err(ModelError::NoModel);
         }
-        let learned = self.learned().get(request.model).copied();
+        let learned = self.learned().get(request.model).map(|learned| learned.quirks_for(request.cache_key));
         let quirks = learned.unwrap_or_else(|| endpoint.known_quirks(request.model));
         let mut exchange = Exchange::new(http, Outgoing { endpoint, request: *request, quirks });
         let reply = exchange.run(on).await?;
         // A guess is kept only once the endpoint has accepted it.
         if exchange.outgoing.quirks != quirks {
-            self.learned().insert(request.model.to_owned(), exchange.outgoing.quirks);
+            let learned = Learned { quirks: exchange.outgoing.quirks, conversation: request.cache_key.to_owned() };
+            self.learned().insert(request.model.to_owned(), learned);
         }
         if exchange.outgoing.request.reasoning_from != request.reasoning_from {
             on(Progress::ReasoningStripped);
@@ -101,7 +115,7 @@ impl Client {
         self.0.truncates_silently.load(Ordering::Relaxed)
     }
 
-    fn learned(&self) -> MutexGuard<'_, HashMap<String, Quirks>> {
+    fn learned(&self) -> MutexGuard<'_, HashMap<String, Learned>> {
         self.0.learned.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -154,6 +154,18 @@ fn is_plain_server(cause: &str) -> bool {
     cause.contains("corrupt message")
 }
 
+/// A validation error quotes the input that it refused, whose words would be mistaken for the server's own.
+fn without_echoes(error: &Value) -> Value {
+    match error {
+        Value::Array(items) => items.iter().map(without_echoes).collect(),
+        Value::Object(fields) => {
+            let own = fields.iter().filter(|(key, _)| *key != "input");
+            own.map(|(key, value)| (key.clone(), without_echoes(value))).collect()
+        }
+        _ => error.clone(),
+    }
+}
+
 macro_rules! matcher {
     ($source:expr) => {{
         static PATTERN: LazyLock<Regex> = LazyLock::new(|| pattern($source));
@@ -171,7 +183,7 @@ impl Refusal {
         let json = json.get(0).unwrap_or(&json);
         let error = json.get("error").filter(|error| !error.is_null()).unwrap_or(json);
         let said = ["message", "detail"].iter().find_map(|key| error.get(key)).unwrap_or(error);
-        let mut message = said.as_str().map_or_else(|| said.to_string(), str::to_owned);
+        let mut message = said.as_str().map_or_else(|| without_echoes(said).to_string(), str::to_owned);
         // OpenRouter's own message says only that the provider failed.
         if let Some(upstream) = error["metadata"]["raw"].as_str() {
             message = format!("{message}: {upstream}");

@@ -37,9 +37,11 @@ pub(crate) struct Answer<'a> {
 
 /// A block that may be sent. `signed` data is present only when this endpoint can still read it.
 pub(crate) enum Part<'a> {
+    /// `own` is this endpoint's data even when it is no longer current.
     Text {
         text: Cow<'a, str>,
         signed: Option<&'a Value>,
+        own: Option<&'a Value>,
     },
     /// This endpoint's own reasoning. Unless `is_current`, whatever is signed in it must be left out.
     Reasoning {
@@ -90,6 +92,12 @@ struct Adapter<'a, 'b> {
     is_paused: bool,
 }
 
+impl<'a> Part<'a> {
+    fn words(text: Cow<'a, str>) -> Self {
+        Self::Text { text, signed: None, own: None }
+    }
+}
+
 impl<'a> Input<'a> {
     fn text(text: impl Into<Cow<'a, str>>) -> Self {
         Self { text: text.into(), images: Vec::new() }
@@ -118,7 +126,7 @@ impl<'a> Adapter<'a, '_> {
         }
         let follows_input = matches!(self.turns.last(), Some(Turn::User(_) | Turn::Results(_)));
         if follows_input && self.outgoing.quirks.has(Quirk::AlternatingRoles) {
-            self.turns.push(Turn::Assistant(vec![Part::Text { text: "OK.".into(), signed: None }]));
+            self.turns.push(Turn::Assistant(vec![Part::words("OK.".into())]));
         }
         self.turns.push(Turn::User(input));
     }
@@ -143,7 +151,8 @@ impl<'a> Adapter<'a, '_> {
         for block in &reply.blocks {
             match block {
                 Block::Text { text, opaque } if !text.trim_start().is_empty() => {
-                    parts.push(Part::Text { text: text.into(), signed: signed(opaque) });
+                    let own = opaque.as_ref().filter(|_| is_own);
+                    parts.push(Part::Text { text: text.into(), signed: signed(opaque), own });
                 }
                 Block::Reasoning { text, opaque: Some(opaque) } if is_own => {
                     parts.push(Part::Reasoning { text, opaque, is_current });
@@ -153,7 +162,7 @@ impl<'a> Adapter<'a, '_> {
                     let answer = self.answer(call, is_own, results);
                     let (name, arguments) = (legal_name(&call.name), call.arguments.as_str());
                     parts.push(if in_words {
-                        Part::Text { text: format!("[Called {name} with {arguments}]").into(), signed: None }
+                        Part::words(format!("[Called {name} with {arguments}]").into())
                     } else {
                         Part::Call { id: answer.id.clone(), name, arguments, signed: signed(&call.opaque) }
                     });

@@ -22,6 +22,7 @@ mod quirks;
 mod request;
 mod schema;
 mod stream;
+mod surrogates;
 mod think;
 mod vendors;
 

@@ -31,7 +31,7 @@ pub(crate) enum Quirk {
     NoCacheControl,
     ChatCacheKey,
     NoCacheKey,
-    /// Chat Completions takes `cache_control`, `reasoning` and `plugins`.
+    /// Chat Completions takes `cache_control`, `reasoning` and a web search tool.
     OpenRouterExtensions,
     /// Responses shows reasoning only when asked for a summary of it.
     ReasoningSummaries,
@@ -57,7 +57,7 @@ const LESSONS: &[(&str, Quirk)] = &[
     (r"max_completion_tokens", Quirk::MaxCompletionTokens),
     (r"stream_options|include_usage", Quirk::NoStreamOptions),
     (r"temperature", Quirk::NoTemperature),
-    (r"reasoning_effort.*\bnone\b|tools.*reasoning_effort", Quirk::ToolsNeedEffortNone),
+    (r"reasoning_effort.*tools|tools.*reasoning_effort", Quirk::ToolsNeedEffortNone),
     (r"reasoning\.summary|reasoning summar", Quirk::NoReasoningSummaries),
     (r"encrypted.content|\binclude\b", Quirk::NoEncryptedReasoning),
     (r"thinking\S*\.display", Quirk::NoThinkingDisplay),
@@ -97,6 +97,11 @@ impl Quirks {
     #[must_use]
     pub fn with(self, quirk: Quirk) -> Self {
         Self { flags: self.flags | 1 << quirk as u32, ..self }
+    }
+
+    #[must_use]
+    pub fn without(self, quirk: Quirk) -> Self {
+        Self { flags: self.flags & !(1 << quirk as u32), ..self }
     }
 
     pub fn output_limit(self, wanted: u64) -> u64 {

@@ -15,6 +15,7 @@ use crate::ModelError;
 use crate::api::{Decoder, Flow};
 use crate::draft::Draft;
 use crate::failure::Failure;
+use crate::surrogates::Surrogates;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 << 20;
 const EVENT_TOO_LARGE: ModelError = ModelError::TooLarge { limit: "64 MiB in one piece" };
@@ -70,6 +71,7 @@ async fn read_events(
     draft: &mut Draft<'_>,
 ) -> Result<(), Failure> {
     let mut events = pin!(lines.eventsource());
+    let mut surrogates = Surrogates::default();
     while let Some(event) = events.next().await {
         let event = match event {
             Ok(event) => event,
@@ -83,7 +85,7 @@ async fn read_events(
             return Err(Failure::in_stream(data));
         }
         // Data that is not a JSON object is a keep-alive.
-        if data == "[DONE]" || data.starts_with('{') && decoder.event(data, draft)? == Flow::Done {
+        if data == "[DONE]" || data.starts_with('{') && decoder.event(&surrogates.rejoin(data), draft)? == Flow::Done {
             return Ok(());
         }
         draft.check_size()?;

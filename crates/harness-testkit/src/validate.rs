@@ -89,7 +89,7 @@ impl Pairs {
 
 fn chat(body: &Value, history: &[Value]) -> Verdict {
     require!(body.get("stream_options").is_none() || body["stream"] == true, "options for a stream that is off");
-    for definition in items(&body["tools"]) {
+    for definition in items(&body["tools"]).iter().filter(|definition| definition["type"] != "openrouter:web_search") {
         tool(&definition["function"]["name"], &definition["function"]["parameters"])?;
     }
     let mut pairs = Pairs::default();

@@ -32,9 +32,12 @@ struct Body<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "function")]
-struct Tool<'a> {
-    function: Definition<'a>,
+#[serde(tag = "type")]
+enum Tool<'a> {
+    #[serde(rename = "function")]
+    Function { function: Definition<'a> },
+    #[serde(rename = "openrouter:web_search")]
+    WebSearch,
 }
 
 #[derive(Serialize)]
@@ -123,11 +126,12 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
             mark(&mut messages[position]);
         }
     }
-    let tools = request.tools.iter().map(|tool| {
+    let functions = request.tools.iter().map(|tool| {
         let parameters = schema::fit(&tool.parameters, quirks.has(Quirk::PlainSchemas));
-        Tool { function: Definition { name: &tool.name, description: &tool.description, parameters } }
+        Tool::Function { function: Definition { name: &tool.name, description: &tool.description, parameters } }
     });
-    outgoing.serialize(&Body { parameters: parameters(outgoing), tools: tools.collect(), messages })
+    let search = (quirks.has(Quirk::OpenRouterExtensions) && outgoing.searches()).then_some(Tool::WebSearch);
+    outgoing.serialize(&Body { parameters: parameters(outgoing), tools: functions.chain(search).collect(), messages })
 }
 
 fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
@@ -142,7 +146,6 @@ fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
     let effort = if forced { Some(ReasoningEffort::None) } else { outgoing.effort() }.map(ReasoningEffort::as_str);
     if has(Quirk::OpenRouterExtensions) {
         parameters.set("reasoning", effort.map(|effort| json!({"effort": effort})));
-        parameters.set("plugins", outgoing.searches().then(|| json!([{"id": "web"}])));
     } else {
         parameters.set("reasoning_effort", effort);
     }

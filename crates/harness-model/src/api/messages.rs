@@ -181,7 +181,7 @@ fn blocks<'a>(input: &'a Input<'_>) -> impl Iterator<Item = Content<'a>> {
 
 fn block<'a>(part: &'a Part<'_>, quirks: Quirks) -> Option<Content<'a>> {
     match part {
-        Part::Text { text, signed } => Some(Content::Text { text, citations: *signed }),
+        Part::Text { text, signed, .. } => Some(Content::Text { text, citations: *signed }),
         Part::Reasoning { .. } if quirks.has(Quirk::NoReasoningEcho) => None,
         Part::Reasoning { text, opaque, is_current } => match opaque.as_str() {
             // Compatible servers sign nothing, so their thinking cannot go stale.

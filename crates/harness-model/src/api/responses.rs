@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use harness_protocol::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::{BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
 use crate::draft::Draft;
@@ -36,22 +36,24 @@ enum Tool<'a> {
     WebSearch,
 }
 
-/// `kept` holds an item's own `id` and `phase`. An id is refused without the reasoning item that came with it.
+/// An item's own `id` is refused without the reasoning item that came with it.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Item<'a> {
     Message {
         role: &'static str,
         content: Vec<Content<'a>>,
-        #[serde(flatten)]
-        kept: Option<&'a Map<String, Value>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a Value>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        phase: Option<&'a Value>,
     },
     FunctionCall {
         call_id: &'a str,
         name: &'a str,
         arguments: &'a str,
-        #[serde(flatten)]
-        kept: Option<&'a Map<String, Value>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a Value>,
     },
     FunctionCallOutput {
         call_id: &'a str,
@@ -81,7 +83,9 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
     let mut input = Vec::new();
     for turn in &turns {
         match turn {
-            Turn::User(said) => input.push(Item::Message { role: "user", content: content(said), kept: None }),
+            Turn::User(said) => {
+                input.push(Item::Message { role: "user", content: content(said), id: None, phase: None })
+            }
             Turn::Assistant(parts) => input.extend(parts.iter().filter_map(item)),
             Turn::Results(answers) => input.extend(answers.iter().map(|answer| {
                 let output = match answer.input.images.is_empty() {
@@ -124,14 +128,15 @@ fn content<'a>(input: &'a Input<'_>) -> Vec<Content<'a>> {
 
 fn item<'a>(part: &'a Part<'_>) -> Option<Item<'a>> {
     match part {
-        Part::Text { text, signed } => Some(Item::Message {
+        Part::Text { text, signed, own } => Some(Item::Message {
             role: "assistant",
             content: vec![Content::OutputText { text, annotations: [] }],
-            kept: signed.and_then(Value::as_object),
+            id: signed.and_then(|kept| kept.get("id")),
+            phase: own.and_then(|kept| kept.get("phase")),
         }),
         Part::Reasoning { opaque, is_current, .. } => is_current.then_some(Item::Verbatim(opaque)),
         Part::Call { id, name, arguments, signed } => {
-            Some(Item::FunctionCall { call_id: id, name, arguments, kept: signed.and_then(Value::as_object) })
+            Some(Item::FunctionCall { call_id: id, name, arguments, id: signed.and_then(|kept| kept.get("id")) })
         }
         Part::Hosted(opaque) => Some(Item::Verbatim(opaque)),
     }
@@ -175,6 +180,8 @@ struct Slot {
 struct ResponsesDecoder {
     slots: Vec<Slot>,
     refused: bool,
+    /// A reasoning item cannot be sent back, and so neither can the ids of the items after it.
+    lost_reasoning: bool,
 }
 
 impl Decoder for ResponsesDecoder {
@@ -275,11 +282,14 @@ impl ResponsesDecoder {
         }
         let mut kept = item.as_object().cloned().unwrap_or_default();
         match kind {
-            Kind::Text | Kind::Call => kept.retain(|key, value| matches!(&**key, "id" | "phase") && !value.is_null()),
+            Kind::Text | Kind::Call => {
+                kept.retain(|key, value| (key == "phase" || key == "id" && !self.lost_reasoning) && !value.is_null())
+            }
             // With neither, the item is only a reference to something that was not stored.
             Kind::Reasoning
                 if text_of(&item["encrypted_content"]).is_empty() && items_of(&item["content"]).is_empty() =>
             {
+                self.lost_reasoning = true;
                 kept.clear();
             }
             Kind::Reasoning => kept.retain(|key, _| key != "status"),
@@ -307,7 +317,7 @@ impl ResponsesDecoder {
         };
         draft.stop = Some(match text_of(&response["incomplete_details"]["reason"]) {
             "content_filter" => Stop::Refused,
-            _ if is_incomplete || response["status"] == json!("incomplete") => Stop::Length,
+            _ if is_incomplete || response["status"] == "incomplete" => Stop::Length,
             _ => Stop::Finished,
         });
         Ok(())

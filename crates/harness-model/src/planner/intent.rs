@@ -40,7 +40,7 @@ const FORMS: &[(&str, Reader)] = &[
     (r"(?:explain|describe|summari[sz]e|what|tell)\b.*\b(?:project|repo|codebase|workspace)", |_| {
         Some(Intent::Explain)
     }),
-    (r"(?:read) (?:the )?(?:file )?Q\s*$", |found| Some(Intent::Read { path: path(found[0]) })),
+    (r"read (?:the )?(?:file )?Q\s*$", |found| Some(Intent::Read { path: path(found[0]) })),
 ];
 
 impl Intent {

@@ -328,3 +328,63 @@ async fn nothing_optional_is_sent_unless_it_is_set() {
         assert_eq!(sent.join(" "), expected);
     }
 }
+
+#[tokio::test]
+async fn only_what_a_refusal_is_about_is_given_up() {
+    let echo = json!({"detail": [{"loc": ["body", "reasoning_effort"], "input": "mind the temperature"}]});
+    let unknown_level = Response::error(400, "'reasoning_effort' does not support 'max'. Use 'none' or 'low'.");
+    for refusal in [Response::json(422, &echo), unknown_level] {
+        let server = Server::start(script![refusal, Answer::text("ok")]);
+        let (temperature, reasoning_effort) = (Some(0.5), Some(ReasoningEffort::Max));
+        let settings = Settings { temperature, reasoning_effort, ..settings(&server.url(), Api::Chat) };
+        Conversation::under(&settings).ask().await.unwrap();
+        let resent = &server.requests()[1];
+        assert!(has(resent, "/temperature") && !has(resent, "/reasoning_effort"), "{}", resent.body);
+    }
+}
+
+#[tokio::test]
+async fn a_refused_image_is_announced_and_does_not_blind_other_conversations() {
+    let server = Server::start(script![Response::error(400, "Could not process image"), Answer::text("ok")]);
+    let mut conversation = Conversation::with(&server, Api::Messages);
+    conversation.messages = vec![Message::User(picture("Look.").into())];
+    conversation.ask().await.unwrap();
+    assert!(conversation.heard.retries[0].2.contains("images are left out"));
+    conversation.ask().await.unwrap();
+    conversation.cache_key = "conversation-2";
+    conversation.ask().await.unwrap();
+    let sent: Vec<_> = server.requests().iter().map(|request| request.text().contains("image/gif")).collect();
+    assert_eq!(sent, [true, false, false, true]);
+}
+
+#[tokio::test]
+async fn stripping_reasoning_takes_the_item_ids_and_leaves_the_phase() {
+    let server = Server::start(script![Answer::text("Reading.").thinking("musing").and_call("read_file", json!({}))]);
+    let mut conversation = Conversation::with(&server, Api::Responses);
+    conversation.step().await;
+    conversation.reasoning_from = conversation.messages.len();
+    conversation.step().await;
+    let request = &server.requests()[1];
+    assert!(request.history().iter().all(|item| item.get("id").is_none()));
+    assert_eq!(request.history()[1]["phase"], "commentary");
+}
+
+#[tokio::test]
+async fn web_search_is_offered_beside_tools_where_the_endpoint_has_it() {
+    for (api, host, kind) in [
+        (Api::Responses, "api.openai.com", "web_search"),
+        (Api::Chat, "openrouter.ai", "openrouter:web_search"),
+        (Api::Chat, "", "function"),
+    ] {
+        let server = Server::start(script![Answer::text("ok")]);
+        let settings = Settings { web_search: true, ..settings(&server.url(), api) };
+        let mut conversation = Conversation::under(&settings);
+        conversation.client = client(Endpoint::from_settings(&settings).unwrap().standing_in_for(host));
+        conversation.ask().await.unwrap();
+        conversation.tools.clear();
+        conversation.ask().await.unwrap();
+        let requests = server.requests();
+        assert_eq!(requests[0].body["tools"].as_array().unwrap().last().unwrap()["type"], kind);
+        assert!(!has(&requests[1], "/tools"));
+    }
+}

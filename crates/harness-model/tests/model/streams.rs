@@ -226,3 +226,11 @@ async fn a_reply_past_a_limit_is_refused_once() {
         assert_eq!(server.requests().len(), 1);
     }
 }
+
+#[tokio::test]
+async fn a_character_split_between_events_is_rejoined() {
+    let pieces = [r"a\uD83D", r"\uDE42\ud83d", "", r"\ude42 \ud83d\ude42 \\ud83d"];
+    let events = pieces.map(|piece| format!(r#"{{"choices": [{{"delta": {{"content": "{piece}"}}}}]}}"#));
+    let reply = reply_to(Api::Chat, Response::events(events.iter().map(String::as_str).chain(["[DONE]"]))).await;
+    assert_eq!(reply.text(), r"a🙂🙂 🙂 \ud83d");
+}
