@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use harness_protocol::ModelInfo;
 use regex::Regex;
-use tokio::sync::OnceCell;
 
 use crate::api::{self, Outgoing};
 use crate::draft::Draft;
@@ -16,7 +15,7 @@ use crate::failure::Failure;
 use crate::http::Http;
 use crate::quirks::{Quirk, Quirks, pattern};
 use crate::request::Listener;
-use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, discovery, planner, stream};
+use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, Stop, discovery, planner, stream};
 
 const MAX_RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -53,15 +52,11 @@ impl Learned {
 impl Client {
     /// Does no I/O. An empty key counts as none.
     pub fn new(endpoint: Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
-        let http = endpoint.base.clone().zip(api::wire(endpoint.api)).map(|(base, wire)| Http {
-            base,
-            wire,
-            key: key.filter(|key| !key.expose().is_empty()),
-            needs_key: endpoint.vendor.is_some(),
-            quirks: endpoint.known_quirks(""),
-            proxy,
-            client: OnceCell::new(),
-        });
+        let http = endpoint
+            .base
+            .clone()
+            .zip(api::wire(endpoint.api))
+            .map(|(base, wire)| Http::new(base, wire, &endpoint, key, proxy));
         Self(Arc::new(Shared { endpoint, http, learned: Mutex::default(), truncates_silently: AtomicBool::new(false) }))
     }
 
@@ -161,6 +156,10 @@ impl<'a> Exchange<'a> {
         let mut draft = Draft::new(on);
         stream::read_reply(response, &mut *decoder, &mut draft).await?;
         decoder.finish(&mut draft)?;
+        // llama.cpp's Responses API calls a reply complete even when the limit ended it.
+        if draft.stop == Some(Stop::Finished) && draft.usage.output_tokens == self.outgoing.output_limit() {
+            draft.stop = Some(Stop::Length);
+        }
         Ok(draft.finish(self.outgoing.author(), self.outgoing.request.messages))
     }
 

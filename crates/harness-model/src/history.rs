@@ -189,9 +189,9 @@ impl<'a> Adapter<'a, '_> {
     }
 
     fn results(&mut self, mut answers: Vec<Answer<'a>>) {
-        // A Chat Completions tool message holds only text, so its images follow as the user's.
+        // Only Messages takes images in a result on every server. Elsewhere they follow as the user's.
         let mut images = Vec::new();
-        if self.target.api == Api::Chat {
+        if self.target.api != Api::Messages {
             answers.iter_mut().for_each(|answer| images.append(&mut answer.input.images));
         }
         self.turns.push(Turn::Results(answers));

@@ -1,5 +1,6 @@
 //! The only code that touches the network. Everything that it sends goes to one origin.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -7,11 +8,10 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, NoProxy, Response, Url, redirect};
 use tokio::sync::OnceCell;
 
-use crate::api::Wire;
+use crate::api::{Scheme, Wire};
 use crate::failure::{Circumstances, Failure, root_cause};
 use crate::proxy::Route;
-use crate::quirks::Quirks;
-use crate::{ApiKey, ModelError, Proxy, stream};
+use crate::{ApiKey, Endpoint, ModelError, Proxy, stream};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REDIRECTS: usize = 3;
@@ -21,13 +21,28 @@ pub(crate) struct Http {
     pub base: Url,
     pub wire: &'static Wire,
     pub key: Option<ApiKey>,
-    pub needs_key: bool,
-    pub quirks: Quirks,
-    pub proxy: Proxy,
-    pub client: OnceCell<reqwest::Client>,
+    needs_key: bool,
+    scheme: Scheme,
+    proxy: Proxy,
+    client: OnceCell<reqwest::Client>,
+    /// The last request was answered, so the next may go out on its connection.
+    is_warm: AtomicBool,
 }
 
 impl Http {
+    pub fn new(base: Url, wire: &'static Wire, endpoint: &Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
+        Self {
+            base,
+            wire,
+            key: key.filter(|key| !key.expose().is_empty()),
+            needs_key: endpoint.vendor.is_some(),
+            scheme: (wire.scheme)(endpoint.known_quirks("")),
+            proxy,
+            client: OnceCell::new(),
+            is_warm: AtomicBool::new(false),
+        }
+    }
+
     /// The URL of an operation of the API.
     pub fn url(&self, operation: &str) -> Url {
         self.beneath(self.base.path(), operation)
@@ -65,7 +80,13 @@ impl Http {
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, "application/json").body(body);
         }
-        let mut response = request.send().await?;
+        // A server may close a kept connection just as it is reused. That deserves neither a wait nor a notice.
+        let spare = request.try_clone().filter(|_| self.is_warm.swap(false, Ordering::Relaxed));
+        let mut response = match (request.send().await, spare) {
+            (Err(error), Some(spare)) if !error.is_connect() => spare.send().await?,
+            (sent, _) => sent?,
+        };
+        self.is_warm.store(true, Ordering::Relaxed);
         if response.status().is_success() {
             return Ok(response);
         }
@@ -76,7 +97,7 @@ impl Http {
 
     fn headers(&self) -> Result<HeaderMap, ModelError> {
         let mut headers = HeaderMap::new();
-        let scheme = (self.wire.scheme)(self.quirks);
+        let scheme = &self.scheme;
         if let Some((name, value)) = scheme.version {
             headers.insert(name, HeaderValue::from_static(value));
         }

@@ -13,7 +13,7 @@ use crate::server::wait_until;
 
 #[derive(Debug, Clone)]
 pub struct Response {
-    status: u16,
+    status: Option<u16>,
     headers: Vec<(String, String)>,
     chunks: Vec<Vec<u8>>,
     /// The gate that holds back the chunks from this index on.
@@ -65,7 +65,8 @@ impl Response {
     /// Each item is sent as one HTTP chunk.
     pub fn chunks(status: u16, content_type: &str, chunks: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Self {
         let chunks = chunks.into_iter().map(Into::into).collect();
-        Self { status, headers: Vec::new(), chunks, hold: None, drops: false }.header("content-type", content_type)
+        Self { status: Some(status), headers: Vec::new(), chunks, hold: None, drops: false }
+            .header("content-type", content_type)
     }
 
     pub fn json(status: u16, body: &Value) -> Self {
@@ -74,6 +75,11 @@ impl Response {
 
     pub fn error(status: u16, message: &str) -> Self {
         Self::json(status, &json!({"error": {"message": message}}))
+    }
+
+    /// Closes the connection without a word.
+    pub fn hang_up() -> Self {
+        Self { status: None, ..Self::stream("") }
     }
 
     /// An event stream with these bytes.
@@ -107,7 +113,8 @@ impl Response {
 
     /// An error means that the connection is finished.
     pub(crate) fn write(&self, mut connection: &TcpStream) -> io::Result<()> {
-        let mut bytes = format!("HTTP/1.1 {} Scripted\r\ntransfer-encoding: chunked\r\n", self.status).into_bytes();
+        let status = self.status.ok_or(ErrorKind::ConnectionAborted)?;
+        let mut bytes = format!("HTTP/1.1 {status} Scripted\r\ntransfer-encoding: chunked\r\n").into_bytes();
         for (name, value) in &self.headers {
             write!(bytes, "{name}: {value}\r\n")?;
         }

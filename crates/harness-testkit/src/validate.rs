@@ -204,7 +204,10 @@ fn responses(body: &Value, history: &[Value]) -> Verdict {
                 }
             }
             "function_call" => pairs.call(&item["call_id"], &item["name"]).and(arguments(&item["arguments"]))?,
-            "function_call_output" => pairs.result(&item["call_id"])?,
+            "function_call_output" => {
+                require!(has_text(&item["output"]), "the output of a call must be text");
+                pairs.result(&item["call_id"])?;
+            }
             "reasoning" => {
                 let is_whole = has_text(&item["encrypted_content"]) || !items(&item["content"]).is_empty();
                 require!(is_whole, "Item with id {} not found. Items are not persisted.", item["id"]);

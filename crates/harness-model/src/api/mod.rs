@@ -81,7 +81,7 @@ impl<'a> Outgoing<'a> {
         self.unless(Quirk::NoEffort, self.endpoint.effort)
     }
 
-    fn output_limit(&self) -> u64 {
+    pub fn output_limit(&self) -> u64 {
         self.quirks.output_limit(self.request.max_output_tokens)
     }
 

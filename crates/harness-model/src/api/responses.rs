@@ -57,17 +57,10 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: Output<'a>,
+        output: &'a str,
     },
     #[serde(untagged)]
     Verbatim(&'a Value),
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Output<'a> {
-    Text(&'a str),
-    Parts(Vec<Content<'a>>),
 }
 
 #[derive(Serialize)]
@@ -87,13 +80,11 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
                 input.push(Item::Message { role: "user", content: content(said), id: None, phase: None })
             }
             Turn::Assistant(parts) => input.extend(parts.iter().filter_map(item)),
-            Turn::Results(answers) => input.extend(answers.iter().map(|answer| {
-                let output = match answer.input.images.is_empty() {
-                    true => Output::Text(&answer.input.text),
-                    false => Output::Parts(content(&answer.input)),
-                };
-                Item::FunctionCallOutput { call_id: &answer.id, output }
-            })),
+            Turn::Results(answers) => input.extend(
+                answers
+                    .iter()
+                    .map(|answer| Item::FunctionCallOutput { call_id: &answer.id, output: &answer.input.text }),
+            ),
         }
     }
     let functions = outgoing.request.tools.iter().map(|tool| Tool::Function {

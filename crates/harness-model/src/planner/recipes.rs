@@ -161,7 +161,10 @@ fn test_command(listing: &str) -> Option<String> {
     if let Some((_, command)) = runners.iter().find(|(manifest, _)| names().any(|name| name == *manifest)) {
         Some((*command).to_owned())
     } else if names().any(|name| name.ends_with(".py")) {
-        let folder = if names().any(|name| name.starts_with("tests/")) { " discover -s tests" } else { "" };
+        // `unittest` looks inside a folder by itself only when that is a package.
+        let is_loose =
+            names().any(|name| name.starts_with("tests/")) && names().all(|name| name != "tests/__init__.py");
+        let folder = if is_loose { " discover -s tests" } else { "" };
         Some(format!("{PYTHON} -m unittest{folder}"))
     } else {
         names().any(|name| name == "Makefile").then(|| "make test".to_owned())

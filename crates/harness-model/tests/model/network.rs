@@ -124,3 +124,14 @@ async fn dropping_the_future_closes_the_connection() {
     asking.abort();
     watch(Gate::wait_until_abandoned).await.unwrap();
 }
+
+#[tokio::test]
+async fn a_kept_connection_that_the_server_closed_is_replaced_without_a_notice() {
+    let ok = Answer::text("ok");
+    let server = Server::start(script![Response::hang_up(), ok.clone(), Response::hang_up(), ok]);
+    let mut conversation = Conversation::with(&server, Api::Chat);
+    for notices in [1, 0] {
+        conversation.ask().await.unwrap();
+        assert_eq!(conversation.heard.retries.len(), notices);
+    }
+}

@@ -234,3 +234,9 @@ async fn a_character_split_between_events_is_rejoined() {
     let reply = reply_to(Api::Chat, Response::events(events.iter().map(String::as_str).chain(["[DONE]"]))).await;
     assert_eq!(reply.text(), r"a🙂🙂 🙂 \ud83d");
 }
+
+#[tokio::test]
+async fn a_reply_that_used_the_whole_limit_is_cut_off_whatever_the_server_says() {
+    assert_eq!(reply_to(Api::Responses, Answer::text("half").usage(1, 16_000)).await.stop, Stop::Length);
+    assert_eq!(reply_to(Api::Responses, Answer::text("all").usage(1, 15_999)).await.stop, Stop::Finished);
+}
