@@ -3,23 +3,19 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::{Decision, DiffSides, ModelInfo, Outcome, Snapshot};
+use harness_protocol::{CompactionRequest, Decision, DiffSides, ModelInfo, Outcome, Snapshot};
 use tokio::task::JoinHandle;
 
+use crate::compaction;
 use crate::config::Config;
-use crate::connection::Connections;
+use crate::connection::{Connection, Connections};
 use crate::conversation::{Conversation, Store};
 use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::home::Home;
+use crate::prompt::Prompt;
 use crate::runtime::{blocking, lock};
-use crate::task;
-
-/// What the user sends to start a task.
-#[derive(Debug, Default)]
-pub struct Prompt {
-    pub text: String,
-}
+use crate::task::{self, Task};
 
 pub struct Agent {
     pub(crate) home: Home,
@@ -45,8 +41,11 @@ impl Agent {
     }
 
     pub async fn models(&self) -> Result<Vec<ModelInfo>> {
-        let connection = self.connections.get(&self.config().settings, &self.front_end).await?;
-        Ok(connection.client.models().await?)
+        Ok(self.connection().await?.client.models().await?)
+    }
+
+    pub async fn describe_model(&self) -> Result<ModelInfo> {
+        Ok(self.connection().await?.client.describe(&self.config().settings.model).await)
     }
 
     /// The conversation that was last written to in this workspace.
@@ -69,11 +68,40 @@ impl Agent {
 
     /// Starts a task. It runs whether or not the handle is awaited.
     pub fn send(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<JoinHandle<Outcome>> {
-        if prompt.text.trim().is_empty() {
-            return Err(Error::new("The message is empty."));
+        let conversation = self.conversation(conversation)?;
+        let message = prompt.store(&conversation.store.blobs)?;
+        Ok(tokio::spawn(task::run(self.clone(), conversation.take_turn()?, message)))
+    }
+
+    /// Starts a compaction, which holds the conversation as a task does.
+    pub fn compact(self: &Arc<Self>, conversation: &str, locally: bool) -> Result<JoinHandle<Outcome>> {
+        let conversation = self.conversation(conversation)?;
+        if conversation.state().history.originals.is_empty() {
+            return Err(Error::new("There is nothing to compact yet."));
         }
-        let turn = self.conversation(conversation)?.take_turn()?;
-        Ok(tokio::spawn(task::run(self.clone(), turn, prompt)))
+        let turn = conversation.clone().take_turn()?;
+        let set_up = Task::set_up(self.clone(), conversation, turn.cancel.clone());
+        Ok(tokio::spawn(task::supervise(turn, async move {
+            let task = set_up.await?;
+            compaction::compact_now(&task, locally).await?;
+            Ok(if task.cancel.is_cancelled() { Outcome::Cancelled } else { Outcome::Done })
+        })))
+    }
+
+    pub fn compaction_trace(&self, conversation: &str, clear: bool) -> Result<Vec<CompactionRequest>> {
+        let conversation = self.conversation(conversation)?;
+        let mut trace = lock(&conversation.trace);
+        if clear {
+            trace.clear();
+        }
+        Ok(trace.requests())
+    }
+
+    /// An attached image as a `data:` URL.
+    pub fn image(&self, conversation: &str, id: &str) -> Result<String> {
+        let bytes = self.conversation(conversation)?.store.blobs.get(&id.parse()?)?;
+        let image = harness_model::Image::from_bytes(&bytes).map_err(|cause| Error::new(cause.to_string()))?;
+        Ok(format!("data:{};base64,{}", image.media_type, image.base64))
     }
 
     pub fn stop(&self, conversation: &str) -> Result<()> {
@@ -98,11 +126,16 @@ impl Agent {
         }
     }
 
-    fn store(&self) -> Result<Store> {
+    async fn connection(&self) -> Result<Arc<Connection>> {
+        let config = self.config();
+        self.connections.get(&config.settings, &config.proxy, &self.front_end).await
+    }
+
+    pub(crate) fn store(&self) -> Result<Store> {
         Ok(Store::new(&self.home, self.config().workspace.as_ref().map_err(Error::clone)?))
     }
 
-    fn conversation(&self, id: &str) -> Result<Arc<Conversation>> {
+    pub(crate) fn conversation(&self, id: &str) -> Result<Arc<Conversation>> {
         let found = lock(&self.conversations).get(id).cloned();
         found.ok_or_else(|| Error::new(format!("The conversation {id} is not open.")))
     }

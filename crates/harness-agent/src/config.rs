@@ -2,15 +2,21 @@
 
 use std::path::PathBuf;
 
-use harness_model::Endpoint;
+use harness_model::{Endpoint, Proxy};
+use harness_protocol::rpc::ProxySettings;
 use harness_protocol::{EndpointInfo, Fix, Level, Mode, Notice, Scope, SettingLayers, Settings};
 use harness_workspace::Workspace;
 
 use crate::error::{Error, Result};
+use crate::tools::AllowedTools;
+
+/// A workspace may set these only to paths inside itself.
+const PATH_KEYS: &[&str] = &["agentFiles.extraPaths"];
 
 pub struct Config {
     pub(crate) settings: Settings,
     pub(crate) workspace: Result<Workspace>,
+    pub(crate) proxy: Proxy,
     /// Settings that are wrong or were ignored.
     pub problems: Vec<Notice>,
     /// The mode that the user chose for this run.
@@ -18,14 +24,14 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn new(roots: &[PathBuf], layers: &SettingLayers) -> Self {
-        let (settings, problems) = merge(layers);
+    pub fn new(roots: &[PathBuf], layers: &SettingLayers, proxy: ProxySettings) -> Self {
+        let (settings, problems) = merge(roots, layers);
         let workspace = if roots.is_empty() {
             Err(Error::new("Open a folder first: the agent works inside the workspace's folders."))
         } else {
             Workspace::open(roots, settings.allow_outside_workspace).map_err(Error::from)
         };
-        Self { settings, workspace, problems, mode: None }
+        Self { settings, workspace, proxy: Proxy { url: proxy.url, no_proxy: proxy.no_proxy }, problems, mode: None }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -37,6 +43,12 @@ impl Config {
         EndpointInfo { provider: self.settings.provider, origin, model: self.settings.model.clone() }
     }
 
+    /// A path from a setting: absolute, under `~`, or relative to the first workspace folder.
+    pub(crate) fn user_path(&self, written: &str) -> Result<PathBuf> {
+        let anywhere = Workspace::open(self.check()?.roots(), true)?;
+        Ok(anywhere.resolve(written)?.absolute().to_owned())
+    }
+
     /// A wrong value stops the task: its default may be laxer than what the user meant to write.
     pub fn check(&self) -> Result<&Workspace> {
         match self.problems.iter().find(|problem| problem.level == Level::Error) {
@@ -46,13 +58,15 @@ impl Config {
     }
 }
 
-fn merge(layers: &SettingLayers) -> (Settings, Vec<Notice>) {
+fn merge(roots: &[PathBuf], layers: &SettingLayers) -> (Settings, Vec<Notice>) {
     let mut settings = Settings::default();
     let mut problems = Vec::new();
     for (scope, layer) in [(Scope::User, &layers.user), (Scope::Workspace, &layers.workspace)] {
         for (key, value) in layer {
             let problem = if scope == Scope::Workspace && Settings::KEYS.contains(&(key, Scope::User)) {
                 Notice::warning(format!("This workspace's `{key}` is ignored: only your user settings can set it."))
+            } else if scope == Scope::Workspace && PATH_KEYS.contains(&key.as_str()) && !stays_inside(roots, value) {
+                Notice::warning(format!("This workspace's `{key}` is ignored: it leads outside the workspace."))
             } else if let Err(error) = settings.set(key, value) {
                 Notice::error(error.to_string())
             } else {
@@ -61,5 +75,17 @@ fn merge(layers: &SettingLayers) -> (Settings, Vec<Notice>) {
             problems.push(problem.with_fix(Fix::OpenSetting { key: key.clone() }));
         }
     }
+    let unknown = settings.default_tools.iter().find_map(|entry| AllowedTools::check_entry(entry).err());
+    problems.extend(unknown.map(|cause| {
+        Notice::error(format!("The setting `defaultTools` is wrong: {cause}"))
+            .with_fix(Fix::OpenSetting { key: "defaultTools".to_owned() })
+    }));
     (settings, problems)
+}
+
+fn stays_inside(roots: &[PathBuf], paths: &serde_json::Value) -> bool {
+    let paths = paths.as_array().map_or(std::slice::from_ref(paths), Vec::as_slice);
+    Workspace::open(roots, false).is_ok_and(|workspace| {
+        paths.iter().filter_map(|path| path.as_str()).all(|path| workspace.resolve(path).is_ok())
+    })
 }

@@ -3,33 +3,106 @@
 use std::sync::{Arc, Mutex};
 
 use harness_model::{ApiKey, Client, Endpoint, Proxy};
-use harness_protocol::Settings;
 use harness_protocol::rpc::GetApiKey;
+use harness_protocol::{ModelInfo, Settings};
+use tokio::sync::watch;
 
 use crate::error::Result;
 use crate::front_end::FrontEnd;
 use crate::runtime::lock;
 
+const ASSUMED_WINDOW: u64 = 128_000;
+
 pub(crate) struct Connection {
     pub client: Client,
     pub endpoint: Endpoint,
-    settings: Settings,
-    key: Option<String>,
+    pub has_key: bool,
+    identity: (Settings, Option<String>, Proxy),
+    known: watch::Sender<Known>,
+}
+
+/// What the endpoint has shown of its model.
+#[derive(Clone)]
+pub(crate) struct Known {
+    pub model: ModelInfo,
+    /// Whether a description is on its way.
+    asking: bool,
+    /// The window that an overflow revealed.
+    refused_above: Option<u64>,
+    /// The endpoint's tokens for each that we estimate.
+    pub scale: f64,
+}
+
+impl Known {
+    /// The setting overrides what is advertised, but not a refusal, nor a server that would truncate.
+    pub fn window(&self, settings: &Settings) -> u64 {
+        let stated = settings.context_window_tokens.or(self.model.context_window).unwrap_or(ASSUMED_WINDOW);
+        stated.min(self.refused_above.unwrap_or(u64::MAX))
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Connections(Mutex<Option<Arc<Connection>>>);
 
 impl Connections {
-    pub async fn get(&self, settings: &Settings, front_end: &FrontEnd) -> Result<Arc<Connection>> {
+    pub async fn get(&self, settings: &Settings, proxy: &Proxy, front_end: &FrontEnd) -> Result<Arc<Connection>> {
         let endpoint = Endpoint::from_settings(settings)?;
         let key = find_key(&endpoint, front_end).await?;
+        let identity = (settings.clone(), key.clone(), proxy.clone());
         let mut last = lock(&self.0);
-        if let Some(last) = last.as_ref().filter(|last| last.settings == *settings && last.key == key) {
+        if let Some(last) = last.as_ref().filter(|last| last.identity == identity) {
             return Ok(last.clone());
         }
-        let client = Client::new(endpoint.clone(), key.as_deref().map(ApiKey::new), Proxy::default());
-        Ok(last.insert(Arc::new(Connection { client, endpoint, settings: settings.clone(), key })).clone())
+        let client = Client::new(endpoint.clone(), key.as_deref().map(ApiKey::new), proxy.clone());
+        let known =
+            watch::Sender::new(Known { model: ModelInfo::default(), asking: false, refused_above: None, scale: 1.0 });
+        Ok(last.insert(Arc::new(Connection { client, endpoint, has_key: key.is_some(), identity, known })).clone())
+    }
+}
+
+impl Connection {
+    pub fn known(&self) -> Known {
+        self.known.borrow().clone()
+    }
+
+    /// Asks the endpoint about its model in the background. A local server may have been restarted with another
+    /// window, so each task asks again unless the endpoint is a remote one that has answered.
+    pub fn discover(self: &Arc<Self>) {
+        let is_remote = self.endpoint.origin().is_some_and(|origin| origin.starts_with("https:"));
+        let settled = |known: &Known| known.asking || (is_remote && !known.model.id.is_empty());
+        if self.identity.0.model.is_empty()
+            || !self.known.send_if_modified(|known| !settled(known) && !std::mem::replace(&mut known.asking, true))
+        {
+            return;
+        }
+        let this = self.clone();
+        tokio::spawn(async move {
+            let model = this.client.describe(&this.identity.0.model).await;
+            this.known.send_modify(|known| {
+                if this.client.truncates_silently()
+                    || model.context_window != known.model.context_window && !known.model.id.is_empty()
+                {
+                    known.refused_above = model.context_window.filter(|_| this.client.truncates_silently());
+                }
+                (known.model, known.asking) = (model, false);
+            });
+        });
+    }
+
+    pub async fn discovered(&self) {
+        let _ = self.known.subscribe().wait_for(|known| !known.asking).await;
+    }
+
+    /// A count far below the estimate leaves out cached or dropped input, and says nothing about the tokenizer.
+    pub fn calibrate(&self, estimated: u64, counted: u64) {
+        let scale = counted as f64 / estimated.max(1) as f64;
+        if scale >= 0.5 {
+            self.known.send_modify(|known| known.scale = scale.min(4.0));
+        }
+    }
+
+    pub fn learn_window(&self, tokens: u64) {
+        self.known.send_modify(|known| known.refused_above = Some(tokens.min(known.refused_above.unwrap_or(u64::MAX))));
     }
 }
 

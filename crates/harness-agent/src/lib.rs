@@ -4,21 +4,29 @@
 //! here, and this crate knows nothing of stdio, JSON-RPC framing or terminals.
 
 mod agent;
+mod choices;
+mod compaction;
 mod config;
 mod connection;
+mod context;
 mod conversation;
 mod diagnostics;
 mod error;
 mod front_end;
+mod front_matter;
 mod home;
+mod inspect;
+mod instructions;
 mod jsonc;
 mod permissions;
+mod prompt;
 mod runtime;
 mod task;
 mod tools;
 
-pub use agent::{Agent, Prompt};
+pub use agent::Agent;
 pub use config::Config;
 pub use error::Error;
 pub use front_end::{Client, FrontEnd};
 pub use home::Home;
+pub use prompt::{Attachment, Prompt};

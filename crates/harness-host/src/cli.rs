@@ -20,6 +20,12 @@ pub enum Command {
     /// Run one task. The answer goes to stdout, and activity to stderr.
     #[command(after_help = format!("The key comes from HARNESS_API_KEY, or from OPENAI_API_KEY or ANTHROPIC_API_KEY for that vendor's own URL.\n{EXIT_CODES}"))]
     Run(RunOptions),
+    /// Summarise the latest conversation, to free room in the model's window.
+    Compact(CompactOptions),
+    /// Print what a task would send ahead of your words: the system message, the context and the tools.
+    Context(ContextOptions),
+    /// Check the endpoint, key, model and window. It sends the model one tiny request.
+    Doctor(Setup),
     /// Speak JSON-RPC on stdio, for the VS Code extension.
     Serve,
 }
@@ -36,15 +42,57 @@ pub struct RunOptions {
     /// Ask nothing: the same as --mode bypass.
     #[arg(long, conflicts_with = "mode")]
     pub auto: bool,
-    /// Go on with this workspace's latest conversation.
-    #[arg(long = "continue")]
-    pub continue_latest: bool,
-    /// Go on with the conversation that has this id.
-    #[arg(long, value_name = "ID", conflicts_with = "continue_latest")]
-    pub resume: Option<String>,
+    #[command(flatten)]
+    pub conversation: Which,
+    /// Attach a PNG, JPEG, GIF or WebP of up to 5 MB; repeat it for up to eight.
+    #[arg(long = "image", value_name = "FILE")]
+    pub images: Vec<PathBuf>,
     /// Print one JSON event a line instead of text.
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct CompactOptions {
+    #[command(flatten)]
+    pub setup: Setup,
+    /// The conversation with this id, instead of the latest.
+    #[arg(long, value_name = "ID")]
+    pub resume: Option<String>,
+    /// Make a lossy extract, without the model. It needs `compaction.localFallback`.
+    #[arg(long)]
+    pub local: bool,
+}
+
+#[derive(Args)]
+pub struct ContextOptions {
+    #[command(flatten)]
+    pub setup: Setup,
+    #[command(flatten)]
+    pub conversation: Which,
+    /// From now on send only this instruction file in this workspace; repeat it for several.
+    #[arg(long = "pin", value_name = "FILE")]
+    pub pins: Vec<PathBuf>,
+    /// From now on send every instruction file that is found.
+    #[arg(long, conflicts_with = "pins")]
+    pub unpin: bool,
+}
+
+/// Which conversation. With neither flag, a new one.
+#[derive(Args, Default)]
+pub struct Which {
+    /// Go on with this workspace's latest conversation.
+    #[arg(long = "continue")]
+    pub latest: bool,
+    /// Go on with the conversation that has this id.
+    #[arg(long, value_name = "ID", conflicts_with = "latest")]
+    pub resume: Option<String>,
+}
+
+impl Which {
+    pub fn or_latest(resume: Option<String>) -> Self {
+        Self { latest: resume.is_none(), resume }
+    }
 }
 
 /// The folders and settings, which every terminal command takes.

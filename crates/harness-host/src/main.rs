@@ -25,6 +25,9 @@ fn run(command: Command) -> anyhow::Result<Exit> {
     let exit = runtime.block_on(async {
         match command {
             Command::Run(options) => terminal::run(options).await,
+            Command::Compact(options) => terminal::compact(options).await,
+            Command::Context(options) => terminal::context(options).await,
+            Command::Doctor(setup) => terminal::doctor(setup).await,
             Command::Serve => serve::serve().await.map(|()| Exit::Done),
         }
     });

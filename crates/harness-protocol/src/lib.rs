@@ -3,6 +3,7 @@
 //! This crate does no I/O. The extension's TypeScript types, its manifest's settings and `docs/settings.md` are
 //! generated from it, and a test fails when they drift.
 
+mod context;
 mod diff;
 mod editor;
 mod endpoint;
@@ -13,6 +14,7 @@ mod settings;
 mod status;
 mod transcript;
 
+pub use context::*;
 pub use diff::*;
 pub use editor::*;
 pub use endpoint::*;

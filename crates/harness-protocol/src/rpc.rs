@@ -3,7 +3,10 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Decision, Diagnostic, DiffSides, EditorState, EndpointInfo, ModelInfo, Notice, SettingLayers, Snapshot};
+use crate::{
+    CompactionRequest, Decision, Diagnostic, DiffSides, EditorState, EndpointInfo, InstructionFiles, ModelInfo, Notice,
+    SettingLayers, Snapshot,
+};
 
 /// The one notification from host to client. Its parameters are an [`Event`](crate::Event).
 pub const EVENT: &str = "conversation/event";
@@ -41,11 +44,19 @@ requests! { host_requests:
     "initialize" Initialize -> Initialized;
     "configure" Configure -> Configured;
     "models/list" ListModels -> Vec<ModelInfo>;
+    "models/describe" DescribeModel -> ModelInfo;
     "conversation/open" OpenConversation -> Snapshot;
     "conversation/send" SendMessage -> ();
     "conversation/stop" StopTask -> ();
     "approval/answer" AnswerApproval -> ();
     "diff/sides" GetDiffSides -> DiffSides;
+    "image/check" Attachment -> ();
+    "image/get" GetImage -> String;
+    "instructions/list" ListInstructions -> InstructionFiles;
+    "instructions/pin" PinInstructions -> ();
+    "context/preview" PreviewContext -> String;
+    "conversation/compact" Compact -> ();
+    "compaction/trace" GetCompactionTrace -> Vec<CompactionRequest>;
 }
 
 requests! { client_requests:
@@ -78,6 +89,15 @@ crate::wire! {
         /// The absolute path of every workspace folder.
         pub roots: Vec<String>,
         pub settings: SettingLayers,
+        #[serde(default)]
+        pub proxy: ProxySettings,
+    }
+
+    /// The editor's proxy. With an empty URL the proxy variables apply.
+    #[derive(Default)]
+    pub struct ProxySettings {
+        pub url: String,
+        pub no_proxy: Vec<String>,
     }
 
     pub struct Configured {
@@ -89,6 +109,9 @@ crate::wire! {
     /// Asks the endpoint for its models.
     pub struct ListModels {}
 
+    /// What the endpoint says of the chosen model.
+    pub struct DescribeModel {}
+
     /// Subscribes to a conversation's events. Ask again for a fresh snapshot at any time.
     pub struct OpenConversation {
         /// Null begins a new conversation.
@@ -99,6 +122,45 @@ crate::wire! {
     pub struct SendMessage {
         pub conversation: String,
         pub text: String,
+        #[serde(default)]
+        pub images: Vec<Attachment>,
+    }
+
+    /// An image file. As a request, it fails with the reason if the file cannot be attached.
+    pub struct Attachment {
+        pub name: String,
+        pub base64: String,
+    }
+
+    /// An image of a user item, as a `data:` URL.
+    pub struct GetImage {
+        pub conversation: String,
+        pub image: String,
+    }
+
+    pub struct ListInstructions {}
+
+    pub struct PinInstructions {
+        /// The absolute paths of the files to send. Null means all that are found.
+        pub paths: Option<Vec<String>>,
+    }
+
+    /// As plain text, what the next task would send ahead of the user's words.
+    pub struct PreviewContext {
+        pub conversation: String,
+    }
+
+    /// Starts a compaction, and returns as soon as it has begun. `conversation/stop` cancels it.
+    pub struct Compact {
+        pub conversation: String,
+        /// Make the lossy extract, without the model.
+        pub locally: bool,
+    }
+
+    pub struct GetCompactionTrace {
+        pub conversation: String,
+        /// Discard the trace first.
+        pub clear: bool,
     }
 
     pub struct StopTask {

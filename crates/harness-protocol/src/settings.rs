@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::Usage;
+
 crate::wire! {
     /// The values that were set explicitly, by key without the `codingHarness.` prefix.
     #[derive(Default)]
@@ -57,6 +59,52 @@ choices! {
     LineEndings { Auto = "auto", Lf = "lf", Crlf = "crlf", Cr = "cr", Native = "native" }
     /// How much runs without asking.
     Mode { Ask = "ask", AcceptEdits = "accept_edits", Plan = "plan", NoAsk = "no_ask", Bypass = "bypass" }
+}
+
+/// US dollars for a million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+}
+
+impl Price {
+    pub fn of(&self, usage: &Usage) -> f64 {
+        let uncached =
+            usage.input_tokens.saturating_sub(usage.cache_read_tokens).saturating_sub(usage.cache_write_tokens);
+        let parts = [
+            (uncached, self.input),
+            (usage.cache_read_tokens, self.cache_read.unwrap_or(self.input)),
+            (usage.cache_write_tokens, self.cache_write.unwrap_or(self.input)),
+            (usage.output_tokens, self.output),
+        ];
+        parts.iter().map(|&(tokens, price)| tokens as f64 * price / 1e6).sum()
+    }
+}
+
+/// A share of the context window.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(extend("minimum" = 0.1, "maximum" = 1)))]
+#[serde(try_from = "f64")]
+pub struct Share(pub f64);
+
+impl TryFrom<f64> for Share {
+    type Error = &'static str;
+
+    fn try_from(share: f64) -> Result<Self, Self::Error> {
+        if (0.1..=1.0).contains(&share) { Ok(Self(share)) } else { Err("it must be between 0.1 and 1") }
+    }
+}
+
+/// The names that a `tools` list may use for several tools at once.
+pub const TOOL_GROUPS: &[&str] = &["read", "search", "edit", "execute", "mcp", "subagent", "web"];
+
+fn strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
 }
 
 macro_rules! settings {
@@ -125,6 +173,63 @@ settings! {
     Workspace "maxFileBytes" max_file_bytes: u64 = 16 << 20;
     /// `auto` keeps each file's line endings. Any other value converts the whole of every file that is written.
     Workspace "lineEndings" line_endings: LineEndings = LineEndings::Auto;
+    /// The tools and groups that are offered when no instruction file declares `tools`.
+    Workspace "defaultTools" default_tools: Vec<String> = strings(TOOL_GROUPS);
+    /// The most requests to the model in one task.
+    User "limits.maxSteps" max_steps: Option<u32> = None;
+    /// The most tokens, in and out, in one task.
+    User "limits.maxTokens" max_tokens: Option<u64> = None;
+    /// The most that one task may cost, in US dollars. The request that crosses it is the last.
+    User "limits.maxCostUsd" max_cost_usd: Option<f64> = None;
+    /// Dollars for a million tokens, for endpoints that report no cost:
+    /// `{"MODEL": {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}}`.
+    User "pricing" pricing: BTreeMap<String, Price> = BTreeMap::new();
+    /// Send instruction files such as `AGENTS.md`.
+    Workspace "agentFiles.enabled" agent_files_enabled: bool = true;
+    /// Also load `.cursor/rules/` and `.cursorrules`.
+    Workspace "agentFiles.cursorRules" cursor_rules: bool = true;
+    /// The names of instruction files, in any letter case.
+    Workspace "agentFiles.names" agent_file_names: Vec<String> = strings(&["AGENTS.md", "agent.md", "CLAUDE.md", "copilot-instructions.md"]);
+    /// Globs, from each workspace folder, of further instruction files.
+    Workspace "agentFiles.patterns" agent_file_patterns: Vec<String> = strings(&["*.instructions.md"]);
+    /// Further instruction files by path. Only user settings can name one outside the workspace.
+    Workspace "agentFiles.extraPaths" extra_agent_files: Vec<String> = Vec::new();
+    /// Send the file at `agentFiles.userPath` in every workspace.
+    Workspace "agentFiles.includeUser" include_user_agent_file: bool = false;
+    /// Your own instruction file.
+    User "agentFiles.userPath" agent_file_user_path: String = "~/.coding-harness/agent.md".to_owned();
+    /// Send the instruction files of subfolders from the start, instead of when the agent first goes there.
+    Workspace "agentFiles.scanNested" scan_nested_agent_files: bool = false;
+    /// How deep `agentFiles.scanNested` looks.
+    Workspace "agentFiles.maxDepth" agent_file_max_depth: usize = 2;
+    /// A longer instruction file is cut at the end of a line.
+    Workspace "agentFiles.maxBytes" agent_file_max_bytes: u64 = 65_536;
+    /// An instruction file that would take the total past this is skipped.
+    Workspace "agentFiles.maxTotalBytes" agent_files_max_total_bytes: u64 = 131_072;
+    /// Tell the model the OS, shell, editor, time, git state and permissions.
+    Workspace "context.environment" context_environment: bool = true;
+    /// Tell the model the workspace's top-level layout and manifest facts.
+    Workspace "context.workspace" context_workspace: bool = true;
+    /// Tell the model the active file, the selection, and the open and unsaved files.
+    Workspace "context.files" context_files: bool = true;
+    /// Tell the model the editor's errors.
+    Workspace "context.diagnostics" context_diagnostics: bool = true;
+    /// List the tools in the system message too. It repeats their schemas, which helps only some small models.
+    Workspace "context.tools" context_tools: bool = false;
+    /// Allow the history to be compacted.
+    Workspace "compaction.enabled" compaction_enabled: bool = true;
+    /// Compact by itself as the window fills.
+    Workspace "compaction.autoCompact" auto_compact: bool = true;
+    /// The share of the window at which the history is summarised.
+    Workspace "compaction.threshold" compaction_threshold: Share = Share(0.75);
+    /// How many of the latest messages stay word for word, as far as they fit.
+    Workspace "compaction.keepLastMessages" keep_last_messages: usize = 10;
+    /// When a summary fails, use a lossy extract that needs no model.
+    Workspace "compaction.localFallback" local_fallback: bool = false;
+    /// The model that writes summaries, on the same endpoint. Empty means the task's own.
+    Workspace "compaction.summaryModel" summary_model: String = String::new();
+    /// The model's context window in tokens. Unset, it is what the endpoint reports, or else 128,000.
+    Workspace "compaction.contextWindowTokens" context_window_tokens: Option<u64> = None;
     /// The `harness-host` binary to run. Empty means the bundled one, and then the one on `PATH`.
     User "hostPath" host_path: String = String::new();
 }

@@ -1,6 +1,6 @@
 //! The state of a conversation that is not part of its transcript.
 
-use crate::Usage;
+use crate::{ContextMeter, Usage};
 
 crate::wire! {
     #[derive(Default)]
@@ -9,6 +9,8 @@ crate::wire! {
         pub activity: Option<Activity>,
         /// The total of the whole conversation.
         pub usage: Usage,
+        /// Null until a task has run.
+        pub context: Option<ContextMeter>,
     }
 
     pub struct Activity {

@@ -39,12 +39,15 @@ crate::wire! {
 
     #[serde(tag = "kind", rename_all_fields = "camelCase")]
     pub enum ItemBody {
-        User { text: String },
+        /// `image/get` gives the picture for each id in `images`.
+        User { text: String, images: Vec<String> },
         /// `durationMs` is null while it streams.
         Reasoning { text: String, duration_ms: Option<u64> },
         Answer { text: String, streaming: bool },
         Tool(Box<ToolCard>),
         Notice(Notice),
+        /// A summary has replaced the earlier messages in what the model is sent. `local` marks the lossy extract.
+        Compaction { summary: String, local: bool, tokens_before: u64, tokens_after: u64 },
         TaskEnd(TaskEnd),
     }
 
@@ -130,6 +133,7 @@ crate::wire! {
         SetApiKey,
         ChooseModel,
         UseOfflinePlanner,
+        ChooseInstructions,
         /// `key` is the setting without its `codingHarness.` prefix.
         OpenSetting { key: String },
         OpenFile { path: String, line: Option<u32> },

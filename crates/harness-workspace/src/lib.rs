@@ -9,6 +9,7 @@ pub mod checkpoint;
 pub mod diff;
 mod error;
 mod find;
+pub mod git;
 mod path;
 mod private;
 pub mod process;

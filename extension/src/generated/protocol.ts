@@ -8,11 +8,19 @@ export interface HostRequests {
   "initialize": { params: Initialize; result: Initialized };
   "configure": { params: Configure; result: Configured };
   "models/list": { params: ListModels; result: Array<ModelInfo> };
+  "models/describe": { params: DescribeModel; result: ModelInfo };
   "conversation/open": { params: OpenConversation; result: Snapshot };
   "conversation/send": { params: SendMessage; result: null };
   "conversation/stop": { params: StopTask; result: null };
   "approval/answer": { params: AnswerApproval; result: null };
   "diff/sides": { params: GetDiffSides; result: DiffSides };
+  "image/check": { params: Attachment; result: null };
+  "image/get": { params: GetImage; result: string };
+  "instructions/list": { params: ListInstructions; result: InstructionFiles };
+  "instructions/pin": { params: PinInstructions; result: null };
+  "context/preview": { params: PreviewContext; result: string };
+  "conversation/compact": { params: Compact; result: null };
+  "compaction/trace": { params: GetCompactionTrace; result: Array<CompactionRequest> };
 }
 
 /** What the host may ask of the client. */
@@ -46,7 +54,30 @@ id: string,
  */
 reason: string | null, proposal: Proposal, };
 
+/**
+ * An image file. As a request, it fails with the reason if the file cannot be attached.
+ */
+export type Attachment = { name: string, base64: string, };
+
 export type ChangeKind = "create" | "modify" | "delete";
+
+/**
+ * Starts a compaction, and returns as soon as it has begun. `conversation/stop` cancels it.
+ */
+export type Compact = { conversation: string,
+/**
+ * Make the lossy extract, without the model.
+ */
+locally: boolean, };
+
+/**
+ * One request for a summary. These are held in memory only.
+ */
+export type CompactionRequest = { number: number, model: string, request: string, response: string, reasoning: string,
+/**
+ * How it ended, in words. Null while it runs.
+ */
+finish: string | null, usage: Usage, };
 
 /**
  * Replaces the folders and settings. A running task keeps the ones that it began with.
@@ -55,7 +86,7 @@ export type Configure = {
 /**
  * The absolute path of every workspace folder.
  */
-roots: Array<string>, settings: SettingLayers, };
+roots: Array<string>, settings: SettingLayers, proxy: ProxySettings, };
 
 export type Configured = { endpoint: EndpointInfo,
 /**
@@ -63,7 +94,25 @@ export type Configured = { endpoint: EndpointInfo,
  */
 problems: Array<Notice>, };
 
+/**
+ * An estimate, in tokens, of the next request. The parts add up to `used`.
+ */
+export type ContextMeter = { window: number, used: number, system: number, tools: number, conversation: number, images: number,
+/**
+ * What the endpoint's own count adds to, or takes from, the four estimates above.
+ */
+calibration: number,
+/**
+ * Kept free for the reply.
+ */
+reservedOutput: number, };
+
 export type Decision = { "kind": "approve" } | { "kind": "reject", note: string | null, };
+
+/**
+ * What the endpoint says of the chosen model.
+ */
+export type DescribeModel = Record<symbol, never>;
 
 export type Diagnostic = { path: string, line: number, column: number, severity: Severity, message: string, source: string | null, };
 
@@ -118,12 +167,18 @@ export type FileSummary = {
  */
 path: string, absolutePath: string, kind: ChangeKind, added: number, removed: number, };
 
-export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
+export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "chooseInstructions" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
 
 /**
  * The key stored for an origin. Asked at the start of each task.
  */
 export type GetApiKey = { origin: string, };
+
+export type GetCompactionTrace = { conversation: string,
+/**
+ * Discard the trace first.
+ */
+clear: boolean, };
 
 export type GetDiagnostics = {
 /**
@@ -141,6 +196,11 @@ export type GetDiffSides = { conversation: string,
 item: string, absolutePath: string, };
 
 export type GetEditorState = Record<symbol, never>;
+
+/**
+ * An image of a user item, as a `data:` URL.
+ */
+export type GetImage = { conversation: string, image: string, };
 
 /**
  * The text of an open document, or null unless it has unsaved changes.
@@ -172,17 +232,37 @@ editor: string | null, configuration: Configure, };
 
 export type Initialized = { protocol: number, version: string, configured: Configured, };
 
+export type InstructionFile = { path: string, absolutePath: string,
+/**
+ * Where it applies, in words.
+ */
+scope: string, bytes: number, state: InstructionState, };
+
+export type InstructionFiles = { files: Array<InstructionFile>,
+/**
+ * Whether the user chose the files, instead of using all that are found.
+ */
+pinned: boolean,
+/**
+ * What would stop a task, such as a wrong `tools` list.
+ */
+problem: Notice | null, };
+
+export type InstructionState = "sent" | "cut" | "skipped" | "duplicate" | "notPinned";
+
 export type Item = {
 /**
  * Stable for the life of the conversation, also across restarts.
  */
-id: string, } & ({ "kind": "user", text: string, } | { "kind": "reasoning", text: string, durationMs: number | null, } | { "kind": "answer", text: string, streaming: boolean, } | { "kind": "tool" } & ToolCard | { "kind": "notice" } & Notice | { "kind": "taskEnd" } & TaskEnd);
+id: string, } & ({ "kind": "user", text: string, images: Array<string>, } | { "kind": "reasoning", text: string, durationMs: number | null, } | { "kind": "answer", text: string, streaming: boolean, } | { "kind": "tool" } & ToolCard | { "kind": "notice" } & Notice | { "kind": "compaction", summary: string, local: boolean, tokensBefore: number, tokensAfter: number, } | { "kind": "taskEnd" } & TaskEnd);
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type Level = "info" | "warning" | "error";
 
 export type LineKind = "context" | "added" | "removed";
+
+export type ListInstructions = Record<symbol, never>;
 
 /**
  * Asks the endpoint for its models.
@@ -213,9 +293,25 @@ export type Outcome = "done" | "failed" | "stoppedShort" | "cancelled" | "interr
 
 export type Phase = "waiting" | "thinking" | "answering" | "tool" | "approval" | "compacting";
 
+export type PinInstructions = {
+/**
+ * The absolute paths of the files to send. Null means all that are found.
+ */
+paths: Array<string> | null, };
+
+/**
+ * As plain text, what the next task would send ahead of the user's words.
+ */
+export type PreviewContext = { conversation: string, };
+
 export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, } | { "kind": "read", path: string, };
 
 export type Provider = "openai" | "anthropic" | "mock";
+
+/**
+ * The editor's proxy. With an empty URL the proxy variables apply.
+ */
+export type ProxySettings = { url: string, noProxy: Array<string>, };
 
 export type Reveal = { path: string, line: number | null, };
 
@@ -227,7 +323,7 @@ export type Selection = { startLine: number, endLine: number, text: string, };
 /**
  * Starts a task, and returns as soon as it has begun.
  */
-export type SendMessage = { conversation: string, text: string, };
+export type SendMessage = { conversation: string, text: string, images: Array<Attachment>, };
 
 /**
  * The values that were set explicitly, by key without the `codingHarness.` prefix.
@@ -253,7 +349,11 @@ activity: Activity | null,
 /**
  * The total of the whole conversation.
  */
-usage: Usage, };
+usage: Usage,
+/**
+ * Null until a task has run.
+ */
+context: ContextMeter | null, };
 
 export type StopTask = { conversation: string, };
 

@@ -1,36 +1,216 @@
-//! The log as the model sees it.
+//! The log as the model sees it. Between compactions it only grows at its end.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use harness_model::{Content, Message, ToolResult};
+use harness_model::{Block, Content, Image, Message, ToolResult};
 use harness_protocol::ToolStatus;
-use harness_workspace::checkpoint::Hash;
+use harness_workspace::checkpoint::{BlobStore, Hash};
 
-use super::record::{Entry, Record};
+use super::record::{Attached, Entry, Record, Setup};
+use crate::tools::shorten;
 
-#[derive(Default)]
+const TOKENS_PER_IMAGE: u64 = 800;
+/// What an API wraps a message or a call in.
+const FRAMING_TOKENS: u64 = 12;
+/// A result this short costs little more than the note that would replace it.
+const COLLAPSE_ABOVE_BYTES: usize = 400;
+const MAX_IMAGES_KEPT_BY_A_SUMMARY: usize = 16;
+
+#[derive(Default, Clone)]
 pub(crate) struct History {
-    pub messages: Vec<Message>,
+    /// Every message as it was first sent.
+    pub originals: Vec<Original>,
+    /// What is sent now: any summary, then the originals after it, the older results collapsed.
+    pub active: Arc<Vec<Message>>,
+    pub size: Size,
+    /// The active messages before this index lose their signed reasoning, because what it signs has changed.
+    pub reasoning_from: usize,
+    pub collapsed_before: usize,
+    pub summarized_before: usize,
+    pub summary: Option<String>,
+    /// The user's latest message, among the originals.
+    pub request: usize,
+    pub setup: Option<Setup>,
     /// The content that the model last read or wrote, by absolute path.
     pub seen: HashMap<String, Hash>,
+    /// The nested instruction files that the active messages hold.
+    pub attached: Vec<Hash>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Original {
+    pub message: Message,
+    /// What stands in for a long tool result once it is old.
+    pub collapsed: Option<Message>,
+}
+
+/// An estimate in tokens, before calibration.
+#[derive(Debug, Default, Clone, Copy)]
+pub(crate) struct Size {
+    pub text: u64,
+    pub images: u64,
+}
+
+pub(crate) fn tokens_in(text: &str) -> u64 {
+    text.len().div_ceil(4) as u64
+}
+
+impl Size {
+    pub fn of<'a>(messages: impl IntoIterator<Item = &'a Message>) -> Self {
+        let mut size = Self::default();
+        messages.into_iter().for_each(|message| size.add(message));
+        size
+    }
+
+    pub fn total(self) -> u64 {
+        self.text + self.images
+    }
+
+    fn add(&mut self, message: &Message) {
+        self.text += FRAMING_TOKENS;
+        let content = match message {
+            Message::User(content) => &**content,
+            Message::ToolResult(result) => &result.content,
+            Message::Assistant(reply) => {
+                let sizes = reply.blocks.iter().map(|block| match block {
+                    Block::Text { text, .. } | Block::Reasoning { text, .. } => tokens_in(text),
+                    Block::Call(call) => 2 * FRAMING_TOKENS + tokens_in(&call.name) + tokens_in(&call.arguments),
+                    Block::Hosted { opaque } => tokens_in(&opaque.to_string()),
+                });
+                return self.text += sizes.sum::<u64>();
+            }
+        };
+        self.text += tokens_in(&content.text);
+        self.images += content.images.len() as u64 * TOKENS_PER_IMAGE;
+    }
 }
 
 impl History {
-    pub(super) fn apply(&mut self, entry: &Entry) {
+    pub(super) fn apply(&mut self, entry: &Entry, blobs: &BlobStore) {
         match &entry.record {
-            Record::Task(task) => self.messages.push(Message::user(&task.text)),
-            Record::Nudge { text } => self.messages.push(Message::user(text)),
-            Record::Reply { reply, .. } => self.messages.push(Message::Assistant(reply.clone())),
+            Record::Task(task) => {
+                self.request = self.originals.len();
+                self.push(Message::User(Arc::new(with_images(&task.text, &task.images, blobs))), None);
+            }
+            Record::Context { text, attached } => self.add_context(text, attached),
+            Record::Setup(setup) => {
+                if self.setup.as_ref().is_some_and(|old| old.prefix != setup.prefix) {
+                    self.reasoning_from = self.active.len();
+                }
+                self.setup = Some(setup.clone());
+            }
+            Record::ReasoningStripped => self.reasoning_from = self.active.len(),
+            Record::Nudge { text } => self.push(Message::user(text), None),
+            Record::Reply { reply, .. } => self.push(Message::Assistant(reply.clone()), None),
             Record::Result(result) => {
                 self.seen.extend(result.seen.clone().map(|seen| (seen.path, seen.hash)));
-                self.messages.push(Message::ToolResult(Arc::new(ToolResult {
-                    call_id: result.call.id.clone(),
-                    content: Content { text: result.text.clone(), images: Vec::new() },
-                    is_error: result.status != ToolStatus::Done,
-                })));
+                let attached = self.attach(&result.attached);
+                let message = |text: &str| {
+                    Message::ToolResult(Arc::new(ToolResult {
+                        call_id: result.call.id.clone(),
+                        content: Content { text: [text, &attached].concat(), images: Vec::new() },
+                        is_error: result.status != ToolStatus::Done,
+                    }))
+                };
+                let collapsed = (result.text.len() > COLLAPSE_ABOVE_BYTES).then(|| message(&collapse(&result.text)));
+                self.push(message(&result.text), collapsed);
             }
-            Record::Intent { .. } | Record::Notice(_) | Record::End { .. } => {}
+            Record::Collapse { before } => self.collapse(*before),
+            Record::Summary(summary) => self.summarize(summary.before, &summary.text),
+            Record::Intent { .. } | Record::Notice(_) | Record::Spent(_) | Record::End { .. } => {}
         }
     }
+
+    pub fn is_compacted(&self) -> bool {
+        self.collapsed_before > 0 || self.summary.is_some()
+    }
+
+    /// An original in the form in which it is sent now.
+    pub fn current(&self, place: usize) -> &Message {
+        let original = &self.originals[place];
+        original.collapsed.as_ref().filter(|_| place < self.collapsed_before).unwrap_or(&original.message)
+    }
+
+    pub fn summarize(&mut self, before: usize, text: &str) {
+        (self.summarized_before, self.summary) = (before.min(self.originals.len()), Some(text.to_owned()));
+        self.attached.clear();
+        self.rebuild();
+    }
+
+    fn collapse(&mut self, before: usize) {
+        self.collapsed_before = before;
+        self.rebuild();
+    }
+
+    fn push(&mut self, message: Message, collapsed: Option<Message>) {
+        self.size.add(&message);
+        Arc::make_mut(&mut self.active).push(message.clone());
+        self.originals.push(Original { message, collapsed });
+    }
+
+    /// Completes the user's message, which has not been sent yet.
+    fn add_context(&mut self, context: &str, attached: &[Attached]) {
+        let attached = self.attach(attached);
+        let Some(Original { message: Message::User(content), .. }) = self.originals.last_mut() else { return };
+        let before = tokens_in(&content.text);
+        Arc::make_mut(content).text.insert_str(0, &wrap_context(context, &attached));
+        self.size.text += tokens_in(&content.text) - before;
+        if let Some(last) = Arc::make_mut(&mut self.active).last_mut() {
+            *last = Message::User(content.clone());
+        }
+    }
+
+    fn attach(&mut self, files: &[Attached]) -> String {
+        self.attached.extend(files.iter().map(|file| file.hash));
+        Attached::render(files)
+    }
+
+    fn rebuild(&mut self) {
+        let tail = (self.summarized_before..self.originals.len()).map(|place| self.current(place).clone());
+        let active: Vec<_> = self.summary.iter().map(|summary| self.opening(summary)).chain(tail).collect();
+        (self.size, self.reasoning_from) = (Size::of(&active), active.len());
+        self.active = Arc::new(active);
+    }
+
+    /// The summary, with what a summary must not blur: the user's request and images.
+    fn opening(&self, summary: &str) -> Message {
+        let user_content = |original: &Original| {
+            if let Message::User(content) = &original.message { Some(content.clone()) } else { None }
+        };
+        let summarized = &self.originals[..self.summarized_before];
+        let mut images: Vec<_> =
+            summarized.iter().filter_map(user_content).flat_map(|content| content.images.clone()).collect();
+        images.drain(..images.len().saturating_sub(MAX_IMAGES_KEPT_BY_A_SUMMARY));
+        let mut text =
+            format!("[The earlier messages were summarised. search_history finds their exact text.]\n{summary}");
+        if let Some(request) = summarized.get(self.request).and_then(user_content) {
+            text += &format!(
+                "\n\n[The user's request, word for word. Go on with it from where the summary ends.]\n{}",
+                request.text
+            );
+        }
+        Message::User(Arc::new(Content { text, images }))
+    }
+}
+
+pub(crate) fn wrap_context(context: &str, attached: &str) -> String {
+    let inner = [context, attached].concat().replace("</context>", "<\\/context>");
+    if inner.is_empty() { inner } else { format!("<context>\n{}\n</context>\n", inner.trim()) }
+}
+
+fn collapse(text: &str) -> String {
+    let (first, last) = (text.lines().next().unwrap_or_default(), text.lines().next_back().unwrap_or_default());
+    format!(
+        "{}\n[… {} bytes collapsed; repeat the call or use search_history …]\n{}",
+        shorten(first, 80),
+        text.len(),
+        shorten(last, 80)
+    )
+}
+
+fn with_images(text: &str, hashes: &[Hash], blobs: &BlobStore) -> Content {
+    let images: Vec<_> = hashes.iter().filter_map(|hash| Image::from_bytes(&blobs.get(hash).ok()?).ok()).collect();
+    let lost = if images.len() < hashes.len() { "\n[An attached image is no longer available.]" } else { "" };
+    Content { text: [text, lost].concat(), images }
 }

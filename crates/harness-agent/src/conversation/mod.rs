@@ -2,7 +2,7 @@
 
 pub(crate) mod changes;
 mod closing;
-mod history;
+pub(crate) mod history;
 mod log;
 pub(crate) mod record;
 mod state;
@@ -20,12 +20,14 @@ use self::log::Log;
 use self::state::State;
 pub(crate) use self::store::Store;
 use self::transcript::Events;
+use crate::compaction::Trace;
 use crate::error::{Error, Result};
 use crate::runtime::{lock, now_ms};
 
 pub(crate) struct Conversation {
     pub id: String,
     pub store: Store,
+    pub trace: Mutex<Trace>,
     state: Mutex<State>,
     /// Held by the one [`Turn`].
     busy: Arc<tokio::sync::Mutex<()>>,
@@ -52,12 +54,12 @@ impl Conversation {
     /// Nothing is written until the first message.
     pub fn begin(store: Store, events: Events) -> Self {
         let id = Store::new_id();
-        let state = State::new(Log::new(store.folder(&id)));
+        let state = State::new(Log::new(store.folder(&id)), store.blobs.clone());
         Self::new(store, id, state, events)
     }
 
     pub fn load(store: Store, id: String, events: Events) -> Result<Self> {
-        let mut state = State::new(Log::new(store.saved_folder(&id)?));
+        let mut state = State::new(Log::new(store.saved_folder(&id)?), store.blobs.clone());
         let entries = state.log.read()?;
         state.replay(entries);
         // An open task whose log is locked is alive in another process.
@@ -72,6 +74,7 @@ impl Conversation {
         Self {
             id,
             store,
+            trace: Mutex::default(),
             state: Mutex::new(state),
             busy: Arc::default(),
             cancel: Mutex::default(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use harness_model::Reply;
-use harness_protocol::{FileSummary, Notice, Outcome, ToolStatus};
+use harness_protocol::{FileSummary, Notice, Outcome, ToolStatus, Usage};
 use harness_workspace::checkpoint::{Change, Hash};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,21 @@ pub(crate) struct Entry {
 pub(crate) enum Record {
     /// The user's message, which begins a task.
     Task(TaskRecord),
+    /// What goes before that message.
+    Context {
+        text: String,
+        attached: Vec<Attached>,
+    },
+    Setup(Setup),
+    /// The endpoint refused the signed reasoning so far.
+    ReasoningStripped,
+    /// From here on, the long tool results among the first `before` messages are sent as short notes.
+    Collapse {
+        before: usize,
+    },
+    Summary(Summary),
+    /// What a request cost that added no reply.
+    Spent(Usage),
     Reply {
         reply: Arc<Reply>,
         reasoning_ms: u64,
@@ -55,6 +70,43 @@ pub(crate) enum Record {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct TaskRecord {
     pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Hash>,
+}
+
+/// Written whenever the start of the request changes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Setup {
+    /// The stable facts of the system message, and what they were gathered under.
+    pub facts: String,
+    pub facts_key: Hash,
+    /// The hash of the system message and the tools.
+    pub prefix: Hash,
+}
+
+/// From here on, `text` stands for the first `before` messages.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub before: usize,
+    pub text: String,
+    pub local: bool,
+    pub tokens_before: u64,
+    pub tokens_after: u64,
+}
+
+/// A nested instruction file, sent with the first message that it bears on.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Attached {
+    pub path: String,
+    pub hash: Hash,
+    pub text: String,
+}
+
+impl Attached {
+    pub fn render(files: &[Self]) -> String {
+        let texts: String = files.iter().map(|file| file.text.as_str()).collect();
+        if texts.is_empty() { texts } else { format!("\n\n# Instructions\n{texts}") }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -80,6 +132,8 @@ pub(crate) struct CallResult {
     /// The content that the model now knows a file to have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attached: Vec<Attached>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -103,6 +157,15 @@ impl CallRef {
 
 impl CallResult {
     pub fn new(call: CallRef, status: ToolStatus, text: impl Into<String>) -> Self {
-        Self { call, status, text: text.into(), duration_ms: None, changes: Vec::new(), files: Vec::new(), seen: None }
+        Self {
+            call,
+            status,
+            text: text.into(),
+            duration_ms: None,
+            changes: Vec::new(),
+            files: Vec::new(),
+            seen: None,
+            attached: Vec::new(),
+        }
     }
 }

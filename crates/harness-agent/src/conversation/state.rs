@@ -1,5 +1,9 @@
 //! The entries of a conversation and everything that is derived from them.
 
+use std::sync::Arc;
+
+use harness_workspace::checkpoint::BlobStore;
+
 use super::history::History;
 use super::log::Log;
 use super::record::{Entry, Record};
@@ -9,6 +13,7 @@ use crate::runtime::now_ms;
 
 pub(crate) struct State {
     pub(super) log: Log,
+    blobs: Arc<BlobStore>,
     pub(super) entries: Vec<Entry>,
     /// How many entries are on disk. The rest wait for a full disk to have room again.
     saved: usize,
@@ -18,9 +23,10 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(super) fn new(log: Log) -> Self {
+    pub(super) fn new(log: Log, blobs: Arc<BlobStore>) -> Self {
         Self {
             log,
+            blobs,
             entries: Vec::new(),
             saved: 0,
             next_id: 1,
@@ -34,7 +40,7 @@ impl State {
         let mut transcript = Transcript::default();
         self.history = History::default();
         for entry in &entries {
-            self.history.apply(entry);
+            self.history.apply(entry, &self.blobs);
             transcript.apply(entry);
         }
         self.transcript.adopt(transcript);
@@ -61,7 +67,7 @@ impl State {
     }
 
     pub(super) fn push(&mut self, entry: Entry) {
-        self.history.apply(&entry);
+        self.history.apply(&entry, &self.blobs);
         self.transcript.apply(&entry);
         self.entries.push(entry);
     }

@@ -7,6 +7,7 @@ use harness_workspace::Workspace;
 use harness_workspace::checkpoint::BlobStore;
 
 use super::log::LOG_FILE;
+use crate::choices::ChoicesFile;
 use crate::error::{Error, Result};
 use crate::home::Home;
 
@@ -14,6 +15,7 @@ use crate::home::Home;
 pub(crate) struct Store {
     pub workspace: Workspace,
     pub blobs: Arc<BlobStore>,
+    pub choices: ChoicesFile,
     conversations: PathBuf,
 }
 
@@ -23,6 +25,7 @@ impl Store {
         Self {
             workspace: workspace.clone(),
             blobs: Arc::new(BlobStore::new(folder.join("blobs"))),
+            choices: ChoicesFile(folder.join("choices.json")),
             conversations: folder.join("conversations"),
         }
     }

@@ -1,11 +1,12 @@
 //! The log as the user sees it, plus what is still streaming. Every change to it is also an event.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use harness_protocol::{Event, Item, ItemBody, Snapshot, Status, TaskEnd, ToolCard, Update, Usage};
+use harness_model::Stop;
+use harness_protocol::{Event, Item, ItemBody, Notice, Snapshot, Status, TaskEnd, ToolCard, Update, Usage};
 
-use super::record::{CallRef, Entry, Record};
+use super::record::{CallRef, Entry, Record, Summary};
 use crate::tools;
 
 /// The most output that a card holds.
@@ -23,6 +24,9 @@ pub(crate) struct Transcript {
     positions: HashMap<String, usize>,
     status: Status,
     pub task: TaskTotals,
+    notices: HashSet<String>,
+    /// An answer that the output limit cut off, and its text. The next reply goes on in the same item.
+    unfinished_answer: Option<(String, String)>,
 }
 
 /// What the latest task has used so far.
@@ -35,10 +39,6 @@ pub(crate) struct TaskTotals {
 
 pub(crate) fn reasoning_id(reply: u64) -> String {
     format!("{reply}.reasoning")
-}
-
-pub(crate) fn answer_id(reply: u64) -> String {
-    format!("{reply}.answer")
 }
 
 impl Transcript {
@@ -62,7 +62,7 @@ impl Transcript {
                 self.put(item.id, item.body);
             }
         }
-        self.task = rebuilt.task;
+        (self.task, self.notices, self.unfinished_answer) = (rebuilt.task, rebuilt.notices, rebuilt.unfinished_answer);
         self.update_status(|status| status.usage = rebuilt.status.usage);
     }
 
@@ -71,18 +71,20 @@ impl Transcript {
         match &entry.record {
             Record::Task(task) => {
                 self.task = TaskTotals { started_at: entry.at, ..TaskTotals::default() };
-                self.put(id, ItemBody::User { text: task.text.clone() });
+                self.unfinished_answer = None;
+                let images = task.images.iter().map(ToString::to_string).collect();
+                self.put(id, ItemBody::User { text: task.text.clone(), images });
             }
             Record::Reply { reply, reasoning_ms } => {
-                let (reasoning, answer) = (reply.reasoning(), reply.text());
+                let (answer_id, earlier) = self.answer_item(entry.id);
+                let (reasoning, answer) = (reply.reasoning(), earlier + &reply.text());
+                let is_cut = reply.stop == Stop::Length && reply.calls().next().is_none();
+                self.unfinished_answer = is_cut.then(|| (answer_id.clone(), answer.clone()));
                 let shown = !reasoning.trim().is_empty();
                 let body = ItemBody::Reasoning { text: reasoning, duration_ms: Some(*reasoning_ms) };
                 self.put_or_remove(reasoning_id(entry.id), shown.then_some(body));
                 let shown = !answer.trim().is_empty();
-                self.put_or_remove(
-                    answer_id(entry.id),
-                    shown.then_some(ItemBody::Answer { text: answer, streaming: false }),
-                );
+                self.put_or_remove(answer_id, shown.then_some(ItemBody::Answer { text: answer, streaming: false }));
                 for (index, call) in reply.calls().enumerate() {
                     let card = tools::card(&call.name, &call.arguments);
                     self.put(CallRef::item_id(entry.id, index), ItemBody::Tool(Box::new(card)));
@@ -97,15 +99,37 @@ impl Transcript {
                 card.approval = None;
                 card.changes.clone_from(&result.files);
             }),
-            Record::Notice(notice) => self.put(id, ItemBody::Notice(notice.clone())),
+            Record::Notice(notice) => {
+                self.notices.insert(notice.text.clone());
+                self.put(id, ItemBody::Notice(notice.clone()));
+            }
+            Record::Summary(summary) => {
+                let Summary { text, local, tokens_before, tokens_after, .. } = summary.clone();
+                self.put(id, ItemBody::Compaction { summary: text, local, tokens_before, tokens_after });
+            }
+            Record::Spent(usage) => self.spend(*usage),
             Record::End { outcome, files } => {
                 let TaskTotals { started_at, steps, usage } = self.task;
                 let duration_ms = entry.at.saturating_sub(started_at);
                 let end = TaskEnd { outcome: *outcome, steps, usage, duration_ms, changes: files.clone() };
                 self.put(id, ItemBody::TaskEnd(end));
             }
-            Record::Intent { .. } | Record::Nudge { .. } => {}
+            Record::Context { .. }
+            | Record::Setup(_)
+            | Record::ReasoningStripped
+            | Record::Collapse { .. }
+            | Record::Intent { .. }
+            | Record::Nudge { .. } => {}
         }
+    }
+
+    /// The item that a reply's answer goes in, and the text that the item has from earlier replies.
+    pub fn answer_item(&self, reply: u64) -> (String, String) {
+        self.unfinished_answer.clone().unwrap_or_else(|| (format!("{reply}.answer"), String::new()))
+    }
+
+    pub fn has_said(&self, notice: &Notice) -> bool {
+        self.notices.contains(&notice.text)
     }
 
     fn spend(&mut self, usage: Usage) {
@@ -125,7 +149,7 @@ impl Transcript {
         }
     }
 
-    fn put_or_remove(&mut self, id: String, body: Option<ItemBody>) {
+    pub fn put_or_remove(&mut self, id: String, body: Option<ItemBody>) {
         match body {
             Some(body) => self.put(id, body),
             None => self.remove(&id),

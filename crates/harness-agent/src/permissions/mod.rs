@@ -53,6 +53,11 @@ impl Permissions {
         }
     }
 
+    /// The policy in force, for the model.
+    pub fn describe(&self) -> String {
+        format!("mode {}", self.mode.as_str())
+    }
+
     /// The files that a search or a summary must leave out. `named` has been decided on by itself.
     pub fn withheld_except(&self, named: Option<&WorkspacePath>) -> Arc<dyn Fn(&Path) -> bool + Send + Sync> {
         let (named, guarded) = (named.map(|path| path.absolute().to_owned()), self.mode != Mode::Bypass);

@@ -1,27 +1,40 @@
 //! One task: from the user's message until the model is done.
 
+mod budget;
+mod limits;
 mod pipeline;
 mod setup;
 mod streaming;
+mod window;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
+use harness_model::{Reply, Stop};
 use harness_protocol::{Notice, Outcome};
 
-pub(crate) use self::setup::Task;
-use crate::agent::{Agent, Prompt};
+pub(crate) use self::budget::Budget;
+use self::limits::Repeats;
+pub(crate) use self::setup::{Task, load_instructions};
+pub(crate) use self::window::too_small;
+use crate::agent::Agent;
+use crate::compaction::Backoff;
 use crate::conversation::Turn;
 use crate::conversation::record::{Record, TaskRecord};
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
 
-pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, prompt: Prompt) -> Outcome {
-    let worked = AssertUnwindSafe(work(agent, &turn, prompt)).catch_unwind().await;
+/// Replies in a row that make no call and yet do not end the task.
+const MAX_CONTINUATIONS: u32 = 8;
+
+/// Does `work` with the conversation to itself, and records how it ended. Not even a panic leaves it open.
+pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outcome>>) -> Outcome {
     let bug =
         || Err(Error::new("The task hit a bug in the host. The log has the details; the conversation is intact."));
-    let outcome = worked.unwrap_or_else(|_| bug()).unwrap_or_else(|Error(notice)| {
+    let worked = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| bug());
+    let outcome = worked.unwrap_or_else(|Error(notice)| {
         tracing::warn!("the task failed: {}", notice.text);
         // If this cannot be saved, `finish` says so.
         let _ = turn.conversation.state().record(Record::Notice(notice));
@@ -31,27 +44,73 @@ pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, prompt: Prompt) -> Outcom
     outcome
 }
 
-async fn work(agent: Arc<Agent>, turn: &Turn, prompt: Prompt) -> Result<Outcome> {
-    turn.conversation.state().record(Record::Task(TaskRecord { text: prompt.text }))?;
-    let Some(task) = turn.cancel.run_until_cancelled(Task::set_up(agent, turn)).await.transpose()? else {
-        return Ok(Outcome::Cancelled);
-    };
-    while !task.cancel.is_cancelled() {
-        let Some((id, reply)) = streaming::next_reply(&task).await? else { break };
-        if reply.calls().next().is_none() {
-            return Ok(Outcome::Done);
+pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, message: TaskRecord) -> Outcome {
+    let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
+    supervise(turn, async move {
+        conversation.state().record(Record::Task(message))?;
+        let begun =
+            cancel.run_until_cancelled(async { begin(Task::set_up(agent, conversation, cancel.clone()).await?).await });
+        let Some(task) = begun.await.transpose()? else { return Ok(Outcome::Cancelled) };
+        let outcome = converse(&task).await?;
+        if outcome == Outcome::Done {
+            // A model that cannot call tools ends the task at once, and the user should hear why.
+            let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;
+            window::check_model(&task)?;
         }
-        pipeline::run_calls(&task, id, &reply).await?;
+        task.show_meter();
+        Ok(outcome)
+    })
+    .await
+}
+
+async fn begin(task: Task) -> Result<Task> {
+    task.connection.discover();
+    let (text, attached) = task.turn_context().await?;
+    task.tell_about_instructions(&attached)?;
+    task.record(Record::Context { text, attached })?;
+    task.record_offer()?;
+    Ok(task)
+}
+
+async fn converse(task: &Task) -> Result<Outcome> {
+    let (mut repeats, mut backoff, mut continuations) = (Repeats::default(), Backoff::default(), 0);
+    while !task.cancel.is_cancelled() {
+        if let Some(reason) = repeats.verdict().or_else(|| task.limit_reached()) {
+            return task.notify(reason).map(|()| Outcome::StoppedShort);
+        }
+        let Some((entry, reply)) = window::next_reply(task, &mut backoff).await? else { break };
+        if reply.calls().next().is_some() {
+            continuations = 0;
+            pipeline::run_calls(task, entry, &reply, |call, status| repeats.observe(call, status)).await?;
+        } else if let Some(outcome) = conclude(task, &reply, continuations)? {
+            return Ok(outcome);
+        } else {
+            continuations += 1;
+        }
     }
     Ok(Outcome::Cancelled)
 }
 
-impl Task {
-    pub fn record(&self, record: Record) -> Result<()> {
-        self.conversation.state().record(record)
-    }
-
-    pub fn notify(&self, notice: Notice) -> Result<()> {
-        self.record(Record::Notice(notice))
+/// How a reply without calls ends the task, or `None` if the model is to go on.
+fn conclude(task: &Task, reply: &Reply, continuations: u32) -> Result<Option<Outcome>> {
+    let nudge = |text: &str| task.record(Record::Nudge { text: text.to_owned() }).map(|()| None);
+    let give_up = |text: &str| task.notify(Notice::warning(text)).map(|()| Some(Outcome::StoppedShort));
+    let is_empty = reply.text().trim().is_empty();
+    match reply.stop {
+        Stop::Refused => {
+            Err(Error::new("The model or its provider declined this request. Rephrase it, or choose another model."))
+        }
+        Stop::Length | Stop::Paused if continuations >= MAX_CONTINUATIONS => give_up(
+            "Stopped: the reply is still unfinished after many parts. Raise `maxOutputTokens`, or ask for less.",
+        ),
+        Stop::Paused => Ok(None),
+        Stop::Length => nudge(
+            "[Your reply was cut off by the output limit. Go on exactly where it stopped, without repeating anything.]",
+        ),
+        _ if is_empty && continuations == 0 => {
+            nudge("[Your reply was empty. Go on with the task, or give your answer.]")
+        }
+        _ if is_empty => give_up("The model gave no answer. Try again, or choose another model."),
+        Stop::Finished | Stop::Cancelled => Ok(Some(Outcome::Done)),
     }
 }

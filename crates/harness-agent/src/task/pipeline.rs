@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
-use harness_model::Reply;
+use harness_model::{Reply, ToolCall};
 use harness_protocol::rpc::GetUnsavedText;
 use harness_protocol::{Approval, Decision, Phase, Proposal, ToolStatus};
 use harness_workspace::checkpoint::Change;
@@ -14,6 +14,7 @@ use super::Task;
 use crate::conversation::changes;
 use crate::conversation::record::{CallRef, CallResult, Record};
 use crate::error::{Error, Result};
+use crate::instructions::File;
 use crate::permissions::Verdict;
 use crate::runtime::{blocking, ms_since};
 use crate::tools::{Call, Effect, Output, Prepared, Tool, key_of};
@@ -34,7 +35,12 @@ impl From<Error> for Halt {
 }
 
 /// Runs a reply's calls and records their results in order. Calls that Stop prevents get theirs when the task closes.
-pub(super) async fn run_calls(task: &Task, entry: u64, reply: &Reply) -> Result<()> {
+pub(super) async fn run_calls(
+    task: &Task,
+    entry: u64,
+    reply: &Reply,
+    mut observe: impl FnMut(&ToolCall, ToolStatus),
+) -> Result<()> {
     let calls = CallRef::all(entry, reply).zip(reply.calls());
     let calls: Vec<_> = calls.map(|(reference, request)| Call { task, reference, request }).collect();
     let only_looks = |call: &Call<'_>| Tool::named(&call.request.name).is_some_and(Tool::only_looks);
@@ -45,17 +51,25 @@ pub(super) async fn run_calls(task: &Task, entry: u64, reply: &Reply) -> Result<
         }
         let running: Vec<_> = batch.iter().map(run_call).collect();
         let mut results = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
-        while let Some(result) = results.next().await {
+        while let Some((call, mut result, reached)) = results.next().await {
+            observe(call.request, result.status);
+            result.attached = task.not_yet_attached(&reached);
+            if !reached.is_empty() {
+                task.tell_about_instructions(&result.attached)?;
+            }
             task.record(Record::Result(result))?;
         }
     }
     Ok(())
 }
 
-async fn run_call<'a>(call: &'a Call<'a>) -> CallResult {
+/// Also returns the nested instruction files that the call reached.
+async fn run_call<'a>(call: &'a Call<'a>) -> (&'a Call<'a>, CallResult, Vec<File>) {
+    let mut reached = Vec::new();
     let mut result = CallResult::new(call.reference.clone(), ToolStatus::Done, "");
     let ran = async {
-        let prepared = call.task.cancel.run_until_cancelled(clear(call)).await.ok_or(Halt::Cancelled)??;
+        let prepared =
+            call.task.cancel.run_until_cancelled(clear(call, &mut reached)).await.ok_or(Halt::Cancelled)??;
         let started = Instant::now();
         let output = carry_out(call, prepared, &mut result.changes).await;
         result.duration_ms = Some(ms_since(started));
@@ -75,16 +89,22 @@ async fn run_call<'a>(call: &'a Call<'a>) -> CallResult {
         result.files = blocking(move || store.summaries(&changes)).await;
     }
     tracing::debug!(tool = call.request.name, status = ?result.status, "call ended");
-    result
+    (call, result, reached)
 }
 
 /// Everything up to the first side effect, so it can be dropped at any point.
-async fn clear<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>, Halt> {
+async fn clear<'a>(call: &'a Call<'a>, reached: &mut Vec<File>) -> Result<Prepared<'a>, Halt> {
     let tool = offered_tool(call)?;
     if let Some(fault) = &call.request.fault {
         return Err(Error::new(fault).into());
     }
     let prepared = (tool.prepare)(call).await?;
+    if let Some(place) = prepared.effect.place() {
+        *reached = call.task.reach(place.absolute())?;
+    }
+    if !call.task.allowed_tools()?.permits(tool) {
+        return Err(Halt::Refused(format!("Refused: the instruction files do not permit `{}`.", tool.name)));
+    }
     if let Effect::Write(change) = &prepared.effect {
         ensure_saved(call, change).await?;
     }
@@ -96,11 +116,13 @@ async fn clear<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>, Halt> {
     Ok(prepared)
 }
 
-fn offered_tool(call: &Call<'_>) -> Result<&'static Tool> {
-    let (name, offered) = (&call.request.name, &call.task.tools);
+fn offered_tool(call: &Call<'_>) -> Result<&'static Tool, Halt> {
+    let (name, offered) = (&call.request.name, &call.task.offer().tools);
     Tool::named(name).filter(|_| offered.iter().any(|spec| spec.name == *name)).ok_or_else(|| {
         let names: Vec<_> = offered.iter().map(|spec| spec.name.as_str()).collect();
-        Error::new(format!("There is no tool `{name}` here. The tools are: {}.", names.join(", ")))
+        let choice =
+            if names.is_empty() { "No tool is.".to_owned() } else { format!("These are: {}.", names.join(", ")) };
+        Halt::Refused(format!("Refused: `{name}` is not a tool that is permitted here. {choice}"))
     })
 }
 

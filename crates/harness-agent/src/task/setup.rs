@@ -1,21 +1,27 @@
-//! Gathers what stays fixed for the length of a task.
+//! Gathers what a task works with. Setting up records nothing, so a preview can use it too.
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use harness_model::ToolSpec;
-use harness_protocol::Settings;
+use harness_protocol::rpc::GetEditorState;
+use harness_protocol::{EditorState, Notice, Settings};
 use harness_workspace::Workspace;
-use harness_workspace::process::Shell;
+use harness_workspace::checkpoint::Hash;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::connection::Connection;
-use crate::conversation::{Conversation, Turn};
+use crate::context;
+use crate::conversation::Conversation;
+use crate::conversation::record::{Attached, Record, Setup};
 use crate::error::Result;
 use crate::front_end::FrontEnd;
+use crate::instructions::{File, Instructions};
 use crate::permissions::Permissions;
-use crate::tools::{BUILT_IN, Tool};
+use crate::runtime::lock;
+use crate::tools::{AllowedTools, BUILT_IN, Tool};
 
 pub(crate) struct Task {
     agent: Arc<Agent>,
@@ -25,29 +31,47 @@ pub(crate) struct Task {
     pub workspace: Workspace,
     pub permissions: Permissions,
     pub connection: Arc<Connection>,
-    pub system: String,
-    pub tools: Vec<ToolSpec>,
     /// Calls that run side by side take turns to ask the user.
     pub asking: tokio::sync::Mutex<()>,
+    editor: EditorState,
+    instructions: Mutex<Instructions>,
+    /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
+    offered_tools: AllowedTools,
+    offer: Mutex<Arc<Offer>>,
+}
+
+/// What every request begins with.
+#[derive(Default)]
+pub(crate) struct Offer {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    facts: String,
 }
 
 impl Task {
-    pub(super) async fn set_up(agent: Arc<Agent>, turn: &Turn) -> Result<Self> {
+    pub async fn set_up(agent: Arc<Agent>, conversation: Arc<Conversation>, cancel: CancellationToken) -> Result<Self> {
         let config = agent.config();
-        let workspace = config.check()?.clone();
-        let mut task = Self {
-            connection: agent.connections.get(&config.settings, &agent.front_end).await?,
+        let (instructions, editor) = load_instructions(&agent).await?;
+        let offered_tools = instructions.allowed_tools()?;
+        let web_search = config.settings.web_search && offered_tools.has("web", &[]);
+        let settings = Settings { web_search, ..config.settings.clone() };
+        let task = Self {
+            connection: agent.connections.get(&settings, &config.proxy, &agent.front_end).await?,
             permissions: Permissions::new(&config),
-            conversation: turn.conversation.clone(),
-            cancel: turn.cancel.clone(),
-            system: system_message(&workspace, &config.settings)?,
-            tools: Vec::new(),
+            workspace: config.check()?.clone(),
             asking: tokio::sync::Mutex::default(),
-            workspace,
+            instructions: Mutex::new(instructions),
+            offer: Mutex::default(),
+            conversation,
+            cancel,
+            editor,
+            offered_tools,
             config,
             agent,
         };
-        task.tools = BUILT_IN.iter().filter(|tool| (tool.available)(&task)).map(Tool::spec).collect();
+        let key = context::facts_key(&task.workspace, task.settings());
+        let kept = task.conversation.state().history.setup.clone().filter(|setup| setup.facts_key == key);
+        task.make_offer(kept.map(|setup| setup.facts));
         Ok(task)
     }
 
@@ -59,18 +83,100 @@ impl Task {
         &self.agent.front_end
     }
 
-    /// The most bytes in one tool result.
-    pub fn result_budget(&self) -> usize {
-        48 << 10
+    pub fn offer(&self) -> Arc<Offer> {
+        lock(&self.offer).clone()
+    }
+
+    fn make_offer(&self, kept_facts: Option<String>) {
+        let facts = kept_facts.unwrap_or_else(|| context::facts(&self.workspace, self.settings()));
+        let offered = BUILT_IN.iter().filter(|tool| self.offered_tools.permits(tool) && (tool.available)(self));
+        let tools: Vec<_> = offered.map(Tool::spec).collect();
+        let catalogue = if self.settings().context_tools && !tools.is_empty() {
+            context::tool_catalogue(&tools)
+        } else {
+            String::new()
+        };
+        let system = [facts.as_str(), &catalogue, &lock(&self.instructions).render()].concat();
+        *lock(&self.offer) = Arc::new(Offer { system, tools, facts });
+    }
+
+    /// A compaction has broken the cached prefix anyway, so the facts and the tools are brought up to date.
+    pub fn renew_offer(&self) -> Result<()> {
+        self.make_offer(None);
+        self.record_offer()
+    }
+
+    pub(super) fn record_offer(&self) -> Result<()> {
+        let offer = self.offer();
+        let tools = offer.tools.iter().flat_map(|tool| [tool.name.as_str(), &tool.description, tool.parameters.get()]);
+        let prefix = Hash::of(std::iter::once(offer.system.as_str()).chain(tools).collect::<String>().as_bytes());
+        let setup = Setup {
+            facts: offer.facts.clone(),
+            facts_key: context::facts_key(&self.workspace, self.settings()),
+            prefix,
+        };
+        let mut state = self.conversation.state();
+        if state.history.setup.as_ref() == Some(&setup) { Ok(()) } else { state.record(Record::Setup(setup)) }
+    }
+
+    /// What goes before the user's message.
+    pub async fn turn_context(&self) -> Result<(String, Vec<Attached>)> {
+        let mut reached = Vec::new();
+        for path in &self.editor.open_files {
+            reached.extend(self.reach(Path::new(path))?);
+        }
+        Ok((context::describe_now(self, &self.editor).await, self.not_yet_attached(&reached)))
+    }
+
+    /// The nested instruction files above `path`.
+    pub(super) fn reach(&self, path: &Path) -> Result<Vec<File>> {
+        lock(&self.instructions).reach(path)
+    }
+
+    pub(super) fn allowed_tools(&self) -> Result<AllowedTools> {
+        lock(&self.instructions).allowed_tools()
+    }
+
+    pub(super) fn not_yet_attached(&self, files: &[File]) -> Vec<Attached> {
+        let mut fresh: Vec<Attached> = Vec::new();
+        for file in files {
+            let hash = file.hash();
+            if !self.conversation.state().history.attached.contains(&hash)
+                && !fresh.iter().any(|other| other.hash == hash)
+            {
+                fresh.push(Attached { path: file.shown.clone(), hash, text: file.render() });
+            }
+        }
+        fresh
+    }
+
+    pub(super) fn tell_about_instructions(&self, attached: &[Attached]) -> Result<()> {
+        let nested = attached.iter().map(|file| Notice::info(format!("Instructions: {}", file.path)));
+        let notices = lock(&self.instructions).notices();
+        notices.into_iter().chain(nested).try_for_each(|notice| self.notify_once(notice))
+    }
+
+    pub fn record(&self, record: Record) -> Result<()> {
+        self.conversation.state().record(record)
+    }
+
+    pub fn notify(&self, notice: Notice) -> Result<()> {
+        self.record(Record::Notice(notice))
+    }
+
+    /// For what stays true from task to task, and needs saying once in a conversation.
+    pub fn notify_once(&self, notice: Notice) -> Result<()> {
+        let said = self.conversation.state().transcript.has_said(&notice);
+        if said { Ok(()) } else { self.notify(notice) }
     }
 }
 
-fn system_message(workspace: &Workspace, settings: &Settings) -> Result<String> {
-    let (os, shell, root) = (std::env::consts::OS, Shell::system(), workspace.roots()[0].display());
-    let mut text = format!("OS: {os}\nShell: {}\nWorkspace: {root}\n", shell.name());
-    let instructions = workspace.resolve("AGENTS.md")?;
-    if instructions.absolute().is_file() {
-        text += &format!("\n# AGENTS.md\n{}", workspace.read_text(&instructions, settings.max_file_bytes)?.text());
+/// The instruction files, with those above the editor's open files.
+pub(crate) async fn load_instructions(agent: &Agent) -> Result<(Instructions, EditorState)> {
+    let mut instructions = Instructions::load(agent.config(), agent.store()?.choices.read()?.pinned_instructions)?;
+    let editor = agent.front_end.ask_editor(GetEditorState {}).await?;
+    for path in &editor.open_files {
+        instructions.reach(Path::new(path))?;
     }
-    Ok(text)
+    Ok((instructions, editor))
 }

@@ -3,40 +3,52 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use harness_model::{Block, Progress, Reply, Request, Stop};
+use harness_model::{Block, Message, ModelError, Progress, Reply, Request, Stop};
 use harness_protocol::{ItemBody, Notice, Phase, Usage};
 
-use super::Task;
+use super::{Budget, Task};
+use crate::conversation::history::Size;
 use crate::conversation::record::{CallRef, Record};
-use crate::conversation::transcript::{answer_id, reasoning_id};
+use crate::conversation::transcript::reasoning_id;
 use crate::error::Result;
 use crate::runtime::ms_since;
 use crate::tools;
 
 const CALL_PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Records the reply and returns it with its entry's id, or `None` if the user stopped it.
-pub(super) async fn next_reply(task: &Task) -> Result<Option<(u64, Arc<Reply>)>> {
-    let messages = task.conversation.state().history.messages.clone();
+/// Records the reply and returns it with its entry's id, or `None` if the user stopped it. The inner error is the
+/// endpoint's, which the caller may be able to mend.
+pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Option<(u64, Arc<Reply>)>, ModelError>> {
+    let (messages, reasoning_from, estimate) = {
+        let history = &task.conversation.state().history;
+        (history.active.clone(), history.reasoning_from, budget.estimate(history.size))
+    };
+    let (offer, model) = (task.offer(), &task.settings().model);
     let request = Request {
-        model: &task.settings().model,
-        system: &task.system,
-        tools: &task.tools,
+        model,
+        system: &offer.system,
+        tools: &offer.tools,
         messages: &messages,
-        max_output_tokens: task.settings().max_output_tokens.unwrap_or(16_000),
-        reasoning_from: 0,
+        max_output_tokens: budget.output,
+        reasoning_from,
         cache_key: &task.conversation.id,
     };
     let mut live = LiveReply::new(task);
     let mut show = |progress: Progress<'_>| live.show(progress);
     let completed = task.cancel.run_until_cancelled(task.connection.client.complete(&request, &mut show)).await;
+    drop(messages);
     match completed {
-        Some(Ok(reply)) => live.record(reply).map(Some),
+        Some(Ok(mut reply)) => {
+            task.connection.calibrate(estimate, reply.usage.input_tokens);
+            let output = || Size::of([&Message::Assistant(Arc::new(reply.clone()))]).total();
+            reply.usage = task.account(model, reply.usage, || (estimate, output()));
+            live.record(reply).map(|recorded| Ok(Some(recorded)))
+        }
         Some(Err(error)) => {
             live.discard();
-            Err(error.into())
+            Ok(Err(error))
         }
-        None => live.keep_what_was_said().map(|()| None),
+        None => live.keep_what_was_said().map(|()| Ok(None)),
     }
 }
 
@@ -45,6 +57,8 @@ struct LiveReply<'a> {
     task: &'a Task,
     id: u64,
     answer: String,
+    /// The answer's text from a reply that was cut off.
+    earlier: String,
     reasoning: String,
     phase: Phase,
     reasoning_since: Option<Instant>,
@@ -57,10 +71,12 @@ impl<'a> LiveReply<'a> {
     fn new(task: &'a Task) -> Self {
         task.conversation.set_activity(Phase::Waiting, "Waiting for the model");
         let id = task.conversation.state().reserve_id();
+        let (answer, earlier) = task.conversation.state().transcript.answer_item(id);
         Self {
             task,
             id,
-            answer: answer_id(id),
+            answer,
+            earlier,
             reasoning: reasoning_id(id),
             phase: Phase::Waiting,
             reasoning_since: None,
@@ -83,12 +99,15 @@ impl<'a> LiveReply<'a> {
             Progress::Call { index, name, argument_bytes } => self.show_call(index, name, argument_bytes),
             Progress::Retry { attempt, wait, cause } => {
                 self.discard();
-                let text =
-                    format!("{cause} Trying again in {:.0} s (retry {attempt} of 3).", wait.as_secs_f64().ceil());
+                let text = match wait.as_secs_f64().ceil() {
+                    0.0 => format!("{}. Trying again.", cause.trim_end_matches('.')),
+                    seconds => format!("{}. Retry {attempt} in {seconds} s.", cause.trim_end_matches('.')),
+                };
                 // A failure to save resurfaces with the reply's own record.
                 let _ = self.task.notify(Notice::warning(text));
             }
-            Progress::Discard | Progress::ReasoningStripped => self.discard(),
+            Progress::Discard => self.discard(),
+            Progress::ReasoningStripped => drop(self.task.record(Record::ReasoningStripped)),
         }
     }
 
@@ -150,7 +169,8 @@ impl<'a> LiveReply<'a> {
         self.enter(Phase::Waiting, "Waiting for the model");
         self.reasoning_ms = 0;
         let transcript = &mut self.task.conversation.state().transcript;
-        transcript.remove(&self.answer);
+        let earlier = ItemBody::Answer { text: self.earlier.clone(), streaming: false };
+        transcript.put_or_remove(self.answer.clone(), (!self.earlier.trim().is_empty()).then_some(earlier));
         transcript.remove(&self.reasoning);
     }
 
@@ -166,7 +186,9 @@ impl<'a> LiveReply<'a> {
     /// The user has read the partial text and may refer to it. A half-written call is dropped.
     fn keep_what_was_said(&mut self) -> Result<()> {
         let reasoning = self.text_of(&self.reasoning).map(|text| Block::Reasoning { text, opaque: None });
-        let answer = self.text_of(&self.answer).map(|text| Block::Text { text, opaque: None });
+        let answer =
+            self.text_of(&self.answer).map(|text| text.strip_prefix(&self.earlier).unwrap_or(&text).to_owned());
+        let answer = answer.filter(|text| !text.is_empty()).map(|text| Block::Text { text, opaque: None });
         let blocks: Vec<_> = reasoning.into_iter().chain(answer).collect();
         if blocks.is_empty() {
             self.discard();

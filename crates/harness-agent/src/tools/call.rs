@@ -39,6 +39,17 @@ pub(crate) enum Effect {
     },
 }
 
+impl Effect {
+    /// Where in the workspace it acts.
+    pub fn place(&self) -> Option<&WorkspacePath> {
+        match self {
+            Self::None => None,
+            Self::Read(path) | Self::Command { cwd: path, .. } => Some(path),
+            Self::Write(change) => Some(change.path()),
+        }
+    }
+}
+
 pub(crate) struct Output {
     pub text: String,
     pub status: ToolStatus,

@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "create_file",
     description: "Create a file, and its folders. Fails if it exists.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["edit"],
     category: ToolCategory::Edit,
     title: "Create",
     subject: &["path"],

@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "delete_file",
     description: "Delete a file.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["edit"],
     category: ToolCategory::Edit,
     title: "Delete",
     subject: &["path"],

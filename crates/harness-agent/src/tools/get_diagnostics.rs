@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "get_diagnostics",
     description: "The editor's errors and warnings for a file or folder (default: the workspace).",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["read"],
     category: ToolCategory::Read,
     title: "Check problems",
     subject: &["path"],

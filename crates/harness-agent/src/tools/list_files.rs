@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "list_files",
     description: "List the files under a folder (default: the workspace), honouring ignore files.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["read", "search"],
     category: ToolCategory::Search,
     title: "List",
     subject: &["glob", "path"],

@@ -2,6 +2,7 @@
 //!
 //! To add one, write its file and put its name in the list below.
 
+mod allowed;
 mod arguments;
 mod call;
 mod editing;
@@ -12,6 +13,7 @@ use harness_model::ToolSpec;
 use harness_protocol::{ToolCard, ToolCategory, ToolStatus};
 use serde_json::Value;
 
+pub(crate) use self::allowed::AllowedTools;
 pub(crate) use self::call::{Call, Effect, Output, Prepared, key_of};
 use crate::error::Result;
 use crate::task::Task;
@@ -34,6 +36,7 @@ built_in! {
     replace_in_file,
     delete_file,
     run_command,
+    search_history,
 }
 
 pub(crate) struct Tool {
@@ -41,6 +44,8 @@ pub(crate) struct Tool {
     /// Every word is paid for on every request.
     pub description: &'static str,
     pub schema: fn() -> Value,
+    /// The groups by which a `tools` list can name it.
+    pub groups: &'static [&'static str],
     pub category: ToolCategory,
     /// The card's words, and the arguments that may complete them: "Read", then the path.
     pub title: &'static str,

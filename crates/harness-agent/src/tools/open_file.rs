@@ -10,6 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "open_file",
     description: "Show a file to the user in the editor.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["read"],
     category: ToolCategory::Read,
     title: "Open",
     subject: &["path"],

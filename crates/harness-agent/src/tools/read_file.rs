@@ -12,6 +12,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "read_file",
     description: "Read a text file. A long one comes in pages; the result says where to go on. Lines and columns count from 1.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["read"],
     category: ToolCategory::Read,
     title: "Read",
     subject: &["path"],

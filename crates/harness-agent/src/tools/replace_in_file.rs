@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "replace_in_file",
     description: "Replace exact text in a file. old_text must match once, whitespace included, unless count is given.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["edit"],
     category: ToolCategory::Edit,
     title: "Edit",
     subject: &["path"],

@@ -11,6 +11,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "run_command",
     description: "Run a shell command in the workspace, with no stdin. Returns its output and exit code.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["execute"],
     category: ToolCategory::Execute,
     title: "Run",
     subject: &["command"],

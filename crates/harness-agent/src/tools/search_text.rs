@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "search_text",
     description: "Search file contents, honouring ignore files. The query is literal unless is_regex (ripgrep syntax). multiline lets a match span lines.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["search"],
     category: ToolCategory::Search,
     title: "Search",
     subject: &["query"],

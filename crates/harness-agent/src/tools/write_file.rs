@@ -8,6 +8,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "write_file",
     description: "Replace a file's whole content, or append to it. Prefer replace_in_file for part of a file.",
     schema: super::arguments::schema::<Arguments>,
+    groups: &["edit"],
     category: ToolCategory::Edit,
     title: "Write",
     subject: &["path"],

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
 use harness_protocol::rpc::*;
 use harness_protocol::{PROTOCOL_REVISION, VERSION};
@@ -44,14 +45,25 @@ impl Methods {
         }
         let agent = || self.agent.get().ok_or_else(|| RpcError::new(code::NOT_INITIALIZED, "Send `initialize` first."));
         dispatch! {
-            Configure { roots, settings } => {
-                let (config, configured) = read_config(Configure { roots, settings });
+            Configure { roots, settings, proxy } => {
+                let (config, configured) = read_config(Configure { roots, settings, proxy });
                 agent()?.configure(config);
                 configured
             },
             ListModels {} => agent()?.models().await?,
+            DescribeModel {} => agent()?.describe_model().await?,
             OpenConversation { id } => agent()?.open(id).await?,
-            SendMessage { conversation, text } => drop(agent()?.send(&conversation, Prompt { text })?),
+            SendMessage { conversation, text, images } => {
+                let images = images.into_iter().map(decode).collect::<Result<_, _>>()?;
+                agent()?.send(&conversation, Prompt { text, images })?;
+            },
+            Attachment { name, base64 } => decode(Attachment { name, base64 })?.check()?,
+            GetImage { conversation, image } => agent()?.image(&conversation, &image)?,
+            ListInstructions {} => agent()?.instruction_files().await?,
+            PinInstructions { paths } => agent()?.pin_instructions(paths.map(to_paths))?,
+            PreviewContext { conversation } => agent()?.preview_context(&conversation).await?,
+            Compact { conversation, locally } => drop(agent()?.compact(&conversation, locally)?),
+            GetCompactionTrace { conversation, clear } => agent()?.compaction_trace(&conversation, clear)?,
             StopTask { conversation } => agent()?.stop(&conversation)?,
             AnswerApproval { conversation, approval, decision } => agent()?.answer(&conversation, &approval, decision)?,
             GetDiffSides { conversation, item, absolute_path } => agent()?.diff_sides(&conversation, item, absolute_path).await?,
@@ -96,8 +108,18 @@ fn check_versions(params: &Value) -> Result<(), RpcError> {
     Err(RpcError::new(code::MISMATCH, message))
 }
 
-fn read_config(Configure { roots, settings }: Configure) -> (Config, Configured) {
-    let config = Config::new(&roots.into_iter().map(PathBuf::from).collect::<Vec<_>>(), &settings);
+fn decode(Attachment { name, base64 }: Attachment) -> Result<harness_agent::Attachment, RpcError> {
+    let bytes =
+        BASE64_STANDARD.decode(base64).map_err(|error| RpcError::new(INVALID_PARAMS, format!("{name}: {error}")))?;
+    Ok(harness_agent::Attachment { name, bytes })
+}
+
+fn to_paths(paths: Vec<String>) -> Vec<PathBuf> {
+    paths.into_iter().map(PathBuf::from).collect()
+}
+
+fn read_config(Configure { roots, settings, proxy }: Configure) -> (Config, Configured) {
+    let config = Config::new(&to_paths(roots), &settings, proxy);
     let configured = Configured { endpoint: config.endpoint(), problems: config.problems.clone() };
     (config, configured)
 }

@@ -3,11 +3,16 @@
 use std::collections::HashMap;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
-use harness_protocol::{Event, Item, ItemBody, Outcome, TaskEnd, ToolCard, ToolCategory, ToolStatus, Update};
+use harness_protocol::{
+    Activity, Event, Item, ItemBody, Outcome, Phase, TaskEnd, ToolCard, ToolCategory, ToolStatus, Update,
+};
 
 use super::approval::{self, Approver};
 use super::style::{Colour, Style, visible};
+
+const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Printer {
     json: bool,
@@ -21,6 +26,8 @@ pub struct Printer {
     /// The lane whose last line has no ending yet.
     open_line: Option<Lane>,
     last_approval: String,
+    /// What the task is doing, until that has been printed.
+    activity: Option<Activity>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,12 +50,13 @@ impl Printer {
             growing: HashMap::new(),
             open_line: None,
             last_approval: String::new(),
+            activity: None,
         }
     }
 
     /// Runs until it gets `None`. It flushes only when the queue is empty, so a burst of deltas costs one write.
     pub fn print_all(mut self, events: &Receiver<Option<Event>>) -> io::Result<()> {
-        while let Ok(first) = events.recv() {
+        while let Some(first) = self.next_event(events)? {
             for event in std::iter::once(first).chain(events.try_iter()) {
                 let Some(event) = event else { return self.stdout.flush() };
                 self.print(&event)?;
@@ -56,6 +64,21 @@ impl Printer {
             self.stdout.flush()?;
         }
         Ok(())
+    }
+
+    /// Says what the task is waiting for when nothing has happened for a while, as with a slow local model.
+    fn next_event(&mut self, events: &Receiver<Option<Event>>) -> io::Result<Option<Option<Event>>> {
+        if let Ok(event) = events.recv_timeout(PATIENCE) {
+            return Ok(Some(event));
+        }
+        if let Some(activity) = self.activity.take().filter(|it| matches!(it.phase, Phase::Waiting | Phase::Compacting))
+        {
+            self.write(
+                Lane::Activity,
+                &self.style.paint(Colour::Dim, &format!("{}… (Ctrl+C stops)\n", activity.label)),
+            )?;
+        }
+        Ok(events.recv().ok())
     }
 
     fn print(&mut self, event: &Event) -> io::Result<()> {
@@ -66,8 +89,9 @@ impl Printer {
             match &event.update {
                 Update::Item { item } => self.item(item)?,
                 Update::Delta { id, text } => self.grow(id, text)?,
-                Update::Remove { id } => drop(self.growing.remove(id)),
-                Update::Status { .. } => {}
+                Update::Remove { id } if self.growing.remove(id).is_some() => self.end_line()?,
+                Update::Remove { .. } => {}
+                Update::Status { status } => self.activity.clone_from(&status.activity),
             }
         }
         if let Update::Item { item: Item { body: ItemBody::Tool(card), .. } } = &event.update
@@ -85,22 +109,25 @@ impl Printer {
 
     fn item(&mut self, Item { id, body }: &Item) -> io::Result<()> {
         match body {
-            ItemBody::Answer { text, streaming } => self.catch_up(id, Lane::Answer, text, !streaming),
-            ItemBody::Reasoning { text, .. } if self.show_thinking => self.catch_up(id, Lane::Thinking, text, false),
+            ItemBody::Answer { text, .. } => self.catch_up(id, Lane::Answer, text),
+            ItemBody::Reasoning { text, .. } if self.show_thinking => self.catch_up(id, Lane::Thinking, text),
             ItemBody::Tool(card) => self.card(id, card),
             ItemBody::Notice(notice) => self.write(Lane::Activity, &self.style.notice(notice)),
+            ItemBody::Compaction { tokens_before, tokens_after, .. } => {
+                let text = format!("Compacted from about {tokens_before} tokens to {tokens_after}.\n");
+                self.write(Lane::Activity, &self.style.paint(Colour::Dim, &text))
+            }
             ItemBody::TaskEnd(end) => self.write(Lane::Activity, &summary(end, self.style)),
             ItemBody::User { .. } | ItemBody::Reasoning { .. } => Ok(()),
         }
     }
 
     /// Prints the part of an item's text that its deltas have not.
-    fn catch_up(&mut self, id: &str, lane: Lane, text: &str, complete: bool) -> io::Result<()> {
+    fn catch_up(&mut self, id: &str, lane: Lane, text: &str) -> io::Result<()> {
         let printed = self.growing.entry(id.to_owned()).or_insert((lane, 0)).1;
         // White space ahead of the first word is never streamed.
         let text = text.trim_start();
-        self.grow(id, text.get(printed..).unwrap_or_default())?;
-        if complete { self.end_line() } else { Ok(()) }
+        self.grow(id, text.get(printed..).unwrap_or_default())
     }
 
     fn grow(&mut self, id: &str, text: &str) -> io::Result<()> {

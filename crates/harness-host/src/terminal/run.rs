@@ -1,66 +1,54 @@
-//! `harness-host run`: one task.
+//! `run` and `compact`: the commands that put the model to work.
 
-use std::sync::mpsc;
+use std::io::Read;
+use std::path::Path;
 
-use harness_agent::{Home, Prompt};
-use harness_protocol::{Mode, Outcome};
+use harness_agent::{Attachment, Prompt};
+use harness_protocol::{Fix, Mode, Notice, Provider};
 
-use super::approval::Approver;
-use super::printer::Printer;
+use super::session::{Session, load_config};
 use super::{Exit, UsageError};
-use crate::cli::RunOptions;
-use crate::signals;
+use crate::cli::{CompactOptions, RunOptions, Which};
+
+/// Enough to tell that an image is over the limit, without reading a huge file.
+const MAX_IMAGE_READ_BYTES: u64 = 32 << 20;
 
 pub async fn run(options: RunOptions) -> anyhow::Result<Exit> {
-    if options.prompt.trim().is_empty() {
-        return Err(UsageError("The prompt is empty.".to_owned()).into());
-    }
-    let home = Home::locate()?;
-    let mut config = super::load_config(&home, &options.setup)?;
+    let images = options.images.iter().map(|path| read_image(path)).collect::<Result<_, _>>()?;
+    let prompt = Prompt { text: options.prompt, images };
+    prompt.check().map_err(|error| UsageError(error.to_string()))?;
+    let mut config = load_config(&options.setup)?;
     config.mode = if options.auto { Some(Mode::Bypass) } else { options.mode };
-    let show_thinking = config.settings().show_thinking;
-    let (queue, events) = mpsc::channel();
-    let sender = queue.clone();
-    let agent = super::start_agent(home, config, move |event| drop(sender.send(Some(event))));
-
-    let id = if options.continue_latest {
-        let none = || anyhow::anyhow!("This workspace has no conversation to continue. Run it without --continue.");
-        Some(agent.latest_conversation()?.ok_or_else(none)?)
-    } else {
-        options.resume
-    };
-    let conversation = agent.open(id).await?.conversation;
-    let told_to_stop = signals::stop_requested()?;
-    let mut task = agent.send(&conversation, Prompt { text: options.prompt })?;
-
-    let printer = Printer::new(options.json, show_thinking, Approver::new(agent.clone(), &conversation));
-    let mut printing = tokio::task::spawn_blocking(move || printer.print_all(&events));
-    let mut printed = None;
-    tokio::select! {
-        outcome = &mut task => {
-            let _ = queue.send(None);
-            printing.await??;
-            return Ok(exit_for(outcome?));
-        }
-        () = told_to_stop => {}
-        // Nobody is reading the answer any more.
-        ended = &mut printing => printed = Some(ended),
+    let needs_model = config.settings().model.is_empty() && config.settings().provider != Provider::Mock;
+    let session = Session::open(config, options.conversation).await?;
+    if needs_model {
+        return Err(offer_models(&session).await.into());
     }
-    agent.stop(&conversation)?;
-    let outcome = task.await?;
-    let _ = queue.send(None);
-    match printed {
-        Some(ended) => ended??,
-        None => printing.await??,
-    }
-    Ok(exit_for(outcome))
+    session.follow(options.json, |agent, conversation| agent.send(conversation, prompt)).await
 }
 
-fn exit_for(outcome: Outcome) -> Exit {
-    match outcome {
-        Outcome::Done => Exit::Done,
-        Outcome::Failed | Outcome::Interrupted => Exit::Failed,
-        Outcome::StoppedShort => Exit::StoppedShort,
-        Outcome::Cancelled => Exit::Cancelled,
+pub async fn compact(options: CompactOptions) -> anyhow::Result<Exit> {
+    let session = Session::open(load_config(&options.setup)?, Which::or_latest(options.resume)).await?;
+    session.follow(false, |agent, conversation| agent.compact(conversation, options.local)).await
+}
+
+fn read_image(path: &Path) -> Result<Attachment, UsageError> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_IMAGE_READ_BYTES).read_to_end(&mut bytes));
+    read.map_err(|error| UsageError(format!("--image {}: {error}.", path.display())))?;
+    Ok(Attachment { name: path.display().to_string(), bytes })
+}
+
+async fn offer_models(session: &Session) -> harness_agent::Error {
+    match session.agent.models().await {
+        Ok(models) => {
+            let list: String = models.iter().map(|model| format!("\n    {}", model.id)).collect();
+            let text = format!(
+                "No model is chosen. The endpoint has {}",
+                if list.is_empty() { "none yet.".to_owned() } else { format!("these:{list}") }
+            );
+            harness_agent::Error(Notice::error(text).with_fix(Fix::ChooseModel))
+        }
+        Err(harness_agent::Error(notice)) => harness_agent::Error(notice.with_fix(Fix::ChooseModel)),
     }
 }

@@ -34,8 +34,16 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 
 impl Style {
     pub fn for_stderr() -> Self {
+        Self::of(&std::io::stderr())
+    }
+
+    pub fn for_stdout() -> Self {
+        Self::of(&std::io::stdout())
+    }
+
+    fn of(stream: &impl IsTerminal) -> Self {
         let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        Self { coloured: std::io::stderr().is_terminal() && !unwanted }
+        Self { coloured: stream.is_terminal() && !unwanted }
     }
 
     pub fn paint(self, colour: Colour, text: &str) -> String {
@@ -88,6 +96,9 @@ fn hint(fix: &Fix) -> Option<String> {
         Fix::SetApiKey => "Put the key in HARNESS_API_KEY.".to_owned(),
         Fix::ChooseModel => "Name a model with --model.".to_owned(),
         Fix::UseOfflinePlanner => "Try it without a model: --provider mock.".to_owned(),
+        Fix::ChooseInstructions => {
+            "Choose them with `harness-host context --pin FILE`, or use all with --unpin.".to_owned()
+        }
         Fix::OpenSetting { key } if key == "baseUrl" => "Name the endpoint with --base-url.".to_owned(),
         Fix::OpenSetting { key } => format!("Change it with --set {key}=VALUE, or in ~/.coding-harness/settings.json."),
         Fix::OpenFile { .. } => return None,

@@ -1,0 +1,23 @@
+//! The lossy stand-in for a summary, made without a model.
+
+use crate::tools::shorten;
+
+const HEADING: &str = "INCOMPLETE EXTRACT, not a summary. Details are missing, so check before relying on it.\n";
+const BYTES_PER_PASSAGE: usize = 300;
+
+/// The start of each passage. The first tells what the work is, so it stays; of the rest, the latest that fit.
+pub(super) fn from(passages: &[String], max_bytes: usize) -> String {
+    let brief = |passage: &str, bytes| {
+        let words = passage.split_once("</context>").map_or(passage, |(_, request)| request);
+        shorten(&words.split_whitespace().take(bytes).collect::<Vec<_>>().join(" "), bytes) + "\n"
+    };
+    let Some((first, rest)) = passages.split_first() else { return HEADING.to_owned() };
+    let opening = HEADING.to_owned() + &brief(first, max_bytes / 3);
+    let mut room = max_bytes.saturating_sub(opening.len());
+    let fitting = rest.iter().rev().map(|passage| brief(passage, BYTES_PER_PASSAGE)).map_while(|line| {
+        room = room.checked_sub(line.len())?;
+        Some(line)
+    });
+    let latest: Vec<_> = fitting.collect();
+    std::iter::once(opening).chain(latest.into_iter().rev()).collect()
+}

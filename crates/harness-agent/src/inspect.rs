@@ -1,0 +1,108 @@
+//! Lets the user see what a task would be given, and whether it could run at all.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use harness_model::{Message, Request};
+use harness_protocol::{Fix, InstructionFiles, Notice};
+use tokio_util::sync::CancellationToken;
+
+use crate::agent::Agent;
+use crate::conversation::history::{Size, wrap_context};
+use crate::conversation::record::Attached;
+use crate::error::{Error, Result};
+use crate::task::{Task, load_instructions, too_small};
+
+/// Below this, a task spends much of its time compacting.
+const COMFORTABLE_WINDOW: u64 = 16_000;
+
+impl Agent {
+    pub async fn instruction_files(&self) -> Result<InstructionFiles> {
+        Ok(load_instructions(self).await?.0.list())
+    }
+
+    /// Chooses the instruction files of this workspace, by absolute path. `None` means all that are found.
+    pub fn pin_instructions(&self, paths: Option<Vec<PathBuf>>) -> Result<()> {
+        self.store()?.choices.update(|choices| choices.pinned_instructions = paths)
+    }
+
+    /// Exactly what the next task in this conversation would send ahead of the user's words.
+    pub async fn preview_context(self: &Arc<Self>, conversation: &str) -> Result<String> {
+        let task = self.rehearse(conversation).await?;
+        let (offer, (context, attached)) = (task.offer(), task.turn_context().await?);
+        let tools =
+            offer.tools.iter().map(|tool| format!("{}: {}\n{}\n", tool.name, tool.description, tool.parameters));
+        Ok(format!(
+            "===== System message =====\n{}\n===== Before your next message =====\n{}\n===== Tools =====\n{}",
+            offer.system,
+            wrap_context(&context, &Attached::render(&attached)),
+            tools.collect::<Vec<_>>().join("\n"),
+        ))
+    }
+
+    /// Checks the set-up step by step. It sends the model one tiny request, the only proof of key and model.
+    pub async fn doctor(self: &Arc<Self>, conversation: &str) -> Vec<Notice> {
+        let mut findings = Vec::new();
+        let checked = async { check_model(&self.rehearse(conversation).await?, &mut findings).await }.await;
+        findings.extend(checked.err().map(|error| error.0));
+        findings
+    }
+
+    async fn rehearse(self: &Arc<Self>, conversation: &str) -> Result<Task> {
+        Task::set_up(self.clone(), self.conversation(conversation)?, CancellationToken::new()).await
+    }
+}
+
+async fn check_model(task: &Task, findings: &mut Vec<Notice>) -> Result<()> {
+    let (connection, model) = (&task.connection, &task.settings().model);
+    let Some(origin) = connection.endpoint.origin() else {
+        findings.push(Notice::info("Endpoint: the offline planner, which needs no key and is not a model"));
+        return Ok(());
+    };
+    findings.push(Notice::info(format!("Endpoint: {origin} ({:?} API)", connection.endpoint.author().api)));
+    if model.is_empty() {
+        let listed: Vec<_> = connection.client.models().await?.into_iter().map(|model| model.id).collect();
+        return Err(Error::new(format!("No model is chosen. The endpoint has: {}", listed.join(", ")))
+            .with_fix(Fix::ChooseModel));
+    }
+    let messages = [Message::user("Say OK.")];
+    let request = Request {
+        model,
+        system: "",
+        tools: &[],
+        messages: &messages,
+        max_output_tokens: 16,
+        reasoning_from: 0,
+        cache_key: Request::SUMMARY,
+    };
+    connection.client.complete(&request, &mut |_| {}).await?;
+    findings.push(Notice::info(if connection.has_key { "Key: accepted" } else { "Key: none, and none is needed" }));
+    findings.push(Notice::info(format!("Model: {model} answers")));
+
+    connection.discover();
+    connection.discovered().await;
+    let (described, budget) = (connection.known().model, task.budget());
+    let source = match (task.settings().context_window_tokens, described.context_window) {
+        (Some(_), _) => "set by `compaction.contextWindowTokens`",
+        (None, Some(_)) => "as the endpoint reports",
+        (None, None) => "assumed, since the endpoint reports none; an overflow corrects it",
+    };
+    let fixed = budget.used(Size::default());
+    let window =
+        format!("Window: {} tokens, {source}. Instructions, tools and the reply take about {fixed}", budget.window);
+    findings.push(if budget.window < COMFORTABLE_WINDOW {
+        Notice::warning(window + ", so tasks will compact often")
+    } else {
+        Notice::info(window)
+    });
+    if fixed > budget.share(0.9) {
+        return Err(too_small(task, "The instructions and tools alone fill it."));
+    }
+    if described.supports_tools == Some(false) {
+        return Err(Error::new(
+            "The model cannot call tools as this server runs it. Choose one whose chat template supports them.",
+        )
+        .with_fix(Fix::ChooseModel));
+    }
+    Ok(())
+}

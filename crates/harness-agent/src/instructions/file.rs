@@ -1,0 +1,101 @@
+//! Reads one instruction file.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use harness_protocol::InstructionState;
+use harness_workspace::checkpoint::Hash;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::front_matter::FrontMatter;
+use crate::tools::AllowedTools;
+
+const LABEL_KEYS: &[&str] = &["description", "applyTo", "globs"];
+/// Read beyond the size limit, so that a `tools` list counts however low the limit is.
+const FRONT_MATTER_BYTES: u64 = 64 << 10;
+
+#[derive(Debug, Clone)]
+pub(crate) struct File {
+    pub path: PathBuf,
+    pub shown: String,
+    /// Where it applies, in words.
+    pub scope: String,
+    pub bytes: u64,
+    pub state: InstructionState,
+    pub tools: Result<Option<Vec<String>>>,
+    pub(super) body: String,
+    label: String,
+}
+
+impl File {
+    pub(super) fn read(path: &Path, shown: String, scope: String, max_bytes: u64) -> Result<Self> {
+        let mut start = Vec::new();
+        let size = std::fs::File::open(path).and_then(|file| {
+            let size = file.metadata()?.len();
+            file.take(max_bytes.saturating_add(FRONT_MATTER_BYTES)).read_to_end(&mut start).map(|_| size)
+        });
+        let bytes = size.map_err(|error| Error::in_file(path, None, format!("it cannot be read: {error}.")))?;
+        let text = harness_workspace::text::display(&start).replace("\r\n", "\n").replace('\r', "\n");
+        let matter = FrontMatter::of(&text);
+        let tools = matter.as_ref().map_or(Ok(None), |matter| declared_tools(path, matter));
+        // Without a key that we know, the dashes may be a horizontal rule.
+        let matter =
+            matter.filter(|matter| LABEL_KEYS.iter().chain(&["tools", "alwaysApply"]).any(|key| matter.has(key)));
+        let matter = matter.filter(|matter| matter.body.is_some());
+        let labels = matter
+            .iter()
+            .flat_map(|matter| LABEL_KEYS.iter().filter_map(|key| Some(format!("{key}: {}\n", matter.text(key)?))));
+        let label = labels.collect();
+        let whole = matter.and_then(|matter| matter.body).unwrap_or(&text).trim();
+        let (body, state) = if whole.len() as u64 > max_bytes || (start.len() as u64) < bytes {
+            let kept = &whole[..whole.floor_char_boundary(max_bytes as usize)];
+            (
+                format!(
+                    "{}\n[The rest of this file was cut for size.]",
+                    kept.rsplit_once('\n').map_or(kept, |(lines, _)| lines)
+                ),
+                InstructionState::Cut,
+            )
+        } else {
+            (whole.to_owned(), InstructionState::Sent)
+        };
+        Ok(Self { path: path.to_owned(), shown, scope, bytes, state, tools, body, label })
+    }
+
+    pub fn is_sent(&self) -> bool {
+        matches!(self.state, InstructionState::Sent | InstructionState::Cut)
+    }
+
+    pub fn hash(&self) -> Hash {
+        Hash::of(self.render().as_bytes())
+    }
+
+    pub fn render(&self) -> String {
+        format!("## {} ({})\n{}{}\n", self.shown, self.scope, self.label, self.body)
+    }
+
+    /// The Markdown files that it pulls in with a line such as `@docs/style.md`, as a `CLAUDE.md` does.
+    pub(super) fn imports(&self) -> Vec<PathBuf> {
+        let named =
+            self.body.lines().filter_map(|line| line.trim().strip_prefix('@')).filter(|name| name.ends_with(".md"));
+        named.map(|name| self.path.with_file_name(name)).filter(|path| path.is_file()).collect()
+    }
+}
+
+fn declared_tools(path: &Path, matter: &FrontMatter<'_>) -> Result<Option<Vec<String>>> {
+    let wrong = |word: &str, cause: &str| Error::in_file(path, Some(matter.line_of("tools", word)), cause);
+    let not_a_list = || wrong("", "`tools` must be a list, such as `tools: [read, search]`.");
+    let items = match matter.values("tools").collect::<Vec<_>>()[..] {
+        [] => return Ok(None),
+        _ if matter.body.is_none() => return Err(wrong("", "the front matter needs a closing `---` line.")),
+        [Ok(Value::Array(items))] => items,
+        [_] => return Err(not_a_list()),
+        _ => return Err(wrong("", "`tools` is given more than once.")),
+    };
+    let checked = items.iter().map(|item| {
+        let entry = item.as_str().ok_or_else(not_a_list)?;
+        AllowedTools::check_entry(entry).map(|()| entry.to_owned()).map_err(|cause| wrong(entry, &cause))
+    });
+    checked.collect::<Result<_>>().map(Some)
+}

@@ -1,0 +1,46 @@
+//! Which tools the instruction files permit.
+
+use harness_protocol::TOOL_GROUPS as GROUPS;
+
+use super::{BUILT_IN, Tool};
+
+/// Lists of tools and groups. A tool is allowed only if every list has it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct AllowedTools(Vec<Vec<String>>);
+
+impl AllowedTools {
+    /// Says what is wrong with `entry`, unless it names a tool or a group.
+    pub fn check_entry(entry: &str) -> Result<(), String> {
+        if GROUPS.contains(&entry) || Tool::named(entry).is_some() || entry.starts_with("mcp_") {
+            return Ok(());
+        }
+        let tools: Vec<_> = BUILT_IN.iter().map(|tool| tool.name).collect();
+        Err(format!(
+            "`{entry}` is not a tool or a group. The groups are {}; the tools are {}.",
+            GROUPS.join(", "),
+            tools.join(", ")
+        ))
+    }
+
+    pub fn narrow(&mut self, list: &[String]) {
+        if !self.0.iter().any(|known| known == list) {
+            self.0.push(list.to_vec());
+        }
+    }
+
+    pub fn is_undeclared(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn has(&self, name: &str, groups: &[&str]) -> bool {
+        self.0.iter().all(|list| list.iter().any(|entry| entry == name || groups.contains(&entry.as_str())))
+    }
+
+    /// A tool in no group only helps the others, and comes with any of them.
+    pub fn permits(&self, tool: &Tool) -> bool {
+        match tool.groups {
+            [] => BUILT_IN.iter().any(|other| !other.groups.is_empty() && self.permits(other)),
+            groups => self.has(tool.name, groups),
+        }
+    }
+}

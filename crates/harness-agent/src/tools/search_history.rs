@@ -1,0 +1,62 @@
+use harness_protocol::ToolCategory;
+
+use super::{Call, Effect, Prepared, Tool};
+use crate::compaction::transcribe;
+use crate::error::{Error, Result};
+use crate::runtime::blocking;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "search_history",
+    description: "Search the original text of this conversation, including what was summarised or collapsed. Finds messages with all the query's words.",
+    schema: super::arguments::schema::<Arguments>,
+    groups: &[],
+    category: ToolCategory::Search,
+    title: "Search history",
+    subject: &["query"],
+    available: |task| task.conversation.state().history.is_compacted(),
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+const MAX_MATCHES: usize = 8;
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    query: String,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { query } = call.arguments()?;
+    if query.trim().is_empty() {
+        return Err(Error::new("The query is empty."));
+    }
+    let budget = call.task.result_budget().min(16_000) / 2;
+    let mut originals = call.task.conversation.state().history.originals.clone();
+    // The reply that makes this very call always matches.
+    originals.truncate(originals.iter().rposition(|it| matches!(it.message, harness_model::Message::Assistant(_))).unwrap_or(0));
+    Prepared::new(Effect::None, async move {
+        Ok(blocking(move || search(originals.iter().map(|original| transcribe(&original.message)), &query, budget)).await.into())
+    })
+}
+
+/// Messages with the exact phrase come first, then the latest.
+fn search(messages: impl Iterator<Item = String>, query: &str, budget: usize) -> String {
+    let phrase = query.trim().to_ascii_lowercase();
+    let words: Vec<_> = phrase.split_whitespace().collect();
+    let matches = messages.enumerate().filter(|(_, text)| !text.starts_with("CALL: search_history")).filter_map(|(place, text)| {
+        let lower = text.to_ascii_lowercase();
+        let exact = lower.find(&phrase);
+        let at = exact.or_else(|| words.iter().map(|word| lower.find(word)).collect::<Option<Vec<_>>>()?.into_iter().min())?;
+        Some((exact.is_some(), place, at, text))
+    });
+    let mut matches: Vec<_> = matches.filter(|(.., text)| !text.starts_with("RESULT: [History")).collect();
+    matches.sort_by_key(|&(exact, place, ..)| std::cmp::Reverse((exact, place)));
+    let shown = matches.len().min(MAX_MATCHES);
+    let mut report = format!("[History: {} messages match, {shown} shown]", matches.len());
+    for (_, place, at, text) in &matches[..shown] {
+        let start = text.floor_char_boundary(at.saturating_sub(budget / shown / 3));
+        let excerpt = super::shorten(text[start..].trim_end(), budget / shown);
+        report += &format!("\n#{} {}{excerpt}", place + 1, if start > 0 { "…" } else { "" });
+    }
+    report
+}

@@ -1,0 +1,89 @@
+//! An agent with one conversation open, whose events go to the terminal.
+
+use std::sync::{Arc, mpsc};
+
+use harness_agent::{Agent, Config, FrontEnd, Home};
+use harness_protocol::rpc::ProxySettings;
+use harness_protocol::{Event, Level, Outcome, SettingLayers};
+use tokio::task::JoinHandle;
+
+use super::approval::Approver;
+use super::printer::Printer;
+use super::style::Style;
+use super::{Exit, UsageError};
+use crate::cli::{Setup, Which};
+use crate::signals;
+
+pub struct Session {
+    pub agent: Arc<Agent>,
+    pub conversation: String,
+    /// `None` ends the printer.
+    queue: mpsc::Sender<Option<Event>>,
+    events: mpsc::Receiver<Option<Event>>,
+}
+
+pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
+    if let Some(missing) = setup.dirs.iter().find(|dir| !dir.is_dir()) {
+        return Err(UsageError(format!("--dir {} is not a folder.", missing.display())).into());
+    }
+    let roots = if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { setup.dirs.clone() };
+    let mut user = Home::locate()?.settings()?;
+    user.extend(setup.overrides());
+    let config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
+    let style = Style::for_stderr();
+    config
+        .problems
+        .iter()
+        .filter(|problem| problem.level != Level::Error)
+        .for_each(|problem| style.print_notice(problem));
+    config.check()?;
+    Ok(config)
+}
+
+impl Session {
+    pub async fn open(config: Config, which: Which) -> anyhow::Result<Self> {
+        let (queue, events) = mpsc::channel();
+        let sender = queue.clone();
+        let front_end =
+            FrontEnd { events: Arc::new(move |event| drop(sender.send(Some(event)))), client: None, editor: None };
+        let agent = Agent::new(Home::locate()?, front_end, config);
+        let none = || anyhow::anyhow!("This workspace has no saved conversation yet.");
+        let id = if which.latest { Some(agent.latest_conversation()?.ok_or_else(none)?) } else { which.resume };
+        let conversation = agent.open(id).await?.conversation;
+        Ok(Self { agent, conversation, queue, events })
+    }
+
+    /// Starts some work and prints its events until it ends. Ctrl+C stops it, and so does a reader that goes away.
+    pub async fn follow(
+        self,
+        json: bool,
+        start: impl FnOnce(&Arc<Agent>, &str) -> Result<JoinHandle<Outcome>, harness_agent::Error>,
+    ) -> anyhow::Result<Exit> {
+        let Self { agent, conversation, queue, events } = self;
+        let told_to_stop = signals::stop_requested()?;
+        let mut work = start(&agent, &conversation)?;
+        let approver = Approver::new(agent.clone(), &conversation);
+        let printer = Printer::new(json, agent.config().settings().show_thinking, approver);
+        let (printer_alive, printer_gone) = tokio::sync::oneshot::channel::<()>();
+        let printing = std::thread::spawn(move || {
+            let _alive = printer_alive;
+            printer.print_all(&events)
+        });
+        let outcome = tokio::select! {
+            outcome = &mut work => outcome?,
+            () = async { tokio::select! { () = told_to_stop => {}, _ = printer_gone => {} } } => {
+                agent.stop(&conversation)?;
+                work.await?
+            }
+        };
+        let _ = queue.send(None);
+        agent.shut_down().await;
+        printing.join().map_err(|_| anyhow::anyhow!("The terminal front end hit a bug."))??;
+        Ok(match outcome {
+            Outcome::Done => Exit::Done,
+            Outcome::Failed | Outcome::Interrupted => Exit::Failed,
+            Outcome::StoppedShort => Exit::StoppedShort,
+            Outcome::Cancelled => Exit::Cancelled,
+        })
+    }
+}
