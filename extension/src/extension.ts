@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { ChatController } from "./chat/controller";
+import { Instructions } from "./editor/instructions";
 import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
 import { Supervisor } from "./host/supervisor";
@@ -15,7 +16,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const keys = new ApiKeys(context.secrets);
   host = new Supervisor(context, editorServices(keys), log);
   const setup = new ModelSetup(host, keys);
-  const remedies = new Remedies(host, setup, log);
+  const instructions = new Instructions(host.request);
+  const remedies = new Remedies(host, setup, instructions, log);
   const chat = new ChatController(context, host, remedies, log);
 
   const commands: Record<string, () => unknown> = {

@@ -1,12 +1,13 @@
 // Wording that the panel and the editor's own notifications share.
 
-import type { Proposal } from "./generated/protocol";
+import type { InstructionFiles, InstructionState, Proposal } from "./generated/protocol";
 import type { Remedy } from "./panelProtocol";
 
 export const REMEDY_LABELS: Record<Remedy["kind"], string> = {
   setApiKey: "Set API Key",
   chooseModel: "Choose Model",
   useOfflinePlanner: "Try the Offline Planner",
+  chooseInstructions: "Choose Instruction Files",
   openSetting: "Open Setting",
   openFile: "Open File",
   manageTrust: "Manage Workspace Trust",
@@ -35,4 +36,24 @@ export function proposalWording(proposal: Proposal): { request: string; accept: 
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** A notification would turn `[text](command:…)` into a live link, and its text may quote a file or an endpoint. */
+export function plainText(text: string): string {
+  return text.replaceAll("](", "] (");
+}
+
+/** A file that is sent whole needs no word. */
+export const INSTRUCTION_STATES: Record<InstructionState, string> = {
+  sent: "",
+  cut: "cut for size",
+  skipped: "skipped for size",
+  duplicate: "same as another file",
+  notPinned: "not pinned",
+};
+
+export function instructionsSummary({ files, pinned }: InstructionFiles): string {
+  if (files.length === 0) return "No instruction file was found.";
+  const names = files.map(({ path, state }) => (state === "sent" ? path : `${path} (${INSTRUCTION_STATES[state]})`));
+  return `Instruction files${pinned ? ", pinned" : ""}: ${names.join(", ")}.`;
 }

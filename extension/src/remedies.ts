@@ -1,9 +1,10 @@
 import * as vscode from "vscode";
+import type { Instructions } from "./editor/instructions";
 import { revealFile } from "./editor/navigation";
 import { SECTION } from "./editor/settings";
 import { fixesOf } from "./host/process";
 import type { Supervisor } from "./host/supervisor";
-import { messageOf, REMEDY_LABELS } from "./labels";
+import { messageOf, plainText, REMEDY_LABELS } from "./labels";
 import type { ModelSetup } from "./models/setup";
 import type { Remedy } from "./panelProtocol";
 
@@ -12,6 +13,7 @@ export class Remedies {
   constructor(
     private readonly host: Supervisor,
     private readonly setup: ModelSetup,
+    private readonly instructions: Instructions,
     private readonly log: vscode.OutputChannel,
   ) {}
 
@@ -23,6 +25,8 @@ export class Remedies {
         return this.setup.chooseModel();
       case "useOfflinePlanner":
         return this.setup.useOfflinePlanner();
+      case "chooseInstructions":
+        return this.instructions.choose();
       case "openSetting":
         return vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.${remedy.key}`);
       case "openFile":
@@ -52,8 +56,7 @@ export class Remedies {
     this.log.appendLine(message);
     const remedies: Remedy[] = [...fixesOf(error), { kind: vscode.workspace.isTrusted ? "showLog" : "manageTrust" }];
     const buttons = remedies.map((remedy) => ({ title: REMEDY_LABELS[remedy.kind], remedy }));
-    // A message may quote an endpoint, and a notification would turn `[text](command:…)` into a live link.
-    const chosen = await vscode.window.showErrorMessage(message.replaceAll("](", "] ("), ...buttons);
+    const chosen = await vscode.window.showErrorMessage(plainText(message), ...buttons);
     if (chosen) await this.attempt(() => this.apply(chosen.remedy));
   }
 }

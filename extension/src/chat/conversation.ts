@@ -60,7 +60,7 @@ export class Conversation {
   }
 
   async send(text: string): Promise<void> {
-    await this.peer.request("conversation/send", { conversation: await this.currentId(), text });
+    await this.peer.request("conversation/send", { conversation: await this.currentId(), text, images: [] });
   }
 
   async stop(): Promise<void> {

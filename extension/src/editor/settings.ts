@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Configure, JsonValue, SettingLayers } from "../generated/protocol";
+import type { Configure, JsonValue, ProxySettings, SettingLayers } from "../generated/protocol";
 
 export const SECTION = "codingHarness";
 
@@ -23,7 +23,7 @@ export function currentConfiguration(extension: vscode.Extension<unknown>): Conf
     if (values?.globalValue !== undefined) layers.user[key] = values.globalValue;
     if (values?.workspaceValue !== undefined) layers.workspace[key] = values.workspaceValue;
   }
-  return { roots: workspaceRoots(), settings: layers };
+  return { roots: workspaceRoots(), settings: layers, proxy: userProxy() };
 }
 
 /** Writes a user setting, or the workspace's own value where that would hide it. */
@@ -32,8 +32,11 @@ export async function writeSetting(key: string, value: string | undefined): Prom
   await settings().update(key, value, settings().inspect(key)?.workspaceValue === undefined ? Global : Workspace);
 }
 
-/** The editor's environment, with the user's (never the workspace's) proxy setting. */
-export function hostEnvironment(): NodeJS.ProcessEnv {
-  const proxy = vscode.workspace.getConfiguration("http").inspect<string>("proxy")?.globalValue;
-  return proxy ? { ...process.env, HTTP_PROXY: proxy, HTTPS_PROXY: proxy } : process.env;
+/** The user's proxy, never the workspace's: a project must not be able to reroute requests. */
+function userProxy(): ProxySettings {
+  const http = vscode.workspace.getConfiguration("http");
+  return {
+    url: http.inspect<string>("proxy")?.globalValue ?? "",
+    noProxy: http.inspect<string[]>("noProxy")?.globalValue ?? [],
+  };
 }

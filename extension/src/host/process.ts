@@ -2,7 +2,14 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import { createMessageConnection, type MessageConnection, ResponseError } from "vscode-jsonrpc/node";
-import { type ClientRequests, EVENT, type Event, type Fix, type HostRequests } from "../generated/protocol";
+import {
+  type ClientRequests,
+  EVENT,
+  type Event,
+  type Fix,
+  type HostRequests,
+  type Notice,
+} from "../generated/protocol";
 import { LineReader, LineWriter } from "./lineTransport";
 
 export type HostRequest = <M extends keyof HostRequests>(
@@ -27,8 +34,16 @@ export function isRefusal(error: unknown): error is ResponseError<{ fixes?: Fix[
   return error instanceof ResponseError;
 }
 
-/** The fixes that came with a failed request. */
+/** A notice from the host that ends what the user asked for. */
+export class Problem extends Error {
+  constructor(readonly notice: Notice) {
+    super(notice.text);
+  }
+}
+
+/** The fixes that came with a failure. */
 export function fixesOf(error: unknown): Fix[] {
+  if (error instanceof Problem) return error.notice.fixes;
   return isRefusal(error) ? (error.data?.fixes ?? []) : [];
 }
 
@@ -39,9 +54,9 @@ export class HostProcess {
   private readonly child: ChildProcessWithoutNullStreams;
   private readonly connection: MessageConnection;
 
-  constructor(program: string, env: NodeJS.ProcessEnv, peer: HostPeer) {
+  constructor(program: string, peer: HostPeer) {
     // Windows looks for a bare name in the working folder first, so that must not be the project.
-    this.child = spawn(program, ["serve"], { cwd: homedir(), env, windowsHide: true });
+    this.child = spawn(program, ["serve"], { cwd: homedir(), windowsHide: true });
     this.ended = new Promise((resolve) => {
       this.child.on("error", (error) =>
         resolve(

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { currentConfiguration, hostEnvironment, SECTION, settings } from "../editor/settings";
+import { currentConfiguration, SECTION, settings } from "../editor/settings";
 import { type Configured, type EndpointInfo, type Event, PROTOCOL_REVISION } from "../generated/protocol";
 import { messageOf } from "../labels";
 import type { HostState } from "../panelProtocol";
@@ -38,7 +38,7 @@ export class Supervisor {
       vscode.workspace.onDidChangeWorkspaceFolders(reconfigure),
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration(`${SECTION}.hostPath`)) this.restart();
-        else if (change.affectsConfiguration(SECTION)) reconfigure();
+        else if (change.affectsConfiguration(SECTION) || change.affectsConfiguration("http")) reconfigure();
       }),
     );
   }
@@ -77,7 +77,7 @@ export class Supervisor {
     try {
       const program = await locateHost(settings().get("hostPath", ""), this.context.asAbsolutePath("bin"));
       this.log.appendLine(`Starting ${program}`);
-      const process = new HostProcess(program, hostEnvironment(), {
+      const process = new HostProcess(program, {
         services: this.services,
         onEvent: (event) => this.events.fire(event),
         log: (line) => this.log.appendLine(line),

@@ -2,6 +2,10 @@ import type { Usage } from "../generated/protocol";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
+export function formatCount(count: number): string {
+  return COMPACT.format(count);
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

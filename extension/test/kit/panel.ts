@@ -16,6 +16,7 @@ const TYPES: Record<string, string> = { ".css": "text/css", ".js": "text/javascr
 
 export const IDLE: Status = {
   activity: null,
+  context: null,
   usage: { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, costUsd: null },
 };
 

@@ -6,6 +6,7 @@ import { formatDuration } from "../format";
 import { Markdown } from "../markdown/Markdown";
 import { showThinking } from "../state";
 import { ApprovalCard } from "./ApprovalCard";
+import { CompactionRow } from "./CompactionRow";
 import { Fold } from "./Fold";
 import { NoticeCard } from "./NoticeCard";
 import { TaskSummary } from "./TaskSummary";
@@ -29,6 +30,8 @@ export function ItemView({ tracked }: { tracked: Signal<Item> }): JSX.Element | 
       return <ToolRow id={item.id} card={item} />;
     case "notice":
       return <NoticeCard level={item.level} text={item.text} fixes={item.fixes} />;
+    case "compaction":
+      return <CompactionRow item={item} />;
     case "taskEnd":
       return <TaskSummary id={item.id} end={item} />;
   }
