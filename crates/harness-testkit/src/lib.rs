@@ -18,7 +18,7 @@ mod validate;
 pub use answer::Answer;
 pub use request::{Api, Recorded};
 pub use response::{Gate, Response};
-pub use server::{Server, Step};
+pub use server::{Server, Step, wait_until};
 pub use validate::validate;
 
 /// A list of steps, each an [`Answer`], a [`Response`] or a [`Step`].

@@ -118,7 +118,8 @@ fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub(crate) fn wait_until(what: &str, is_so: impl Fn() -> bool) {
+/// Polls until something is so, and panics if that takes far too long.
+pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
         assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");

@@ -1,0 +1,7 @@
+//! The real `harness-host` binary, used as a person or an editor uses it, against scripted models on loopback.
+#![expect(clippy::disallowed_methods, reason = "tests start the binary and lay out their own scratch files")]
+#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+
+mod kit;
+
+mod main_job;
