@@ -14,6 +14,7 @@ mod path;
 mod private;
 pub mod process;
 mod read;
+pub mod sandbox;
 mod secret;
 pub mod text;
 mod workspace;

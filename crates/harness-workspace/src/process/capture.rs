@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Write},
-    path::Path,
+    path::PathBuf,
 };
 
 use super::clean::{Cleaned, Cleaner};
@@ -15,6 +15,13 @@ const SPOOL_FULL: &str = "\n[The rest of the output was not kept.]\n";
 /// Room for the line between head and tail.
 const GAP_BYTES: usize = 48;
 
+/// Where the whole output goes.
+#[derive(Debug, Clone)]
+pub(super) enum Spool {
+    OnceOverBudget(PathBuf),
+    FromStart(PathBuf),
+}
+
 pub(super) struct Capture {
     cleaner: Cleaner,
     budget: usize,
@@ -23,13 +30,25 @@ pub(super) struct Capture {
     tail: String,
     total: u64,
     spool: Option<File>,
+    unopened_spool: Option<PathBuf>,
 }
 
 impl Capture {
-    pub fn new(budget: usize, spool: Option<&Path>) -> Self {
-        let create = |path: &Path| -> io::Result<File> { Ok(private::sibling_of(path)?.persist(path)?) };
-        let spool = spool.and_then(|path| create(path).inspect_err(warn).ok());
-        Self { cleaner: Cleaner::new(), budget, head: String::new(), tail: String::new(), total: 0, spool }
+    pub fn new(budget: usize, spool: Option<Spool>) -> Self {
+        let (spool, unopened_spool) = match spool {
+            Some(Spool::FromStart(path)) => (create_spool(path, ""), None),
+            Some(Spool::OnceOverBudget(path)) => (None, Some(path)),
+            None => (None, None),
+        };
+        Self {
+            cleaner: Cleaner::new(),
+            budget,
+            head: String::new(),
+            tail: String::new(),
+            total: 0,
+            spool,
+            unopened_spool,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8], on_output: &mut dyn FnMut(&str)) {
@@ -55,6 +74,11 @@ impl Capture {
     }
 
     fn keep(&mut self, Cleaned { settled, live }: Cleaned, on_output: &mut dyn FnMut(&str)) {
+        let is_outgrown = self.total + settled.len() as u64 > (self.budget as u64).min(SPOOL_LIMIT / 2);
+        if let Some(path) = self.unopened_spool.take_if(|_| is_outgrown) {
+            // Until now the head has held everything.
+            self.spool = create_spool(path, &self.head);
+        }
         if let Err(error) = self.write_spool(&settled) {
             warn(&error);
             self.spool = None;
@@ -82,6 +106,15 @@ impl Capture {
         }
         Ok(())
     }
+}
+
+fn create_spool(path: PathBuf, start: &str) -> Option<File> {
+    let create = || -> io::Result<File> {
+        let mut file = private::sibling_of(&path)?;
+        file.write_all(start.as_bytes())?;
+        Ok(file.persist(&path)?)
+    };
+    create().inspect_err(warn).ok()
 }
 
 fn last_bytes(text: &str, count: usize) -> &str {

@@ -1,4 +1,5 @@
 use std::{
+    env,
     ffi::OsString,
     io::{self, PipeReader},
     path::PathBuf,
@@ -7,8 +8,13 @@ use std::{
 
 use tokio::process::{ChildStdout, Command};
 
-use super::{Process, Shell, capture::Capture, run::Stream, tree::Tree};
-use crate::Error;
+use super::{
+    Process, Server, ServerGuard, Shell,
+    capture::{Capture, Spool},
+    run::Stream,
+    tree::Tree,
+};
+use crate::{Error, sandbox::Sandbox};
 
 const DEFAULT_BUDGET_BYTES: usize = 30_000;
 
@@ -47,7 +53,8 @@ pub struct Launch {
     variables: Vec<(OsString, OsString)>,
     stdin: Option<Vec<u8>>,
     separate_stderr: bool,
-    spool: Option<PathBuf>,
+    spool: Option<Spool>,
+    sandbox: Option<Sandbox>,
     budget: usize,
 }
 
@@ -72,6 +79,7 @@ impl Launch {
             stdin: None,
             separate_stderr: false,
             spool: None,
+            sandbox: None,
             budget: DEFAULT_BUDGET_BYTES,
         }
     }
@@ -92,9 +100,20 @@ impl Launch {
         Self { separate_stderr: true, ..self }
     }
 
-    /// Also writes the output, up to [`SPOOL_LIMIT`](super::SPOOL_LIMIT), to a private file outside the workspace.
+    /// Keeps output that outgrows the budget, up to [`SPOOL_LIMIT`](super::SPOOL_LIMIT), in a private file outside the
+    /// workspace. Shorter output creates no file.
     pub fn spool(self, path: impl Into<PathBuf>) -> Self {
-        Self { spool: Some(path.into()), ..self }
+        Self { spool: Some(Spool::OnceOverBudget(path.into())), ..self }
+    }
+
+    /// Like [`spool`](Self::spool), but the file is there from the start and can be read while the process runs.
+    pub fn spool_from_start(self, path: impl Into<PathBuf>) -> Self {
+        Self { spool: Some(Spool::FromStart(path.into())), ..self }
+    }
+
+    /// Confines the process and its descendants.
+    pub fn sandbox(self, sandbox: Option<&Sandbox>) -> Self {
+        Self { sandbox: sandbox.cloned(), ..self }
     }
 
     /// Bounds the output that the result keeps.
@@ -104,21 +123,55 @@ impl Launch {
 
     /// Starts the process. This must be called within a Tokio runtime.
     pub fn spawn(self) -> Result<Process, Error> {
+        self.spawn_as(Self::start)
+    }
+
+    /// Starts a long-lived process whose streams are the caller's. This must be called within a Tokio runtime.
+    pub fn spawn_server(self) -> Result<Server, Error> {
+        self.spawn_as(|_, mut command| {
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            let mut tree = Tree::spawn(command)?;
+            let (stdin, stdout, stderr) = tree.take_streams().ok_or(io::ErrorKind::BrokenPipe)?;
+            Ok(Server { stdin, stdout, stderr, guard: ServerGuard(tree) })
+        })
+    }
+
+    fn spawn_as<T>(self, start: impl FnOnce(Self, Command) -> io::Result<T>) -> Result<T, Error> {
         if !self.cwd.is_dir() {
             return Err(Error::NotFolder { path: self.cwd.display().to_string() });
         }
         let program = self.program.clone();
-        self.start().map_err(Error::io("start", program.display()))
+        self.command().and_then(|command| start(self, command)).map_err(Error::io("start", program.display()))
     }
 
-    fn start(self) -> io::Result<Process> {
+    fn command(&self) -> io::Result<Command> {
+        let program = self.locate()?;
         #[expect(clippy::disallowed_methods, reason = "this is the one way to start a process")]
-        let mut command = Command::new(&self.program);
+        let mut command = match &self.sandbox {
+            Some(sandbox) => sandbox.command(&program, &self.cwd)?,
+            None => Command::new(program),
+        };
         command.args(&self.arguments).current_dir(&self.cwd);
         for name in REMOVED_VARIABLES {
             command.env_remove(name);
         }
-        command.envs(UNATTENDED.iter().copied()).envs(self.variables);
+        command.envs(UNATTENDED.iter().copied()).envs(self.variables.iter().cloned());
+        Ok(command)
+    }
+
+    /// Windows itself tries only `.exe`, but programs such as `npx` are scripts with another extension of PATHEXT.
+    fn locate(&self) -> io::Result<PathBuf> {
+        if !cfg!(windows) {
+            return Ok(self.program.clone().into());
+        }
+        let given = self.variables.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let path = given.map(|(_, value)| value.clone()).or_else(|| env::var_os("PATH")).unwrap_or_default();
+        // A relative entry would let a project supply the program.
+        let path = env::join_paths(env::split_paths(&path).filter(|folder| folder.is_absolute())).ok();
+        which::which_in(&self.program, path, &self.cwd).map_err(|_| io::ErrorKind::NotFound.into())
+    }
+
+    fn start(self, mut command: Command) -> io::Result<Process> {
         command.stdin(if self.stdin.is_some() { Stdio::piped() } else { Stdio::null() });
 
         let (reader, writer) = io::pipe()?;
@@ -127,7 +180,7 @@ impl Launch {
             false => (None, writer.try_clone()?),
         };
         command.stdout(writer).stderr(error_writer);
-        let output = Stream::new(Some(asynchronous(reader)?), Capture::new(self.budget, self.spool.as_deref()));
+        let output = Stream::new(Some(asynchronous(reader)?), Capture::new(self.budget, self.spool));
         let errors = Stream::new(error_reader.map(asynchronous).transpose()?, Capture::new(self.budget, None));
         Ok(Process { tree: Tree::spawn(command)?, input: self.stdin.unwrap_or_default(), output, errors })
     }

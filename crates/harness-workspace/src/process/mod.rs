@@ -4,6 +4,7 @@ mod capture;
 mod clean;
 mod launch;
 mod run;
+mod server;
 mod shell;
 mod tree;
 #[cfg(unix)]
@@ -12,4 +13,5 @@ mod watchdog;
 pub use capture::SPOOL_LIMIT;
 pub use launch::Launch;
 pub use run::{Exit, Finished, Process};
+pub use server::{Server, ServerGuard};
 pub use shell::Shell;

@@ -10,8 +10,10 @@ use tokio_util::sync::CancellationToken;
 use super::{capture::Capture, tree::Tree};
 
 const CHUNK_BYTES: usize = 64 * 1024;
-/// The longest that a stopped command gets to clean up, and then to die.
+/// The longest that a command gets to clean up after its timeout, and then to die.
 const GRACE: Duration = Duration::from_millis(300);
+/// The same after Stop, which someone is waiting for.
+const STOP_GRACES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(25)];
 /// How long a process outside the group may hold the output without counting as a lingering child. A daemon does so
 /// while it detaches, and so does any other child of the host until it has started its program.
 const DETACHING: Duration = Duration::from_millis(100);
@@ -84,7 +86,8 @@ impl Process {
                 }
             };
             if matches!(exit, Exit::Cancelled | Exit::TimedOut) {
-                for end in [Tree::ask_to_end, Tree::kill_all] {
+                let graces = if exit == Exit::Cancelled { STOP_GRACES } else { [GRACE; 2] };
+                for (end, grace) in [Tree::ask_to_end, Tree::kill_all].into_iter().zip(graces) {
                     end(&mut tree);
                     let closed = async {
                         if !pumped {
@@ -92,7 +95,7 @@ impl Process {
                             pumped = true;
                         }
                     };
-                    let _ = time::timeout(GRACE, async { tokio::join!(closed, tree.wait()) }).await;
+                    let _ = time::timeout(grace, async { tokio::join!(closed, tree.wait()) }).await;
                 }
             }
             exit
@@ -115,7 +118,7 @@ impl Process {
     }
 }
 
-fn exit_of(status: io::Result<ExitStatus>) -> Exit {
+pub(super) fn exit_of(status: io::Result<ExitStatus>) -> Exit {
     #[cfg(unix)]
     if let Some(signal) = status.as_ref().ok().and_then(std::os::unix::process::ExitStatusExt::signal) {
         return Exit::Signal(signal);

@@ -3,7 +3,7 @@
 use std::{io, process::ExitStatus};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
-use tokio::process::{ChildStdin, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 #[cfg(unix)]
 use super::watchdog::Watch;
@@ -38,6 +38,10 @@ impl Tree {
 
     pub fn take_stdin(&mut self) -> Option<ChildStdin> {
         self.child.stdin().take()
+    }
+
+    pub fn take_streams(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+        Some((self.take_stdin()?, self.child.stdout().take()?, self.child.stderr().take()?))
     }
 
     /// Waits for the first process alone.

@@ -11,4 +11,6 @@ mod paths;
 #[cfg(unix)]
 mod processes;
 mod project;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod sandbox;
 mod search;

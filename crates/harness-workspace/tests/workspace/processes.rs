@@ -7,6 +7,7 @@ use std::{
 };
 
 use harness_workspace::process::{Exit, Finished, Launch, SPOOL_LIMIT};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
 use crate::project::{Project, assert_refused};
@@ -118,6 +119,51 @@ async fn huge_output_keeps_its_head_and_tail_and_a_capped_spool() {
 }
 
 #[tokio::test]
+async fn a_spool_appears_once_the_output_outgrows_the_budget() {
+    let project = Project::new(&[]);
+    let spool = project.root.join("d/spool");
+    run(shell("printf %0100d 0").budget(100).spool(&spool)).await;
+    assert!(!project.root.join("d").exists());
+    let (_, live) = run(shell("echo é; sleep 0.05; printf %098d 0").budget(100).spool(&spool)).await;
+    assert_eq!((live.len(), project.read("d/spool")), (101, live));
+}
+
+#[tokio::test]
+async fn a_spool_from_the_start_can_be_read_while_the_process_runs() {
+    let project = Project::new(&[]);
+    let process = shell("echo up; sleep 300").spool_from_start(project.root.join("spool")).spawn().unwrap();
+    assert_eq!(project.read("spool"), "");
+    let (cancel, mut seen) = (CancellationToken::new(), String::new());
+    let mut on_output = |_: &str| {
+        seen = project.read("spool");
+        cancel.cancel();
+    };
+    process.run(Some(PATIENCE), &cancel, &mut on_output).await;
+    assert_eq!(seen, "up\n");
+}
+
+#[tokio::test]
+async fn a_server_converses_until_its_guard_is_dropped() {
+    let lifeline = Lifeline::new();
+    let mut server = lifeline.launch("while read -r line; do echo \"got $line\"; done").spawn_server().unwrap();
+    let mut answers = BufReader::new(server.stdout).lines();
+    for word in ["one", "two"] {
+        server.stdin.write_all(format!("{word}\n").as_bytes()).await.unwrap();
+        assert_eq!(answers.next_line().await.unwrap(), Some(format!("got {word}")));
+    }
+    drop(server.guard);
+    lifeline.assert_closes();
+}
+
+#[tokio::test]
+async fn a_server_that_fails_leaves_its_error_and_code() {
+    let mut server = shell("echo broken >&2; exit 3").spawn_server().unwrap();
+    let mut error = String::new();
+    server.stderr.read_to_string(&mut error).await.unwrap();
+    assert_eq!((server.guard.wait().await, &*error), (Exit::Code(3), "broken\n"));
+}
+
+#[tokio::test]
 async fn a_lingering_child_is_ended_and_reported() {
     let detached = "perl -MPOSIX -e 'setsid; mkdir q(up); sleep 300' & until [ -d up ]; do :; done";
     for line in ["sleep 300 & :", "sleep 300 >/dev/null 2>&1 & :", detached] {
@@ -154,7 +200,19 @@ async fn a_timeout_ends_the_whole_tree() {
 #[tokio::test]
 async fn cancelling_ends_the_whole_tree_after_it_has_cleaned_up() {
     let lifeline = Lifeline::new();
-    let finished = interrupt(lifeline.launch("trap 'echo cleaned; exit' TERM; printf ready; wait")).await;
+    let process = lifeline.launch("trap 'echo cleaned; mkdir done; exit' TERM; printf ready; wait").spawn().unwrap();
+    let cancel = CancellationToken::new();
+    // Blocking the runtime after the request to end keeps a busy machine from using up the short grace.
+    let hold = async {
+        cancel.cancelled().await;
+        tokio::task::yield_now().await;
+        let started = Instant::now();
+        while !lifeline.project.root.join("done").exists() && started.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    };
+    let mut on_output = |_: &str| cancel.cancel();
+    let (finished, ()) = tokio::join!(biased; process.run(Some(PATIENCE), &cancel, &mut on_output), hold);
     assert_eq!((finished.exit, &*finished.output), (Exit::Cancelled, "readycleaned\n"));
     lifeline.assert_closes();
 }
@@ -178,6 +236,8 @@ async fn dropping_a_run_ends_the_whole_tree() {
 #[tokio::test]
 async fn a_host_passes_on_no_key_and_leaves_no_process_when_killed() {
     if std::env::var_os("ACT_AS_HOST").is_some() {
+        let mut server = Launch::shell(Lifeline::line("echo; wait"), ".").spawn_server().unwrap();
+        server.stdout.read_u8().await.unwrap();
         run(Launch::shell(Lifeline::line("env >seen; kill -9 $PPID; wait"), ".")).await;
         return;
     }
