@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { ChatController } from "./chat/controller";
+import { EditorFocus } from "./editor/focus";
 import { Instructions } from "./editor/instructions";
 import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
@@ -12,21 +13,29 @@ let host: Supervisor | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Coding Harness", "log");
-  context.subscriptions.push(log);
+  const focus = new EditorFocus();
+  context.subscriptions.push(log, focus.register());
   const keys = new ApiKeys(context.secrets);
-  host = new Supervisor(context, editorServices(keys), log);
+  host = new Supervisor(context, editorServices(keys, focus), log);
   const setup = new ModelSetup(host, keys);
   const instructions = new Instructions(host.request);
   const remedies = new Remedies(host, setup, instructions, log);
-  const chat = new ChatController(context, host, remedies, log);
+  const chat = new ChatController(context, { host, remedies, instructions, focus, log });
 
   const commands: Record<string, () => unknown> = {
     newTask: () => chat.newTask(),
-    openPanel: () => chat.reveal(),
+    openPanel: () => chat.view.revealSideBar(),
+    openInEditor: () => chat.view.openTab(),
     runTask: () => chat.runTask(),
-    stop: () => chat.stop(),
+    askAboutSelection: () => chat.askAboutSelection(),
+    stop: () => chat.conversation.request("conversation/stop", {}),
     setApiKey: () => setup.setApiKey(),
     chooseModel: () => setup.chooseModel(),
+    compact: () => chat.compact(),
+    openInstructions: () => instructions.open(),
+    reloadInstructions: () => instructions.reload(),
+    previewContext: () => chat.previewContext(),
+    openSettings: () => chat.show("settings"),
     showLog: () => log.show(),
   };
   for (const [name, action] of Object.entries(commands)) {

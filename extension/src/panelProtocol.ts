@@ -1,6 +1,17 @@
 // The messages between the extension and the panel's page.
 
-import type { Decision, EndpointInfo, Event, Fix, Notice, Snapshot } from "./generated/protocol";
+import type {
+  Attachment,
+  Decision,
+  EndpointInfo,
+  Event,
+  Fix,
+  HostRequests,
+  InstructionFiles,
+  JsonValue,
+  Notice,
+  Snapshot,
+} from "./generated/protocol";
 
 export type HostState =
   | { kind: "starting" }
@@ -8,15 +19,61 @@ export type HostState =
   | { kind: "ready"; endpoint: EndpointInfo; problems: Notice[] }
   | { kind: "failed"; message: string };
 
+/** The settings that the panel's dialog offers, with their labels. */
+export const PANEL_SETTINGS = {
+  reasoningEffort: "Reasoning effort",
+  showThinking: "Show thinking",
+  webSearch: "Web search",
+  "compaction.autoCompact": "Compact automatically",
+  "compaction.localFallback": "Local fallback",
+} as const;
+
+export type PanelSettingKey = keyof typeof PANEL_SETTINGS;
+
+/** A switch, or a choice if it has options. */
+export interface PanelSetting {
+  value: JsonValue;
+  description: string;
+  options?: JsonValue[];
+}
+
 /** What the panel shows besides the conversation. */
 export interface Environment {
   host: HostState;
   hasFolder: boolean;
-  showThinking: boolean;
+  settings: Partial<Record<PanelSettingKey, PanelSetting>>;
+  instructions: InstructionFiles | null;
+  /** Names the selected lines that go with the next message, such as `main.rs:3-9`. */
+  selection: string | null;
 }
 
 /** A fix that the host suggests, or one for a state in which there is no host to suggest it. */
 export type Remedy = Fix | { kind: "manageTrust" | "openFolder" | "restartHost" | "showLog" };
+
+/** The editor commands that the panel may run. */
+export const PANEL_COMMANDS = [
+  "newTask",
+  "stop",
+  "chooseModel",
+  "compact",
+  "previewContext",
+  "openInstructions",
+] as const;
+
+export type PanelCommand = (typeof PANEL_COMMANDS)[number];
+
+/** The host's requests that the panel may make. The extension names the conversation. */
+export const RELAYED_REQUESTS = [
+  "models/describe",
+  "image/check",
+  "image/get",
+  "conversation/compact",
+  "compaction/trace",
+] as const satisfies (keyof HostRequests)[];
+
+export type RelayedRequest = (typeof RELAYED_REQUESTS)[number];
+
+export type DialogName = "context" | "settings" | "trace" | "help";
 
 /** One changed file of an item. `approval` is set while the change is only proposed. */
 export interface ChangeRef {
@@ -25,20 +82,32 @@ export interface ChangeRef {
   approval: string | null;
 }
 
+export interface Message {
+  text: string;
+  images: Attachment[];
+}
+
 export type ToPanel =
   | { type: "environment"; environment: Environment }
   | { type: "snapshot"; snapshot: Snapshot }
   | { type: "events"; events: Event[] }
   | { type: "focus" }
-  | { type: "restoreDraft"; text: string };
+  | { type: "show"; dialog: DialogName }
+  | { type: "draft"; text: string }
+  | ({ type: "addToDraft" } & Message)
+  | { type: "reply"; id: number; result?: unknown; error?: string };
 
 export type FromPanel =
   | { type: "ready" }
-  | { type: "send"; text: string }
-  | { type: "stop" }
+  | { type: "draft"; text: string }
+  | ({ type: "send" } & Message)
+  | { type: "command"; name: PanelCommand }
+  | { type: "request"; id: number; method: RelayedRequest; params: object }
   | { type: "answer"; approval: string; decision: Decision }
   | { type: "openDiff"; change: ChangeRef }
   | { type: "openReference"; path: string; line: number | null }
   | { type: "copy"; text: string }
   | { type: "insert"; text: string }
+  | { type: "dropSelection" }
+  | { type: "setting"; key: PanelSettingKey; value: JsonValue }
   | { type: "remedy"; remedy: Remedy };

@@ -1,29 +1,57 @@
 import * as vscode from "vscode";
+import { ContextPreview } from "../editor/contextPreview";
 import { DiffEditor } from "../editor/diffEditor";
+import type { EditorFocus } from "../editor/focus";
+import type { Instructions } from "../editor/instructions";
 import { insertAtCursor, openReference } from "../editor/navigation";
-import { settings, workspaceRoots } from "../editor/settings";
+import { SECTION, workspaceRoots, writeSetting } from "../editor/settings";
 import type { Supervisor } from "../host/supervisor";
-import type { FromPanel } from "../panelProtocol";
+import { messageOf } from "../labels";
+import {
+  type DialogName,
+  type FromPanel,
+  type Message,
+  PANEL_COMMANDS,
+  PANEL_SETTINGS,
+  RELAYED_REQUESTS,
+} from "../panelProtocol";
 import type { Remedies } from "../remedies";
 import { Conversation } from "./conversation";
+import { EnvironmentFeed } from "./environment";
+import type { Page } from "./page";
 import { ChatView } from "./view";
 
 const CONVERSATION_KEY = "conversation";
+const DRAFT_KEY = "draft";
+
+export interface ChatServices {
+  host: Supervisor;
+  remedies: Remedies;
+  instructions: Instructions;
+  focus: EditorFocus;
+  log: vscode.OutputChannel;
+}
 
 /** Relays between the host and the panel. */
 export class ChatController {
-  private readonly view: ChatView;
+  readonly view: ChatView;
+  readonly conversation: Conversation;
   private readonly diffs: DiffEditor;
-  private readonly conversation: Conversation;
+  private readonly environment: EnvironmentFeed;
+  private readonly preview = new ContextPreview();
+  private readonly memory: vscode.Memento;
 
   constructor(
-    { extensionUri, subscriptions, workspaceState }: vscode.ExtensionContext,
-    private readonly host: Supervisor,
-    private readonly remedies: Remedies,
-    log: vscode.OutputChannel,
+    { extension, extensionUri, subscriptions, workspaceState }: vscode.ExtensionContext,
+    private readonly services: ChatServices,
   ) {
-    this.view = new ChatView(extensionUri);
+    const { host, remedies, instructions, focus, log } = services;
+    this.memory = workspaceState;
+    this.view = new ChatView(extensionUri, (message, page) => remedies.attempt(() => this.handle(message, page)));
     this.diffs = new DiffEditor(host.request);
+    this.environment = new EnvironmentFeed(extension, host, instructions, focus, (environment) =>
+      this.view.post({ type: "environment", environment }),
+    );
     this.conversation = new Conversation(
       {
         request: host.request,
@@ -40,23 +68,15 @@ export class ChatController {
     subscriptions.push(
       this.view.register(),
       this.diffs.register(),
-      this.view.onMessage((message) => remedies.attempt(() => this.handle(message))),
+      this.preview.register(),
+      this.environment.register(),
       host.onEvent((event) => this.conversation.receive(event)),
       host.onDidStart(() => remedies.attempt(() => this.refresh())),
-      host.onDidChangeState(() => this.postEnvironment()),
     );
   }
 
-  reveal(): Promise<void> {
-    return this.view.reveal();
-  }
-
-  stop(): Promise<void> {
-    return this.conversation.stop();
-  }
-
   async newTask(): Promise<void> {
-    await this.reveal();
+    await this.view.reveal();
     await this.conversation.startNew();
   }
 
@@ -66,45 +86,71 @@ export class ChatController {
       placeHolder: "Describe a task",
       ignoreFocusOut: true,
     });
-    if (!text?.trim()) return;
-    await this.reveal();
-    await this.send(text);
+    if (text?.trim()) await this.send({ text, images: [] }, await this.view.reveal());
+  }
+
+  async askAboutSelection(): Promise<void> {
+    const { focus } = this.services;
+    focus.dropSelection(false);
+    const name = focus.selectionName((path) => vscode.workspace.asRelativePath(path));
+    if (!name) throw new Error("Select some text in a file first.");
+    (await this.view.reveal()).deliver({ type: "addToDraft", text: `About ${name}: `, images: [] });
+  }
+
+  async compact(): Promise<void> {
+    await this.view.reveal();
+    await this.conversation.request("conversation/compact", { locally: false });
+  }
+
+  async previewContext(): Promise<void> {
+    await this.preview.show(await this.conversation.request("context/preview", {}));
+  }
+
+  async show(dialog: DialogName): Promise<void> {
+    (await this.view.reveal()).deliver({ type: "show", dialog });
   }
 
   /** Without a host or a folder there is no conversation, and the panel says which is missing. */
   private async refresh(): Promise<void> {
-    if (this.host.state.kind === "ready" && workspaceRoots().length > 0) await this.conversation.refresh();
+    if (this.services.host.state.kind === "ready" && workspaceRoots().length > 0) await this.conversation.refresh();
   }
 
-  private async send(text: string): Promise<void> {
+  private async send({ text, images }: Message, page: Page): Promise<void> {
     try {
-      await this.conversation.send(text);
+      await this.conversation.request("conversation/send", { text, images });
     } catch (error) {
-      this.view.deliver({ type: "restoreDraft", text });
+      page.deliver({ type: "addToDraft", text, images });
       throw error;
     }
   }
 
-  private postEnvironment(): void {
-    const environment = {
-      host: this.host.state,
-      hasFolder: workspaceRoots().length > 0,
-      showThinking: settings().get("showThinking", true),
-    };
-    this.view.post({ type: "environment", environment });
+  private async relay({ id, method, params }: FromPanel & { type: "request" }, page: Page): Promise<void> {
+    try {
+      if (!RELAYED_REQUESTS.includes(method)) throw new Error(`The panel may not ask for ${method}.`);
+      page.post({ type: "reply", id, result: await this.conversation.request(method, params) });
+    } catch (error) {
+      page.post({ type: "reply", id, error: messageOf(error) });
+    }
   }
 
-  private async handle(message: FromPanel): Promise<unknown> {
+  private async handle(message: FromPanel, page: Page): Promise<unknown> {
+    const { focus, remedies } = this.services;
     switch (message.type) {
       case "ready":
-        this.postEnvironment();
+        page.post({ type: "environment", environment: this.environment.current() });
+        page.post({ type: "draft", text: this.memory.get(DRAFT_KEY, "") });
         return this.refresh();
+      case "draft":
+        this.view.post(message, page);
+        return this.memory.update(DRAFT_KEY, message.text);
       case "send":
-        return this.send(message.text);
-      case "stop":
-        return this.stop();
+        return this.send(message, page);
+      case "command":
+        return PANEL_COMMANDS.includes(message.name) && vscode.commands.executeCommand(`${SECTION}.${message.name}`);
+      case "request":
+        return this.relay(message, page);
       case "answer":
-        return this.conversation.answer(message.approval, message.decision);
+        return this.conversation.request("approval/answer", { approval: message.approval, decision: message.decision });
       case "openDiff":
         return this.diffs.open(await this.conversation.currentId(), message.change);
       case "openReference":
@@ -112,9 +158,13 @@ export class ChatController {
       case "copy":
         return vscode.env.clipboard.writeText(message.text);
       case "insert":
-        return insertAtCursor(message.text);
+        return insertAtCursor(focus.editor, message.text);
+      case "dropSelection":
+        return focus.dropSelection();
+      case "setting":
+        return Object.hasOwn(PANEL_SETTINGS, message.key) && writeSetting(message.key, message.value ?? undefined);
       case "remedy":
-        return this.remedies.apply(message.remedy);
+        return remedies.apply(message.remedy);
     }
   }
 }

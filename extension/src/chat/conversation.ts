@@ -1,4 +1,4 @@
-import type { Approval, Decision, Event, Item, Snapshot } from "../generated/protocol";
+import type { Approval, Event, HostRequests, Item, Snapshot } from "../generated/protocol";
 import { type HostRequest, isRefusal } from "../host/process";
 import { messageOf } from "../labels";
 import type { ToPanel } from "../panelProtocol";
@@ -59,16 +59,12 @@ export class Conversation {
     return this.currentId();
   }
 
-  async send(text: string): Promise<void> {
-    await this.peer.request("conversation/send", { conversation: await this.currentId(), text, images: [] });
-  }
-
-  async stop(): Promise<void> {
-    await this.peer.request("conversation/stop", { conversation: await this.currentId() });
-  }
-
-  async answer(approval: string, decision: Decision): Promise<void> {
-    await this.peer.request("approval/answer", { conversation: await this.currentId(), approval, decision });
+  /** Asks the host about the current conversation. */
+  async request<M extends keyof HostRequests>(
+    method: M,
+    params: Omit<HostRequests[M]["params"], "conversation">,
+  ): Promise<HostRequests[M]["result"]> {
+    return this.peer.request(method, { ...params, conversation: await this.currentId() } as HostRequests[M]["params"]);
   }
 
   receive(event: Event): void {

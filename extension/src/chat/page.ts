@@ -1,16 +1,41 @@
-import { randomBytes } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import * as vscode from "vscode";
+import type { FromPanel, ToPanel } from "../panelProtocol";
+import { renderPage } from "./html";
 
-/** Fills in `panel.html`. The policy lets the page load its own three files and contact nothing. */
-export function renderPage(template: string, assetsUrl: string, cspSource: string): string {
-  const nonce = randomBytes(16).toString("hex");
-  const policy = [
-    "default-src 'none'",
-    `script-src 'nonce-${nonce}'`,
-    `style-src ${cspSource}`,
-    `font-src ${cspSource}`,
-    "base-uri 'none'",
-    "form-action 'none'",
-  ].join("; ");
-  const values: Record<string, string> = { policy, nonce, assets: assetsUrl };
-  return template.replace(/%(policy|nonce|assets)%/g, (_, name: string) => values[name] ?? "");
+/** One copy of the panel, in the side bar or in an editor tab. */
+export class Page {
+  /** What must reach a page that has not loaded yet. Undefined once it has. */
+  private undelivered: ToPanel[] | undefined = [];
+
+  constructor(
+    private readonly webview: vscode.Webview,
+    onMessage: (message: FromPanel, page: Page) => void,
+  ) {
+    webview.onDidReceiveMessage((message: FromPanel) => {
+      onMessage(message, this);
+      if (message.type !== "ready") return;
+      for (const held of this.undelivered ?? []) this.post(held);
+      this.undelivered = undefined;
+    });
+  }
+
+  async load(extensionUri: vscode.Uri): Promise<void> {
+    const { webview } = this;
+    const assets = vscode.Uri.joinPath(extensionUri, "dist", "media");
+    webview.options = { enableScripts: true, localResourceRoots: [assets] };
+    const template = await readFile(vscode.Uri.joinPath(assets, "panel.html").fsPath, "utf8");
+    webview.html = renderPage(template, webview.asWebviewUri(assets).toString(), webview.cspSource);
+  }
+
+  /** For state, which a page that loads later asks for anew. */
+  post(message: ToPanel): void {
+    void this.webview.postMessage(message);
+  }
+
+  /** For one-off messages, which wait for the page to load. */
+  deliver(message: ToPanel): void {
+    if (this.undelivered) this.undelivered.push(message);
+    else this.post(message);
+  }
 }

@@ -1,67 +1,87 @@
-import { readFile } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { Approval } from "../generated/protocol";
 import { proposalWording } from "../labels";
 import type { FromPanel, ToPanel } from "../panelProtocol";
-import { renderPage } from "./page";
+import { Page } from "./page";
 
 const VIEW_ID = "codingHarness.chat";
+const TAB_ID = "codingHarness.chatTab";
+/** Retaining a page keeps its scroll position and open cards while something else is shown. */
+const RETAINED = { retainContextWhenHidden: true };
 
-/** The chat's place in the side bar. */
-export class ChatView implements vscode.WebviewViewProvider {
-  private readonly messages = new vscode.EventEmitter<FromPanel>();
-  readonly onMessage = this.messages.event;
-
-  private view: vscode.WebviewView | undefined;
-  /** What must reach a page that has not loaded yet. Undefined once it has. */
-  private undelivered: ToPanel[] | undefined = [];
+/** The chat's two places, the side bar and an editor tab. Both show the same conversation. */
+export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanelSerializer {
+  private sideBar: { frame: vscode.WebviewView; page: Page } | undefined;
+  private tab: { frame: vscode.WebviewPanel; page: Page } | undefined;
+  private onSideBarOpen: ((page: Page) => void)[] = [];
   private waiting: Approval[] = [];
   private lastNotified: string | undefined;
 
-  constructor(private readonly extensionUri: vscode.Uri) {}
+  constructor(
+    private readonly extensionUri: vscode.Uri,
+    private readonly onMessage: (message: FromPanel, page: Page) => void,
+  ) {}
 
   register(): vscode.Disposable {
-    // Retaining the page keeps its scroll position and open cards while another view is shown.
-    return vscode.window.registerWebviewViewProvider(VIEW_ID, this, {
-      webviewOptions: { retainContextWhenHidden: true },
-    });
+    return vscode.Disposable.from(
+      vscode.window.registerWebviewViewProvider(VIEW_ID, this, { webviewOptions: RETAINED }),
+      vscode.window.registerWebviewPanelSerializer(TAB_ID, this),
+    );
   }
 
-  async resolveWebviewView(view: vscode.WebviewView): Promise<void> {
-    this.view = view;
-    const { webview } = view;
-    const assets = vscode.Uri.joinPath(this.extensionUri, "dist", "media");
-    webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    webview.onDidReceiveMessage((message: FromPanel) => {
-      this.messages.fire(message);
-      if (message.type !== "ready") return;
-      for (const held of this.undelivered ?? []) this.post(held);
-      this.undelivered = undefined;
-    });
-    view.onDidChangeVisibility(() => this.callAttention());
-    view.onDidDispose(() => {
-      this.view = undefined;
-      this.undelivered = [];
+  resolveWebviewView(frame: vscode.WebviewView): Promise<void> {
+    const page = new Page(frame.webview, this.onMessage);
+    this.sideBar = { frame, page };
+    frame.onDidChangeVisibility(() => this.callAttention());
+    frame.onDidDispose(() => {
+      this.sideBar = undefined;
       this.callAttention();
     });
-    const template = await readFile(vscode.Uri.joinPath(assets, "panel.html").fsPath, "utf8");
-    webview.html = renderPage(template, webview.asWebviewUri(assets).toString(), webview.cspSource);
+    for (const resolve of this.onSideBarOpen.splice(0)) resolve(page);
+    return page.load(this.extensionUri);
   }
 
-  /** For state, which a page that loads later asks for anew. */
-  post(message: ToPanel): void {
-    void this.view?.webview.postMessage(message);
+  async deserializeWebviewPanel(frame: vscode.WebviewPanel): Promise<void> {
+    // VS Code revives a tab only when it is first shown, and another may have been opened by then.
+    this.tab?.frame.dispose();
+    const page = new Page(frame.webview, this.onMessage);
+    this.tab = { frame, page };
+    frame.iconPath = vscode.Uri.joinPath(this.extensionUri, "dist", "media", "activity.svg");
+    frame.onDidChangeViewState(() => this.callAttention());
+    frame.onDidDispose(() => {
+      this.tab = undefined;
+      this.callAttention();
+    });
+    await page.load(this.extensionUri);
   }
 
-  /** For one-off messages, which wait for the page to load. */
-  deliver(message: ToPanel): void {
-    if (this.undelivered) this.undelivered.push(message);
-    else this.post(message);
+  async openTab(): Promise<void> {
+    if (!this.tab) {
+      const column = vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+      await this.deserializeWebviewPanel(vscode.window.createWebviewPanel(TAB_ID, "Coding Harness", column, RETAINED));
+    }
+    this.tab?.frame.reveal();
+    this.tab?.page.deliver({ type: "focus" });
   }
 
-  async reveal(): Promise<void> {
+  /** Brings the chat forward where the user keeps it, and returns that page. */
+  async reveal(): Promise<Page> {
+    if (!this.tab || (this.sideBar?.frame.visible && !this.tab.frame.active)) return this.revealSideBar();
+    const { page } = this.tab;
+    await this.openTab();
+    return page;
+  }
+
+  async revealSideBar(): Promise<Page> {
+    const opened = this.sideBar?.page ?? new Promise<Page>((resolve) => this.onSideBarOpen.push(resolve));
     await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
-    this.deliver({ type: "focus" });
+    const page = await opened;
+    page.deliver({ type: "focus" });
+    return page;
+  }
+
+  post(message: ToPanel, except?: Page): void {
+    for (const place of [this.sideBar, this.tab]) if (place && place.page !== except) place.page.post(message);
   }
 
   setWaiting(approvals: Approval[]): void {
@@ -70,10 +90,10 @@ export class ChatView implements vscode.WebviewViewProvider {
   }
 
   private callAttention(): void {
-    const unseen = this.view?.visible ? [] : this.waiting;
+    const unseen = this.sideBar?.frame.visible || this.tab?.frame.visible ? [] : this.waiting;
     // A badge of zero is not drawn, whereas VS Code may leave one that is set to undefined.
-    if (this.view)
-      this.view.badge = { value: unseen.length, tooltip: unseen.length ? "Waiting for your approval" : "" };
+    if (this.sideBar)
+      this.sideBar.frame.badge = { value: unseen.length, tooltip: unseen.length ? "Waiting for your approval" : "" };
     const [first] = unseen;
     if (!first || first.id === this.lastNotified) return;
     this.lastNotified = first.id;

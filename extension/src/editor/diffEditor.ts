@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { DiffSides } from "../generated/protocol";
 import type { HostRequest } from "../host/process";
 import type { ChangeRef } from "../panelProtocol";
+import { fileColumn } from "./navigation";
 
 const SCHEME = "coding-harness-diff";
 
@@ -31,7 +32,9 @@ export class DiffEditor implements vscode.TextDocumentContentProvider {
       return vscode.Uri.file(change.absolutePath).with({ scheme: SCHEME, query });
     };
     const title = `${basename(change.absolutePath)} (${change.approval ? "proposed" : "changes"})`;
-    await vscode.commands.executeCommand("vscode.diff", uriOf("before"), uriOf("after"), title);
+    await vscode.commands.executeCommand("vscode.diff", uriOf("before"), uriOf("after"), title, {
+      viewColumn: fileColumn(),
+    });
   }
 
   /** Closes the tab of each proposal that no longer waits for an answer. */

@@ -1,9 +1,10 @@
 // What the host may ask of the editor.
 
 import * as vscode from "vscode";
-import type { Diagnostic, EditorState, Selection, Severity } from "../generated/protocol";
+import type { Diagnostic, EditorState, Severity } from "../generated/protocol";
 import type { ClientServices } from "../host/process";
 import type { ApiKeys } from "../models/apiKeys";
+import type { EditorFocus } from "./focus";
 import { revealFile } from "./navigation";
 import { canonical, isWithin } from "./paths";
 
@@ -13,10 +14,10 @@ const SEVERITIES: Partial<Record<vscode.DiagnosticSeverity, Severity>> = {
   [vscode.DiagnosticSeverity.Information]: "info",
 };
 
-export function editorServices(keys: ApiKeys): ClientServices {
+export function editorServices(keys: ApiKeys, focus: EditorFocus): ClientServices {
   return {
     "secrets/apiKey": ({ origin }) => keys.get(origin),
-    "editor/state": editorState,
+    "editor/state": () => editorState(focus),
     "editor/unsavedText": ({ path }) => unsavedText(path),
     "editor/diagnostics": ({ path }) => diagnostics(path),
     "editor/reveal": ({ path, line }) => revealFile(path, line, true).then(() => null),
@@ -35,21 +36,11 @@ async function pathsOf(uris: vscode.Uri[]): Promise<string[]> {
   return [...new Set(await Promise.all(uris.filter(isFile).map((uri) => canonical(uri.fsPath))))];
 }
 
-function selectionOf({ selection, document }: vscode.TextEditor): Selection | null {
-  if (selection.isEmpty) return null;
-  const { start, end } = selection;
-  // A selection of whole lines ends at the start of the next one.
-  const endLine = end.character === 0 ? end.line : end.line + 1;
-  return { startLine: start.line + 1, endLine, text: document.getText(selection) };
-}
-
-async function editorState(): Promise<EditorState> {
-  const editor = vscode.window.activeTextEditor;
-  const active = editor && isFile(editor.document.uri) ? editor : undefined;
+async function editorState(focus: EditorFocus): Promise<EditorState> {
   const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   return {
-    activeFile: active ? await canonical(active.document.uri.fsPath) : null,
-    selection: active ? selectionOf(active) : null,
+    activeFile: focus.file ? await canonical(focus.file) : null,
+    selection: focus.selection(),
     openFiles: await pathsOf(tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []))),
     unsavedFiles: await pathsOf(unsavedDocuments().map((document) => document.uri)),
   };

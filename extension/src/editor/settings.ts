@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Configure, JsonValue, ProxySettings, SettingLayers } from "../generated/protocol";
+import { type Environment, PANEL_SETTINGS } from "../panelProtocol";
 
 export const SECTION = "codingHarness";
 
@@ -26,8 +27,17 @@ export function currentConfiguration(extension: vscode.Extension<unknown>): Conf
   return { roots: workspaceRoots(), settings: layers, proxy: userProxy() };
 }
 
+/** The dialog's settings, as the manifest describes them. */
+export function panelSettings(extension: vscode.Extension<unknown>): Environment["settings"] {
+  const entries = Object.keys(PANEL_SETTINGS).map((key) => {
+    const schema = extension.packageJSON.contributes.configuration.properties[`${SECTION}.${key}`];
+    return [key, { value: settings().get(key) ?? null, description: schema.markdownDescription, options: schema.enum }];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** Writes a user setting, or the workspace's own value where that would hide it. */
-export async function writeSetting(key: string, value: string | undefined): Promise<void> {
+export async function writeSetting(key: string, value: JsonValue | undefined): Promise<void> {
   const { Global, Workspace } = vscode.ConfigurationTarget;
   await settings().update(key, value, settings().inspect(key)?.workspaceValue === undefined ? Global : Workspace);
 }

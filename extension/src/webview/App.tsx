@@ -1,8 +1,11 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { ActivityStrip, Announcer } from "./composer/ActivityStrip";
+import { CompactOffer, Indicators } from "./composer/Chips";
 import { Composer } from "./composer/Composer";
 import { RemedyButtons } from "./controls";
+import { OpenDialog } from "./dialogs/OpenDialog";
+import { FindBar } from "./find/FindBar";
 import { conversationId, environment, items } from "./state";
 import { NoticeCard } from "./transcript/NoticeCard";
 import { Transcript } from "./transcript/Transcript";
@@ -51,6 +54,7 @@ export function App(): JSX.Element {
   return (
     <>
       <main>
+        <FindBar />
         <Content />
       </main>
       <footer class="dock">
@@ -58,9 +62,12 @@ export function App(): JSX.Element {
           <HostNotices />
         </div>
         <ActivityStrip />
+        <CompactOffer />
         <Composer />
+        <Indicators />
         <Announcer />
       </footer>
+      <OpenDialog />
     </>
   );
 }

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { EndpointInfo } from "../generated/protocol";
+import { setDraft } from "./composer/draft";
 import { RemedyButtons } from "./controls";
-import { draft, focusComposer } from "./state";
+import { focusComposer } from "./state";
 
 const PLANNER_EXAMPLES = [
   "List the files",
@@ -30,7 +31,7 @@ export function Splash({ title, children }: { title: string; children: Component
 
 function Examples({ prompts }: { prompts: string[] }): JSX.Element {
   const use = (prompt: string): void => {
-    draft.value = prompt;
+    setDraft(prompt);
     focusComposer();
   };
   return (

@@ -1,18 +1,33 @@
-import type { FromPanel } from "../panelProtocol";
+import type { HostRequests } from "../generated/protocol";
+import type { FromPanel, PanelCommand, RelayedRequest, ToPanel } from "../panelProtocol";
 
-/** What outlives a reload of the page. Everything else comes back from the host. */
-interface SavedState {
-  draft: string;
-}
+declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
 
-declare function acquireVsCodeApi(): {
-  postMessage(message: FromPanel): void;
-  getState(): SavedState | undefined;
-  setState(state: SavedState): void;
-};
-
-export const vscode = acquireVsCodeApi();
+const vscode = acquireVsCodeApi();
+const unanswered = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
+let requestCount = 0;
 
 export function post(message: FromPanel): void {
   vscode.postMessage(message);
+}
+
+export function runCommand(name: PanelCommand): void {
+  post({ type: "command", name });
+}
+
+/** Asks the host, about the conversation that is shown. */
+export function request<M extends RelayedRequest>(
+  method: M,
+  params: Omit<HostRequests[M]["params"], "conversation">,
+): Promise<HostRequests[M]["result"]> {
+  const id = ++requestCount;
+  post({ type: "request", id, method, params });
+  return new Promise((resolve, reject) => unanswered.set(id, { resolve, reject }));
+}
+
+export function settle({ id, result, error }: ToPanel & { type: "reply" }): void {
+  const asked = unanswered.get(id);
+  unanswered.delete(id);
+  if (error === undefined) asked?.resolve(result as never);
+  else asked?.reject(new Error(error));
 }

@@ -4,6 +4,8 @@ import { REMEDY_LABELS } from "../labels";
 import type { Remedy } from "../panelProtocol";
 import { post } from "./bridge";
 
+export const IS_MAC = navigator.userAgent.includes("Macintosh");
+
 /** A codicon. Without a label it is decoration, hidden from screen readers. */
 export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
   const classes = `codicon codicon-${name}`;
@@ -16,13 +18,14 @@ export function Icon({ name, label }: { name: string; label?: string }): JSX.Ele
 
 interface ButtonProps {
   primary?: boolean;
+  disabled?: boolean;
   onClick(event: MouseEvent): void;
   children: ComponentChildren;
 }
 
-export function Button({ primary, onClick, children }: ButtonProps): JSX.Element {
+export function Button({ primary, disabled, onClick, children }: ButtonProps): JSX.Element {
   return (
-    <button type="button" class={primary ? "button primary" : "button"} onClick={onClick}>
+    <button type="button" class={primary ? "button primary" : "button"} disabled={disabled} onClick={onClick}>
       {children}
     </button>
   );
@@ -68,8 +71,13 @@ export function RemedyButtons({ remedies }: { remedies: Remedy[] }): JSX.Element
   );
 }
 
+/** Whether an input method is using the key, to pick or confirm text. */
+export function isComposing(event: KeyboardEvent): boolean {
+  // Safari ends the composition before the key event, and marks that event with code 229.
+  return event.isComposing || event.keyCode === 229;
+}
+
 /** Enter submits a field, unless it confirms IME text or Shift asks for a new line. */
 export function isSubmitKey(event: KeyboardEvent): boolean {
-  // Safari ends the composition before the key event, and marks that event with code 229.
-  return event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229;
+  return event.key === "Enter" && !event.shiftKey && !isComposing(event);
 }

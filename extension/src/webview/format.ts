@@ -16,13 +16,18 @@ export function formatDuration(ms: number): string {
   return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
 }
 
+export function percent(share: number): string {
+  return share < 0.01 ? "<1%" : `${Math.round(share * 100)}%`;
+}
+
+export function formatCost(dollars: number): string {
+  return `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}`;
+}
+
 /** Tokens and cost, or nothing when the endpoint reported neither. */
 export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage): string {
   const tokens = inputTokens + outputTokens;
-  const parts = [
-    tokens > 0 && `${COMPACT.format(tokens)} tokens`,
-    costUsd && `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`,
-  ];
+  const parts = [tokens > 0 && `${COMPACT.format(tokens)} tokens`, costUsd && formatCost(costUsd)];
   return parts.filter(Boolean).join(" · ");
 }
 

@@ -2,14 +2,20 @@
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import type { Event, Item, Snapshot, Status } from "../generated/protocol";
-import type { Environment, ToPanel } from "../panelProtocol";
-import { vscode } from "./bridge";
+import type { DialogName, Environment, ToPanel } from "../panelProtocol";
+import { settle } from "./bridge";
+import { addToDraft, draft } from "./composer/draft";
 
-export const environment = signal<Environment>({ host: { kind: "starting" }, hasFolder: true, showThinking: true });
+export const environment = signal<Environment>({
+  host: { kind: "starting" },
+  hasFolder: true,
+  settings: {},
+  instructions: null,
+  selection: null,
+});
 export const conversationId = signal<string | null>(null);
 export const items = signal<Signal<Item>[]>([]);
 export const status = signal<Status | null>(null);
-export const draft = signal(vscode.getState()?.draft ?? "");
 /** Whether the transcript keeps its end in view. */
 export const following = signal(true);
 /** Rises each time that the composer should take the focus. */
@@ -17,11 +23,26 @@ export const focusRequests = signal(0);
 
 export const isAvailable = computed(() => environment.value.host.kind === "ready" && environment.value.hasFolder);
 export const activity = computed(() => (isAvailable.value ? (status.value?.activity ?? null) : null));
-export const showThinking = computed(() => environment.value.showThinking);
+export const showThinking = computed(() => environment.value.settings.showThinking?.value !== false);
+export const endpoint = computed(() =>
+  environment.value.host.kind === "ready" ? environment.value.host.endpoint : null,
+);
+export const contextShare = computed(() => {
+  const meter = status.value?.context;
+  return meter ? meter.used / meter.window : 0;
+});
+
+export const dialog = {
+  name: signal<DialogName | null>(null),
+  show(name: DialogName): void {
+    dialog.name.value = name;
+  },
+  close(): void {
+    dialog.name.value = null;
+  },
+};
 
 const itemsById = new Map<string, Signal<Item>>();
-
-draft.subscribe((text) => vscode.setState({ draft: text }));
 
 export function focusComposer(): void {
   focusRequests.value++;
@@ -42,8 +63,17 @@ export function receive(message: ToPanel): void {
       case "focus":
         focusComposer();
         break;
-      case "restoreDraft":
-        draft.value = draft.value ? `${message.text}\n\n${draft.value}` : message.text;
+      case "show":
+        dialog.show(message.dialog);
+        break;
+      case "draft":
+        draft.value = message.text;
+        break;
+      case "addToDraft":
+        addToDraft(message);
+        break;
+      case "reply":
+        settle(message);
         break;
     }
   });

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { extname, join } from "node:path";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { renderPage } from "../../src/chat/page";
-import type { Event, Item, Status, ToolCard } from "../../src/generated/protocol";
-import type { Environment, FromPanel, ToPanel } from "../../src/panelProtocol";
+import { renderPage } from "../../src/chat/html";
+import type { Event, Item, Phase, Status, ToolCard } from "../../src/generated/protocol";
+import type { Environment, FromPanel, RelayedRequest, ToPanel } from "../../src/panelProtocol";
 import { bundle } from "../../tools/bundle.mjs";
 import { openPage } from "./chromium";
 import { serve } from "./loopback";
@@ -23,11 +23,21 @@ export const IDLE: Status = {
 export const READY: Environment = {
   host: { kind: "ready", endpoint: { provider: "mock", origin: null, model: "" }, problems: [] },
   hasFolder: true,
-  showThinking: true,
+  settings: {},
+  instructions: null,
+  selection: null,
 };
 
 export function answer(id: string, text: string, streaming = false): Item {
   return { id, kind: "answer", text, streaming };
+}
+
+export function user(id: string, text: string): Item {
+  return { id, kind: "user", text, images: [] };
+}
+
+export function busy(phase: Phase): Update {
+  return { type: "status", status: { ...IDLE, activity: { phase, label: phase, sinceMs: 0 } } };
 }
 
 export function tool(id: string, card: Partial<ToolCard>): Item {
@@ -66,16 +76,13 @@ export class Panel {
     page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
     page.on(
       "request",
-      (request) => /\/(panel\.(css|js)|codicon.*|favicon\.ico)?$/.test(request.url()) || trouble.push(request.url()),
+      (request) =>
+        /^data:|\/(panel\.(css|js)|codicon.*|favicon\.ico)?$/.test(request.url()) || trouble.push(request.url()),
     );
     onTestFinished(() => expect(trouble).toEqual([]));
     await page.addInitScript(`
       window.posted = [];
-      window.acquireVsCodeApi = () => ({
-        postMessage: (message) => posted.push(message),
-        getState: () => JSON.parse(sessionStorage.state ?? "null"),
-        setState: (state) => { sessionStorage.state = JSON.stringify(state); },
-      });`);
+      window.acquireVsCodeApi = () => ({ postMessage: (message) => posted.push(message) });`);
     await page.goto(origin);
     const panel = new Panel(page);
     await panel.post({ type: "environment", environment: READY });
@@ -104,6 +111,21 @@ export class Panel {
 
   /** What the page has told the extension since the last look. */
   async posted(): Promise<FromPanel[]> {
-    return (await this.page.evaluate<FromPanel[]>("posted.splice(0)")).filter(({ type }) => type !== "ready");
+    return (await this.page.evaluate<FromPanel[]>("posted.splice(0)")).filter(
+      ({ type }) => type !== "ready" && type !== "draft",
+    );
+  }
+
+  /** Waits for the page to ask the host for `method`, gives it this reply, and returns what it asked. */
+  async reply(method: RelayedRequest, reply: { result: unknown } | { error: string }): Promise<object> {
+    const index = `posted.findIndex((message) => message.method === "${method}")`;
+    await expect.poll(() => this.page.evaluate(index), { message: method }).not.toBe(-1);
+    const { id, params } = await this.page.evaluate<FromPanel & { type: "request" }>(`posted.splice(${index}, 1)[0]`);
+    await this.post({ type: "reply", id, ...reply });
+    return params;
+  }
+
+  button(name: string | RegExp): Locator {
+    return this.page.getByRole("button", { name, exact: true });
   }
 }

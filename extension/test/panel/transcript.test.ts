@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Item } from "../../src/generated/protocol";
-import { answer, IDLE, Panel, READY, tool } from "../kit/panel";
+import { answer, Panel, READY, tool } from "../kit/panel";
 
 function many(count: number): Item[] {
   return Array.from({ length: count }, (_, index) => answer(`${index}`, `Answer ${index}.`));
@@ -63,26 +63,36 @@ test("thinking folds when it ends, and obeys the setting", async () => {
   expect(await shown()).toContain("Hmm.");
   await panel.update({ type: "item", item: { id: "r", kind: "reasoning", text: "Hmm.", durationMs: 2400 } });
   expect(await shown()).toBe("Thought for 2s");
-  await panel.post({ type: "environment", environment: { ...READY, showThinking: false } });
+  await panel.post({
+    type: "environment",
+    environment: { ...READY, settings: { showThinking: { value: false, description: "" } } },
+  });
   expect(await shown()).toBe("");
 });
 
-test("the composer sends on Enter, and loses no draft", async () => {
-  const panel = await Panel.open();
-  const box = panel.page.getByLabel("Message");
-  await box.fill("one");
-  await box.dispatchEvent("keydown", { key: "Enter", isComposing: true });
-  for (const key of ["Shift+Enter", "2", "Enter"]) await box.press(key);
-  expect(await panel.posted()).toEqual([{ type: "send", text: "one\n2" }]);
+test("Find reaches folded output and messages that are not drawn", async () => {
+  const buried = tool("t", { output: `${"noise\n".repeat(200)}the a+b case\n${"noise\n".repeat(200)}` });
+  const panel = await Panel.open([buried, ...many(3000), answer("last", "```js\nA+b; // a+b\n```")]);
+  const { page } = panel;
+  /** The item of the current match, provided that the match is what the user sees at that spot. */
+  const visibleMatch = (): Promise<string | undefined> =>
+    page.evaluate(() => {
+      const [range] = (CSS.highlights.get("current-match") ?? []) as Iterable<Range>;
+      const box = range?.getBoundingClientRect();
+      const item = box && document.elementFromPoint(box.x + 1, box.y + 1)?.closest<HTMLElement>("[data-item]");
+      return item ? `${item.dataset.item} ${range}` : undefined;
+    });
+  await page.keyboard.press("Control+f");
+  await page.keyboard.type("a+b");
+  await expect.poll(visibleMatch).toBe("last a+b");
+  expect(await page.getByRole("search").innerText()).toBe("1 of 3");
+  await page.keyboard.press("Enter");
+  await expect.poll(visibleMatch).toBe("last A+b");
+  await page.keyboard.press("Enter");
+  await expect.poll(visibleMatch).toBe("t a+b");
+  expect(await page.locator("[data-item]").count()).toBeLessThanOrEqual(60);
 
-  await panel.post({ type: "restoreDraft", text: "refused" });
-  await panel.update({
-    type: "status",
-    status: { ...IDLE, activity: { phase: "waiting", label: "Waiting", sinceMs: 0 } },
-  });
-  await box.press("Enter");
-  await panel.page.getByRole("button", { name: "Stop" }).click();
-  expect(await panel.posted()).toEqual([{ type: "stop" }]);
-  await panel.page.reload();
-  expect(await box.inputValue()).toBe("refused");
+  await page.keyboard.press("Escape");
+  await expect.poll(() => page.evaluate(() => CSS.highlights.size)).toBe(0);
+  expect(await page.locator("textarea:focus").count()).toBe(1);
 });

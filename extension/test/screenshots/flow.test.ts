@@ -2,12 +2,11 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../tools/repository.mjs";
-import { accessibilityFindings, RESULTS } from "../kit/chromium";
 import { call, edit, ScriptedModel, say, think } from "../kit/model";
 import { scratchFolder } from "../kit/scratch";
+import { resizeSideBar, survey } from "../kit/survey";
 import { Workbench } from "../kit/workbench";
 
-const THEMES = ["Light Modern", "Dark High Contrast", "Light High Contrast", "Dark Modern"];
 const TESTS = { command: "python3 -m unittest" };
 const BUG = "    share = total // people\n    return [share] * people";
 const FIX = "    share, extra = divmod(total, people)\n    return [share + (i < extra) for i in range(people)]";
@@ -20,24 +19,6 @@ const SUMMARY = `All three tests pass. The first people now take the leftover ce
 \`\`\`python
 assert sum(split(1000, 3)) == 1000
 \`\`\``;
-
-async function resizeSideBar({ page }: Workbench, width: number): Promise<void> {
-  const box = await page.locator(".part.sidebar").boundingBox();
-  if (!box) throw new Error("The side bar is closed.");
-  await page.mouse.move(box.x + box.width, 20 + box.y);
-  await page.mouse.down();
-  await page.mouse.move(box.x + width, 20 + box.y, { steps: 4 });
-  await page.mouse.up();
-}
-
-/** Draws the side bar in each theme, and checks it with the theme's real colours. */
-async function survey(code: Workbench, state: string): Promise<void> {
-  for (const theme of THEMES) {
-    await code.setTheme(theme);
-    await code.page.locator(".part.sidebar").screenshot({ path: join(RESULTS, `${state} ${theme}.png`) });
-    expect.soft(await accessibilityFindings(code.panel.locator("body")), `${state}, ${theme}`).toEqual([]);
-  }
-}
 
 test("a task on the playground, with a scripted model", async () => {
   const workspace = join(scratchFolder(), "playground");

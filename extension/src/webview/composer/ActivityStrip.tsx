@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../controls";
 import { formatDuration } from "../format";
-import { activity, items } from "../state";
+import { activity, dialog, items } from "../state";
 import { OUTCOMES } from "../transcript/TaskSummary";
 
 function Elapsed({ sinceMs }: { sinceMs: number }): JSX.Element {
@@ -31,7 +31,14 @@ export function ActivityStrip(): JSX.Element | null {
   return (
     <div class="activity">
       <Icon name={current.phase === "approval" ? "bell-dot" : "loading codicon-modifier-spin"} />
-      <span class="truncate">{current.label}</span>
+      <span class="truncate" title={current.label}>
+        {current.label}
+      </span>
+      {current.phase === "compacting" && (
+        <button type="button" class="link" onClick={() => dialog.show("trace")}>
+          Details
+        </button>
+      )}
       <Elapsed sinceMs={current.sinceMs} />
     </div>
   );

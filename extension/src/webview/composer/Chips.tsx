@@ -1,43 +1,108 @@
-// The pickers and indicators under the message box.
+// The pickers inside the message box, and the indicators under it.
 
-import type { JSX } from "preact";
-import { post } from "../bridge";
+import type { ComponentChildren, JSX } from "preact";
+import { instructionsSummary } from "../../labels";
+import { post, runCommand } from "../bridge";
 import { Icon } from "../controls";
-import { formatUsage, usageDetail } from "../format";
-import { environment, status } from "../state";
+import { formatUsage, percent, plural, usageDetail } from "../format";
+import { activity, contextShare, dialog, endpoint, environment, isAvailable, status } from "../state";
 
-function ModelChip(): JSX.Element | null {
-  const { host } = environment.value;
-  if (host.kind !== "ready") return null;
-  const { provider, model, origin } = host.endpoint;
+/** The share of the window past which Compact is offered. */
+const CROWDED = 0.75;
+
+interface ChipProps {
+  title: string;
+  onClick(): void;
+  children: ComponentChildren;
+}
+
+function Chip({ title, onClick, children }: ChipProps): JSX.Element {
   return (
-    <button
-      type="button"
-      class="chip"
-      title={origin && model ? `${model} at ${origin}. Choose another model` : "Choose a model"}
-      onClick={() => post({ type: "remedy", remedy: { kind: "chooseModel" } })}
-    >
-      <span class="truncate">{provider === "mock" ? "Offline planner" : model || "No model"}</span>
-      <Icon name="chevron-down" />
+    <button type="button" class="chip" title={title} onClick={onClick}>
+      {children}
     </button>
   );
 }
 
-function UsageTotal(): JSX.Element | null {
-  const usage = status.value?.usage;
-  if (!usage) return null;
+function ModelChip(): JSX.Element | null {
+  if (!endpoint.value) return null;
+  const { provider, model, origin } = endpoint.value;
+  const title = origin && model ? `${model} at ${origin}. Choose another model` : "Choose a model";
   return (
-    <span class="meta" title={`This conversation: ${usageDetail(usage)}`}>
-      {formatUsage(usage)}
-    </span>
+    <Chip title={title} onClick={() => runCommand("chooseModel")}>
+      <span class="truncate">{provider === "mock" ? "Offline planner" : model || "No model"}</span>
+      <Icon name="chevron-down" />
+    </Chip>
   );
 }
 
-export function Chips(): JSX.Element {
+function InstructionsChip(): JSX.Element | null {
+  const found = environment.value.instructions;
+  if (!found) return null;
+  const { files, pinned, problem } = found;
+  const sent = files.filter(({ state }) => state === "sent" || state === "cut");
+  const isAmiss = problem || files.some(({ state }) => state === "cut" || state === "skipped");
+  const count =
+    sent.length < files.length ? `${sent.length} of ${plural(files.length, "file")}` : plural(sent.length, "file");
+  const only = files.length === 1 && sent[0]?.path.split(/[\\/]/).at(-1);
+  return (
+    <Chip
+      title={problem?.text ?? instructionsSummary(found)}
+      onClick={() => post({ type: "remedy", remedy: { kind: "chooseInstructions" } })}
+    >
+      <Icon
+        name={isAmiss ? "warning" : pinned ? "pinned" : "book"}
+        label={pinned ? "Pinned instructions" : "Instructions"}
+      />
+      <span class="truncate">{files.length === 0 ? "None" : only || count}</span>
+    </Chip>
+  );
+}
+
+function ContextChip(): JSX.Element {
+  const share = contextShare.value;
+  const usage = status.value?.usage;
+  const spent = usage && formatUsage(usage);
+  const title = spent ? `Context and usage. This conversation: ${usageDetail(usage)}` : "Context and usage";
+  return (
+    <Chip title={title} onClick={() => dialog.show("context")}>
+      {spent && <span class="spent truncate">{spent}</span>}
+      <svg class={share > CROWDED ? "ring crowded" : "ring"} viewBox="0 0 14 14" role="img" aria-label="Context">
+        <circle cx="7" cy="7" r="5" />
+        <circle cx="7" cy="7" r="5" pathLength="1" stroke-dasharray={`${share} 1`} />
+      </svg>
+      {share > 0 && percent(share)}
+    </Chip>
+  );
+}
+
+export function Pickers(): JSX.Element {
   return (
     <div class="chips">
       <ModelChip />
-      <UsageTotal />
+    </div>
+  );
+}
+
+export function Indicators(): JSX.Element | null {
+  if (!isAvailable.value) return null;
+  return (
+    <div class="chips indicators">
+      <InstructionsChip />
+      <ContextChip />
+    </div>
+  );
+}
+
+export function CompactOffer(): JSX.Element | null {
+  if (contextShare.value <= CROWDED || activity.value || !isAvailable.value) return null;
+  return (
+    <div class="activity">
+      <Icon name="warning" />
+      <span class="truncate">The context is {percent(contextShare.value)} full</span>
+      <button type="button" class="link" onClick={() => runCommand("compact")}>
+        Compact
+      </button>
     </div>
   );
 }

@@ -1,50 +1,66 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { post } from "../bridge";
+import { post, runCommand } from "../bridge";
 import { IconButton, isSubmitKey } from "../controls";
-import { activity, draft, focusRequests, following, isAvailable, items } from "../state";
-import { Chips } from "./Chips";
+import { activity, focusRequests, following, isAvailable, items } from "../state";
+import { AttachButton, Attachments, pasteFiles } from "./Attachments";
+import { Pickers } from "./Chips";
+import { attaching, attachments, draft, setDraft, takeDraft } from "./draft";
+import { recallPrompt, rememberPrompt } from "./promptHistory";
+import { LIST_ID, Suggestions, useSuggestions } from "./Suggestions";
 
 function canSend(): boolean {
-  return isAvailable.value && !activity.value && draft.value.trim() !== "";
+  const hasContent = draft.value.trim() !== "" || attachments.value.length > 0;
+  return isAvailable.value && !activity.value && hasContent && attaching.value === 0;
 }
 
 function send(): void {
   if (!canSend()) return;
-  post({ type: "send", text: draft.value });
-  draft.value = "";
+  rememberPrompt(draft.value);
+  post({ type: "send", ...takeDraft() });
   following.value = true;
-}
-
-function onKeyDown(event: KeyboardEvent): void {
-  if (!isSubmitKey(event)) return;
-  event.preventDefault();
-  send();
 }
 
 export function Composer(): JSX.Element {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => focusRequests.subscribe((count) => count > 0 && box.current?.focus()), []);
+  const suggestions = useSuggestions();
+  const isSuggesting = suggestions.rows.length > 0;
+
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
+    if (suggestions.handleKey(event) || recallPrompt(event, event.currentTarget)) {
+      event.preventDefault();
+    } else if (isSubmitKey(event)) {
+      event.preventDefault();
+      send();
+    }
+  };
+
   return (
     <div class="composer">
+      {isSuggesting && <Suggestions {...suggestions} />}
+      <Attachments />
       {/* A hidden copy of the text gives the box its height. */}
       <div class="message-box" data-text={draft.value}>
         <textarea
           ref={box}
           rows={1}
           aria-label="Message"
-          placeholder={items.value.length > 0 ? "Reply, or describe the next task" : "Describe a task"}
+          aria-autocomplete="list"
+          aria-controls={isSuggesting ? LIST_ID : undefined}
+          aria-activedescendant={isSuggesting ? `${LIST_ID}-${suggestions.active}` : undefined}
+          placeholder={items.value.length > 0 ? "Reply, or describe the next task" : "Describe a task, or type /"}
           value={draft.value}
-          onInput={(event) => {
-            draft.value = event.currentTarget.value;
-          }}
+          onInput={(event) => setDraft(event.currentTarget.value)}
           onKeyDown={onKeyDown}
+          onPaste={pasteFiles}
         />
       </div>
       <div class="composer-bar">
-        <Chips />
+        <Pickers />
+        <AttachButton />
         {activity.value ? (
-          <IconButton key="stop" icon="stop-circle" label="Stop" onClick={() => post({ type: "stop" })} />
+          <IconButton key="stop" icon="stop-circle" label="Stop" onClick={() => runCommand("stop")} />
         ) : (
           <IconButton key="send" icon="send" label="Send" disabled={!canSend()} onClick={send} />
         )}

@@ -1,7 +1,10 @@
-import type { ComponentChildren, JSX } from "preact";
-import { useState } from "preact/hooks";
+import { type ComponentChildren, createContext, type JSX } from "preact";
+import { useContext, useState } from "preact/hooks";
 import { Icon } from "../controls";
 import { following } from "../state";
+
+/** Holds a fold open while Find is showing a match in it. */
+export const Unfolded = createContext(false);
 
 interface FoldProps {
   class: string;
@@ -16,7 +19,7 @@ interface FoldProps {
 /** One row that opens to show more. What is folded away is not rendered. */
 export function Fold({ class: classes, openByDefault, summary, actions, children }: FoldProps): JSX.Element {
   const [chosen, choose] = useState<boolean>();
-  const isOpen = chosen ?? openByDefault;
+  const isOpen = useContext(Unfolded) || (chosen ?? openByDefault);
   const toggle = (): void => {
     // Following the end would scroll away the row that was just opened.
     if (!isOpen) following.value = false;

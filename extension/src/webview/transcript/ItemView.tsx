@@ -1,26 +1,33 @@
-import type { Signal } from "@preact/signals";
+import { type Signal, useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Item } from "../../generated/protocol";
 import { CopyButton, Icon } from "../controls";
+import { currentMatch } from "../find/matches";
 import { formatDuration } from "../format";
 import { Markdown } from "../markdown/Markdown";
 import { showThinking } from "../state";
 import { ApprovalCard } from "./ApprovalCard";
 import { CompactionRow } from "./CompactionRow";
-import { Fold } from "./Fold";
+import { Fold, Unfolded } from "./Fold";
 import { NoticeCard } from "./NoticeCard";
 import { TaskSummary } from "./TaskSummary";
 import { ToolRow } from "./ToolRow";
+import { UserMessage } from "./UserMessage";
 
-export function ItemView({ tracked }: { tracked: Signal<Item> }): JSX.Element | null {
+export function ItemView({ tracked }: { tracked: Signal<Item> }): JSX.Element {
   const item = tracked.value;
+  const isSought = useComputed(() => currentMatch.value?.item === tracked.peek().id).value;
+  return (
+    <div data-item={item.id}>
+      <Unfolded.Provider value={isSought}>{contentOf(item)}</Unfolded.Provider>
+    </div>
+  );
+}
+
+function contentOf(item: Item): JSX.Element | null {
   switch (item.kind) {
     case "user":
-      return (
-        <article class="user verbatim" aria-label="You">
-          {item.text}
-        </article>
-      );
+      return <UserMessage item={item} />;
     case "reasoning":
       return showThinking.value ? <Thinking text={item.text} durationMs={item.durationMs} /> : null;
     case "answer":

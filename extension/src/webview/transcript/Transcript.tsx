@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { Icon } from "../controls";
+import { currentMatch, query } from "../find/matches";
 import { following, items } from "../state";
 import { ItemView } from "./ItemView";
 import { useFollow } from "./useFollow";
@@ -18,6 +19,14 @@ export function Transcript(): JSX.Element {
   // Old items leave a page at a time, and never while the user may be reading them.
   const start = following.value && newestPage - first > PAGE ? newestPage : Math.min(first, newestPage);
   if (start !== first) setFirst(start);
+  // A match far back is drawn with a page around it, instead of with everything since.
+  const sought = currentMatch.value?.position ?? start;
+  const isFarBack = sought < start;
+  const shown = isFarBack ? all.slice(Math.max(sought - PAGE / 2, 0), sought + PAGE / 2) : all.slice(start);
+  const jumpToLatest = (): void => {
+    query.value = null;
+    following.value = true;
+  };
   const showEarlier = (): void => {
     following.value = false;
     // The browser anchors the scroll position to what is in view, but not at the very top.
@@ -34,24 +43,18 @@ export function Transcript(): JSX.Element {
         tabIndex={0}
       >
         <div class="items">
-          {start > 0 && (
+          {start > 0 && !isFarBack && (
             <button type="button" class="link earlier" onClick={showEarlier}>
               Show earlier messages
             </button>
           )}
-          {all.slice(start).map((tracked) => (
+          {shown.map((tracked) => (
             <ItemView key={tracked.peek().id} tracked={tracked} />
           ))}
         </div>
       </section>
-      {!following.value && (
-        <button
-          type="button"
-          class="button jump"
-          onClick={() => {
-            following.value = true;
-          }}
-        >
+      {(!following.value || isFarBack) && (
+        <button type="button" class="button jump" onClick={jumpToLatest}>
           <Icon name="arrow-down" />
           Jump to latest
         </button>

@@ -1,0 +1,83 @@
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isComposing, isSubmitKey } from "../controls";
+import { draft, setDraft } from "./draft";
+import { SLASH_COMMANDS } from "./slashCommands";
+
+interface Suggestion {
+  label: string;
+  description: string;
+  /** What Tab does. */
+  complete(): void;
+  /** What Enter or a click does. */
+  accept(): void;
+}
+
+export interface SuggestionList {
+  rows: Suggestion[];
+  active: number;
+  /** Returns whether the key was the list's. */
+  handleKey(event: KeyboardEvent): boolean;
+}
+
+export const LIST_ID = "suggestions";
+
+function commandsFor(text: string): Suggestion[] {
+  if (!text.startsWith("/")) return [];
+  return SLASH_COMMANDS.filter(({ name }) => name.startsWith(text.trimEnd())).map(({ name, description, run }) => ({
+    label: name,
+    description,
+    complete: () => setDraft(name),
+    accept: () => {
+      setDraft("");
+      run();
+    },
+  }));
+}
+
+export function useSuggestions(): SuggestionList {
+  const text = draft.value;
+  // The choice holds only for the text that it was made on.
+  const [choice, choose] = useState({ text, active: 0, isClosed: false });
+  const { active, isClosed } = choice.text === text ? choice : { active: 0, isClosed: false };
+  const rows = isClosed ? [] : commandsFor(text);
+  const move = (by: number): void => choose({ text, active: (active + by + rows.length) % rows.length, isClosed });
+
+  const handleKey = (event: KeyboardEvent): boolean => {
+    const row = rows[active];
+    if (!row || isComposing(event) || event.shiftKey) return false;
+    if (isSubmitKey(event)) row.accept();
+    else if (event.key === "Tab") row.complete();
+    else if (event.key === "ArrowDown") move(1);
+    else if (event.key === "ArrowUp") move(-1);
+    else if (event.key === "Escape") choose({ text, active, isClosed: true });
+    else return false;
+    return true;
+  };
+  return { rows, active, handleKey };
+}
+
+/** The focus stays in the message box, which points at the active row. */
+export function Suggestions({ rows, active }: SuggestionList): JSX.Element {
+  const list = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => list.current?.children[active]?.scrollIntoView({ block: "nearest" }), [active]);
+  return (
+    <div ref={list} id={LIST_ID} class="suggestions" role="listbox" aria-label="Suggestions" tabIndex={0}>
+      {rows.map(({ label, description, accept }, index) => (
+        <button
+          type="button"
+          id={`${LIST_ID}-${index}`}
+          class="row"
+          role="option"
+          tabIndex={-1}
+          aria-selected={index === active}
+          onMouseDown={(event) => event.preventDefault()}
+          onClick={accept}
+        >
+          <span class="label truncate">{label}</span>
+          <span class="description truncate">{description}</span>
+        </button>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,17 @@
+import { runCommand } from "../bridge";
+import { dialog } from "../state";
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  run(): void;
+}
+
+export const SLASH_COMMANDS: SlashCommand[] = [
+  { name: "/model", description: "Choose a model", run: () => runCommand("chooseModel") },
+  { name: "/clear", description: "Start a new conversation", run: () => runCommand("newTask") },
+  { name: "/compact", description: "Summarise earlier messages", run: () => runCommand("compact") },
+  { name: "/context", description: "See what fills the window", run: () => dialog.show("context") },
+  { name: "/settings", description: "Change common settings", run: () => dialog.show("settings") },
+  { name: "/help", description: "List commands and keys", run: () => dialog.show("help") },
+];

@@ -1,0 +1,75 @@
+import type { JSX } from "preact";
+import type { ContextMeter, Usage } from "../../generated/protocol";
+import type { PanelCommand } from "../../panelProtocol";
+import { runCommand } from "../bridge";
+import { Button } from "../controls";
+import { formatCost, formatCount, percent } from "../format";
+import { activity, contextShare, dialog, status } from "../state";
+import { Dialog, Facts } from "./Dialog";
+
+function exact(count: number): string {
+  return count === 0 ? "" : count.toLocaleString("en");
+}
+
+function Breakdown({ meter }: { meter: ContextMeter }): JSX.Element {
+  return (
+    <section>
+      <p>
+        About {formatCount(meter.used)} of {formatCount(meter.window)} tokens ({percent(contextShare.value)})
+      </p>
+      <progress aria-label="Share of the context window" value={contextShare.value} />
+      <Facts
+        rows={[
+          ["System and instructions", exact(meter.system)],
+          ["Tools", exact(meter.tools)],
+          ["Conversation", exact(meter.conversation)],
+          ["Images", exact(meter.images)],
+          ["Endpoint's correction", exact(meter.calibration)],
+          ["Kept for the reply", exact(meter.reservedOutput)],
+        ]}
+      />
+    </section>
+  );
+}
+
+function Spent({ usage }: { usage: Usage }): JSX.Element {
+  const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, costUsd } = usage;
+  const cached = cacheReadTokens > 0 && `${exact(cacheReadTokens)} (${percent(cacheReadTokens / inputTokens)})`;
+  return (
+    <section>
+      <h3>Used in this conversation</h3>
+      <Facts
+        rows={[
+          ["Input tokens", exact(inputTokens)],
+          ["Read from the cache", cached],
+          ["Written to the cache", exact(cacheWriteTokens)],
+          ["Output tokens", exact(outputTokens)],
+          ["Cost", costUsd === null ? "Not reported" : formatCost(costUsd)],
+        ]}
+      />
+    </section>
+  );
+}
+
+export function ContextDialog(): JSX.Element {
+  const { context, usage } = status.value ?? {};
+  const leaveFor = (command: PanelCommand) => (): void => {
+    dialog.close();
+    runCommand(command);
+  };
+  return (
+    <Dialog title="Context">
+      {context ? <Breakdown meter={context} /> : <p class="muted">The meter starts with the next task.</p>}
+      {usage && usage.inputTokens > 0 && <Spent usage={usage} />}
+      <div class="actions">
+        <Button onClick={leaveFor("previewContext")}>Preview System Context</Button>
+        <Button disabled={!!activity.value} onClick={leaveFor("compact")}>
+          Compact
+        </Button>
+        <button type="button" class="link" onClick={() => dialog.show("trace")}>
+          Compaction details
+        </button>
+      </div>
+    </Dialog>
+  );
+}

@@ -1,0 +1,21 @@
+import type { JSX } from "preact";
+import { SLASH_COMMANDS } from "../composer/slashCommands";
+import { IS_MAC } from "../controls";
+import { Dialog, Facts } from "./Dialog";
+
+const KEYS: [string, string][] = [
+  ["Enter", "Send"],
+  ["Shift+Enter", "New line"],
+  ["Up, Down", "Earlier prompts"],
+  ["Shift+Tab", "Reach a waiting card"],
+  [IS_MAC ? "Cmd+F" : "Ctrl+F", "Find"],
+];
+
+export function HelpDialog(): JSX.Element {
+  return (
+    <Dialog title="Commands and keys">
+      <Facts rows={SLASH_COMMANDS.map(({ name, description }) => [name, description])} />
+      <Facts rows={KEYS} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,19 @@
+import type { ComponentType, JSX } from "preact";
+import type { DialogName } from "../../panelProtocol";
+import { dialog } from "../state";
+import { ContextDialog } from "./ContextDialog";
+import { HelpDialog } from "./HelpDialog";
+import { SettingsDialog } from "./SettingsDialog";
+import { TraceDialog } from "./TraceDialog";
+
+const DIALOGS: Record<DialogName, ComponentType> = {
+  context: ContextDialog,
+  settings: SettingsDialog,
+  trace: TraceDialog,
+  help: HelpDialog,
+};
+
+export function OpenDialog(): JSX.Element | null {
+  const Shown = dialog.name.value && DIALOGS[dialog.name.value];
+  return Shown && <Shown />;
+}

@@ -1,0 +1,91 @@
+import type { JSX } from "preact";
+import { useId, useState } from "preact/hooks";
+import type { JsonValue } from "../../generated/protocol";
+import { messageOf } from "../../labels";
+import { PANEL_SETTINGS, type PanelSetting, type PanelSettingKey } from "../../panelProtocol";
+import { post, request } from "../bridge";
+import { Button } from "../controls";
+import { Markdown } from "../markdown/Markdown";
+import { activity, dialog, environment } from "../state";
+import { NoticeCard } from "../transcript/NoticeCard";
+import { Dialog } from "./Dialog";
+
+function Setting({ name, setting }: { name: PanelSettingKey; setting: PanelSetting }): JSX.Element {
+  const id = useId();
+  const { value, options, description } = setting;
+  const change = (value: JsonValue): void => post({ type: "setting", key: name, value });
+  const shared = { id, "aria-describedby": `${id}-about` };
+  return (
+    <div class="setting">
+      <label for={id}>{PANEL_SETTINGS[name]}</label>
+      {options ? (
+        <select {...shared} onChange={(event) => change(options[event.currentTarget.selectedIndex] ?? null)}>
+          {options.map((option) => (
+            <option selected={option === value}>{String(option ?? "not set")}</option>
+          ))}
+        </select>
+      ) : (
+        <input
+          {...shared}
+          type="checkbox"
+          checked={value === true}
+          onChange={(event) => change(event.currentTarget.checked)}
+        />
+      )}
+      <div id={`${id}-about`} class="meta">
+        <Markdown text={description} streaming={false} />
+      </div>
+    </div>
+  );
+}
+
+function CompactLocally(): JSX.Element {
+  const [isAsking, setAsking] = useState(false);
+  const [error, setError] = useState("");
+  const isOn = environment.value.settings["compaction.localFallback"]?.value === true;
+  const isPossible = isOn && !activity.value;
+  const compact = (): void => {
+    setAsking(false);
+    request("conversation/compact", { locally: true }).then(dialog.close, (cause) => setError(messageOf(cause)));
+  };
+  return (
+    <section>
+      <div class="actions">
+        <Button disabled={!isPossible} onClick={() => setAsking(true)}>
+          Compact locally now
+        </Button>
+        {!isPossible && <span class="meta">{isOn ? "Stop the task first." : "Needs the local fallback."}</span>}
+      </div>
+      {isAsking && isPossible && (
+        <>
+          <p role="alert">The model will see a short extract in place of the earlier messages, and may miss details.</p>
+          <div class="actions">
+            <Button primary onClick={compact}>
+              Compact
+            </Button>
+            <Button onClick={() => setAsking(false)}>Cancel</Button>
+          </div>
+        </>
+      )}
+      {error && <NoticeCard level="error" text={error} fixes={[]} />}
+    </section>
+  );
+}
+
+export function SettingsDialog(): JSX.Element {
+  return (
+    <Dialog title="Settings">
+      {Object.entries(environment.value.settings).map(([name, setting]) => (
+        <Setting key={name} name={name as PanelSettingKey} setting={setting} />
+      ))}
+      <CompactLocally />
+      <button
+        type="button"
+        class="link"
+        onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "" } })}
+      >
+        All settings
+      </button>
+    </Dialog>
+  );
+}

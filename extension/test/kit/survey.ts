@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import { expect } from "vitest";
+import { accessibilityFindings, RESULTS } from "./chromium";
+import type { Workbench } from "./workbench";
+
+const THEMES = ["Light Modern", "Dark High Contrast", "Light High Contrast", "Dark Modern"];
+
+export async function resizeSideBar({ page }: Workbench, width: number): Promise<void> {
+  const box = await page.locator(".part.sidebar").boundingBox();
+  if (!box) throw new Error("The side bar is closed.");
+  await page.mouse.move(box.x + box.width, 20 + box.y);
+  await page.mouse.down();
+  await page.mouse.move(box.x + width, 20 + box.y, { steps: 4 });
+  await page.mouse.up();
+}
+
+/** Draws the side bar in each theme, and checks it with the theme's real colours. */
+export async function survey(code: Workbench, state: string): Promise<void> {
+  for (const theme of THEMES) {
+    await code.setTheme(theme);
+    await code.page.locator(".part.sidebar").screenshot({ path: join(RESULTS, `${state} ${theme}.png`) });
+    expect.soft(await accessibilityFindings(code.panel.locator("body")), `${state}, ${theme}`).toEqual([]);
+  }
+}
