@@ -16,6 +16,7 @@ pub mod process;
 mod read;
 pub mod sandbox;
 mod secret;
+pub mod shell;
 pub mod text;
 mod workspace;
 mod write;

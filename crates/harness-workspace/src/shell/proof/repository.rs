@@ -1,0 +1,65 @@
+//! A repository in which git's reading commands start no program that the project chose.
+
+use std::path::{Path, PathBuf};
+
+use tokio_util::sync::CancellationToken;
+
+use super::require;
+use crate::{
+    git::Repository,
+    process::{Exit, Launch},
+    shell::disk::Disk,
+};
+
+const MAX_ANSWER_BYTES: usize = 16 << 20;
+
+pub struct Checkout<'d> {
+    pub top: PathBuf,
+    cwd: PathBuf,
+    disk: &'d Disk<'d>,
+}
+
+impl<'d> Checkout<'d> {
+    /// `scans` says that the command compares the working tree, which refreshes the index and enters submodules.
+    pub fn inert(cwd: &Path, scans: bool, disk: &'d Disk<'d>) -> Option<Self> {
+        require(["GIT_DIR", "GIT_WORK_TREE", "GIT_EXTERNAL_DIFF"].iter().all(|name| std::env::var_os(name).is_none()))?;
+        // git would take a folder with a `HEAD` for a bare repository, and use the config beside it.
+        let top = cwd.ancestors().find(|folder| folder.join(".git").exists() || folder.join("HEAD").is_file())?;
+        require(!top.join("HEAD").is_file() && Repository::around(cwd)?.is_inert())?;
+        let checkout = Self { top: top.to_owned(), cwd: cwd.to_owned(), disk };
+        // git passes over a `.git` that is no repository, and uses one further up.
+        let places = checkout.ask(&["rev-parse", "--show-toplevel", "--git-path", "hooks/post-index-change"], "")?;
+        let (used, hook) = places.trim_end().split_once('\n')?;
+        require(dunce::canonicalize(used).ok()? == top)?;
+        if scans {
+            require(!cwd.join(hook).exists())?;
+            let index = checkout.ask(&["ls-files", "--stage", "--full-name", ":/"], "")?;
+            for entry in index.lines().filter(|entry| entry.starts_with("160000")) {
+                let submodule = top.join(entry.split_once('\t').filter(|(_, name)| !name.starts_with('"'))?.1);
+                if submodule.join(".git").exists() {
+                    require(submodule != top)?;
+                    Self::inert(&submodule, true, disk)?;
+                }
+            }
+        }
+        Some(checkout)
+    }
+
+    /// Runs a git command that only reads, and returns all that it printed.
+    pub fn ask(&self, arguments: &[&str], input: &str) -> Option<String> {
+        let options = ["--no-optional-locks", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false"];
+        let git = Launch::program("git", options.iter().chain(arguments).copied(), &self.cwd);
+        let git = git.stdin(input).separate_stderr().budget(MAX_ANSWER_BYTES);
+        let timeout = self.disk.time_left()?;
+        let run = move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+            runtime.block_on(async {
+                Some(git.spawn().ok()?.run(Some(timeout), &CancellationToken::new(), &mut |_| {}).await)
+            })
+        };
+        // The caller may be on a runtime's thread, where no other runtime can start.
+        let finished = std::thread::spawn(run).join().ok()??;
+        // An answer that was cut is close to the budget.
+        (finished.exit == Exit::Code(0) && finished.output.len() < MAX_ANSWER_BYTES / 2).then_some(finished.output)
+    }
+}
