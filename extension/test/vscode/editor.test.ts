@@ -32,3 +32,22 @@ test("the host sees unsaved text and diagnostics, and opens files, in a folder o
   await code.taskEnd(2);
   expect(model.lastMessage()).toMatch(/broken\.json:3.*Expected comma/);
 });
+
+test("an edit lands in the second root, and Ctrl+Z takes it back", async () => {
+  const folder = scratchFolder({
+    "one/a.txt": "a\n",
+    "two/b.txt": "before\n",
+    "both.code-workspace": JSON.stringify({ folders: [{ path: "one" }, { path: "two" }] }),
+  });
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace: join(folder, "both.code-workspace"), model });
+  await code.openFile("b.txt");
+  await code.openPanel();
+  model.script([edit(join(folder, "two/b.txt"), "before", "after")], [say("Edited.")]);
+  await code.ask("Edit b.txt");
+  await code.button("Apply").click();
+  const editor = code.page.locator('.monaco-editor[data-uri$="b.txt"]');
+  await editor.getByText("after").click();
+  await code.page.keyboard.press("Control+z");
+  await editor.getByText("before").waitFor();
+});

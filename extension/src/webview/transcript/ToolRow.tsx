@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ToolCard, ToolCategory, ToolStatus } from "../../generated/protocol";
 import { Exact } from "../code/Exact";
-import { Icon, IconButton } from "../controls";
+import { CopyButton, Icon, IconButton } from "../controls";
 import { formatDuration } from "../format";
 import { Changes, LineCounts, openDiff } from "./Changes";
 import { Fold } from "./Fold";
@@ -61,6 +61,11 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
       {output && (
         <div class={isLive ? "output live" : "output"} tabIndex={0}>
           <pre>{isLive ? output.slice(-LIVE_CHARACTERS) : output}</pre>
+        </div>
+      )}
+      {output && (
+        <div class="item-actions">
+          <CopyButton text={output} label="Copy output" />
         </div>
       )}
       {!onlyChange && <Changes item={id} files={changes} />}
