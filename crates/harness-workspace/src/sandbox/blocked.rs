@@ -7,7 +7,15 @@ use crate::process::{Exit, Finished};
 /// What hardly anything but a sandbox causes.
 const TELLING: &[&str] = &["read-only file system", "erofs", "\"no new privileges\" flag"];
 /// What an ordinary file mode causes too, so it counts only beside a path that the sandbox guards.
-const REFUSALS: &[&str] = &["permission denied", "operation not permitted", "eacces", "eperm", "resource busy"];
+const REFUSALS: &[&str] = &[
+    "permission denied",
+    "operation not permitted",
+    "eacces",
+    "eperm",
+    "resource busy",
+    // Node reports a read-only parent in this way.
+    "no such file or directory, mkdir",
+];
 const NO_NETWORK: &[&str] = &[
     "network is unreachable",
     "enetunreach",
@@ -69,6 +77,7 @@ mod tests {
             "/usr/bin/bash: line 1: /etc/x: Permission denied",
             "mkdir: ../x: Operation not permitted",
             "npm error Error: EACCES: permission denied, mkdir '/usr/lib/node_modules/x'",
+            "npm error enoent ENOENT: no such file or directory, mkdir '/opt/x'",
             "permission denied while trying to connect to the docker API at unix:///var/run/docker.sock",
         ] {
             assert!(judge(1, true, output) && !judge(0, true, output), "{output}");

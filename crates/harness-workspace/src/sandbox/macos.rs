@@ -24,7 +24,15 @@ const BASE: &str = r#"(version 1)
 (allow network-outbound (literal "/private/var/run/syslog"))
 "#;
 const NETWORK: &str = "(allow network-outbound (literal \"/private/var/run/mDNSResponder\"))\n";
-const NO_NETWORK: &str = "(deny network-outbound (remote ip))\n(deny network-bind network-inbound (local ip))\n";
+const NO_NETWORK: &str =
+    "(deny network-outbound (remote ip \"*:*\"))\n(deny network-bind network-inbound (local ip \"*:*\"))\n";
+
+const ALLOW_WRITING: &str = "(allow file-write* (subpath PATH))\n";
+const ALLOW_SOCKETS: &str = "(allow network-outbound (remote unix-socket (subpath PATH)))\n";
+const DENY_RENAMING: &str = "(deny file-write-unlink (literal PATH))\n";
+const DENY_WRITING: &str = "(deny file-write* (subpath PATH))\n";
+const DENY_SOCKETS: &str = "(deny network-outbound (remote unix-socket (subpath PATH)))\n";
+const DENY_READING: &str = "(deny file-read* (subpath PATH))\n";
 
 #[derive(Debug)]
 pub(super) struct Confinement {
@@ -57,20 +65,19 @@ impl Confinement {
 
 /// Paths travel as parameters, so no name can change the profile.
 fn arguments(places: &Places, network: bool) -> Vec<OsString> {
-    let rules: [(&str, &str, &[PathBuf]); 6] = [
-        ("allow file-write* network-outbound", "subpath", &places.writable),
-        ("deny file-write-unlink", "literal", &places.writable),
-        ("deny file-write-unlink", "literal", &places.pinned),
-        ("deny file-write*", "subpath", &places.read_only),
-        ("deny file-write* network-outbound", "subpath", &places.sockets),
-        ("deny file-read* file-write* network-outbound", "subpath", &places.hidden),
+    let rules: [(&[&str], &[PathBuf]); 5] = [
+        (&[ALLOW_WRITING, ALLOW_SOCKETS, DENY_RENAMING], &places.writable),
+        (&[DENY_RENAMING], &places.pinned),
+        (&[DENY_WRITING], &places.read_only),
+        (&[DENY_WRITING, DENY_SOCKETS], &places.sockets),
+        (&[DENY_WRITING, DENY_SOCKETS, DENY_READING], &places.hidden),
     ];
     let mut profile = [BASE, if network { NETWORK } else { NO_NETWORK }].concat();
     let mut arguments = Vec::new();
-    for (rule, filter, paths) in rules {
+    for (rules, paths) in rules {
         for path in paths {
             let name = format!("P{}", arguments.len());
-            profile += &format!("({rule} ({filter} (param \"{name}\")))\n");
+            profile += &rules.concat().replace("PATH", &format!("(param \"{name}\")"));
             let mut definition = OsString::from(format!("-D{name}="));
             definition.push(path);
             arguments.push(definition);
@@ -90,14 +97,14 @@ mod tests {
         let places = Places { writable: vec![root.into()], hidden: vec!["/state".into()], ..Places::default() };
         for network in [true, false] {
             let arguments = arguments(&places, network);
-            let [first, _, last, flag, profile, end] = &arguments[..] else { panic!("{arguments:?}") };
-            assert_eq!([first, last, flag, end], [&format!("-DP0={root}"), "-DP2=/state", "-p", "--"]);
+            let [first, last, flag, profile, end] = &arguments[..] else { panic!("{arguments:?}") };
+            assert_eq!([first, last, flag, end], [&format!("-DP0={root}"), "-DP1=/state", "-p", "--"]);
             let profile = profile.to_str().unwrap();
-            assert!(profile.contains("(allow file-write* network-outbound (subpath (param \"P0\")))\n"));
-            assert!(profile.ends_with("(deny file-read* file-write* network-outbound (subpath (param \"P2\")))\n"));
+            assert!(profile.contains("(allow file-write* (subpath (param \"P0\")))\n"));
+            assert!(profile.ends_with("(deny file-read* (subpath (param \"P1\")))\n"));
             assert!(!profile.contains('é'));
             assert_eq!(profile.matches('(').count(), profile.matches(')').count());
-            assert_eq!([profile.contains("mDNSResponder"), !profile.contains("(remote ip)")], [network; 2]);
+            assert_eq!([profile.contains("mDNSResponder"), !profile.contains("(remote ip ")], [network; 2]);
         }
     }
 }

@@ -157,6 +157,22 @@ async fn the_hosts_memory_and_environment_cannot_be_read() {
     scene.refuses(&lines).await;
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_recent_kernel_refuses_every_socket_outside_the_writable_places() {
+    use landlock::{AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    if strict.handle_access(AccessFs::ResolveUnix).is_err() {
+        return;
+    }
+    let (scene, line) = (Scene::new(), connect("../other/any.sock"));
+    let _stand_in = UnixListener::bind(scene.top.join("other/any.sock")).unwrap();
+    scene.prepare(&line).await;
+    scene.refuses(&[&line]).await;
+    super::scene::forbid_namespaces();
+    scene.refuses(&[&line]).await;
+}
+
 #[test]
 fn a_policy_that_cannot_hold_is_refused() {
     let mut scene = Scene::new();
