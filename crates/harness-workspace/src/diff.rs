@@ -1,8 +1,13 @@
-//! Line diffs for people to read, bounded in time and size.
+//! Line diffs for people to read, and the byte-exact ways to take them apart and to merge them.
 
-use std::time::{Duration, Instant};
+mod hunks;
+mod lines;
+mod merge;
 
 use harness_protocol::{Diff, DiffLine, Hunk, LineKind};
+pub use hunks::apply_hunks;
+pub(crate) use hunks::undo_hunk;
+pub(crate) use merge::merge;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::text::{self, clip, encoding::Codec, endings};
@@ -11,8 +16,6 @@ const CONTEXT_LINES: usize = 3;
 const MAX_LINES: usize = 2000;
 const MAX_BYTES: usize = 256 * 1024;
 const MAX_LINE_BYTES: usize = 4000;
-/// After this the diff is still right, but no longer the shortest.
-const TIME_LIMIT: Duration = Duration::from_millis(250);
 
 /// The change from `before` to `after`, where `None` is a file that does not exist.
 pub fn between(before: Option<&[u8]>, after: Option<&[u8]>) -> Diff {
@@ -24,10 +27,8 @@ pub fn between(before: Option<&[u8]>, after: Option<&[u8]>) -> Diff {
     let (old_text, new_text) = (endings::to_lf(&old_raw), endings::to_lf(&new_raw));
     let (old, new): (Vec<_>, Vec<_>) =
         (old_text.split_inclusive('\n').collect(), new_text.split_inclusive('\n').collect());
-    let operations =
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + TIME_LIMIT));
     let mut builder = Builder::default();
-    for group in similar::group_diff_ops(operations, CONTEXT_LINES) {
+    for group in hunks_of(&old, &new) {
         builder.add_hunk(&group, &old, &new);
     }
 
@@ -63,6 +64,11 @@ pub fn between(before: Option<&[u8]>, after: Option<&[u8]>) -> Diff {
 pub fn counts(before: Option<&[u8]>, after: Option<&[u8]>) -> (usize, usize) {
     let diff = between(before, after);
     (diff.added, diff.removed)
+}
+
+/// The algorithm bounds its own work. A deadline would not do, because a hunk's index must mean the same every time.
+fn hunks_of(old: &[&str], new: &[&str]) -> Vec<Vec<DiffOp>> {
+    similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, old, new), CONTEXT_LINES)
 }
 
 #[derive(Default)]

@@ -76,6 +76,10 @@ impl Repository {
         Some(read(&self.own.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.to_owned())
     }
 
+    pub(crate) fn index(&self) -> PathBuf {
+        self.own.join("index")
+    }
+
     /// Whether the repository's own config is known to name no program for `status`, `diff` or `log` to run.
     pub fn is_inert(&self) -> bool {
         read(&self.common.join("config")).is_some_and(|config| names_no_program(&config))
@@ -83,7 +87,7 @@ impl Repository {
 
     /// `git status --short`, or `None` if asking would be slow or unsafe.
     pub async fn changes(&self, folder: &Path, budget_bytes: usize) -> Option<String> {
-        let index_bytes = self.own.join("index").metadata().map_or(0, |index| index.len());
+        let index_bytes = self.index().metadata().map_or(0, |index| index.len());
         if index_bytes > MAX_INDEX_BYTES || !self.is_inert() {
             return None;
         }

@@ -11,7 +11,7 @@ mod error;
 mod find;
 pub mod git;
 mod path;
-mod private;
+pub mod private;
 pub mod process;
 mod read;
 pub mod sandbox;

@@ -1,13 +1,17 @@
 //! The system calls behind a planned change.
 
+mod staged;
+
 use std::{
+    ffi::OsStr,
     io::{self, Seek, Write},
     path::Path,
 };
 
 use cap_std::fs::{Dir, File, Metadata};
-use cap_tempfile::TempFile;
 pub(crate) use platform::{default_mode, is_shared, mode};
+use staged::Staged;
+pub(crate) use staged::remove_leftovers;
 
 use crate::{path::or_dot, read::never_blocking};
 
@@ -18,9 +22,9 @@ pub(crate) fn create(root: &Dir, inside: &Path, missing_folders: usize, bytes: &
             root.create_dir_all(parent)?;
         }
         let folder = root.open_dir(parent)?;
-        let mut file = TempFile::new(&folder)?;
-        file.write_all(bytes)?;
-        file.replace(name)
+        let mut staged = Staged::new(&folder, name)?;
+        staged.file.write_all(bytes)?;
+        staged.create()
     };
     attempt().inspect_err(|_| {
         for folder in inside.ancestors().skip(1).take(missing_folders) {
@@ -36,18 +40,56 @@ pub(crate) fn replace(root: &Dir, inside: &Path, old: &Metadata, before: &[u8], 
     let (parent, name) = split(inside);
     let folder = root.open_dir(parent)?;
     if !is_shared(old) {
-        let mut file = TempFile::new(&folder)?;
-        if platform::inherit(&folder.open_with(name, never_blocking().read(true))?, old, file.as_file()).is_ok() {
-            file.write_all(after)?;
-            platform::order_before_rename(file.as_file())?;
-            return file.replace(name);
+        let mut staged = Staged::new(&folder, name)?;
+        if platform::inherit(&folder.open_with(name, never_blocking().read(true))?, old, &staged.file).is_ok() {
+            staged.file.write_all(after)?;
+            platform::order_before_rename(&staged.file)?;
+            return staged.replace();
         }
     }
+    write_in_place(&folder, name, before, after)
+}
+
+/// Keeps the file's hard links, at the price of a moment in which it is neither version.
+pub(crate) fn write_in_place(folder: &Dir, name: &OsStr, before: &[u8], after: &[u8]) -> io::Result<()> {
     let mut file = folder.open_with(name, never_blocking().write(true))?;
     overwrite(&mut file, after).inspect_err(|_| {
         // The old bytes need no new space. Should this fail too, the checkpoint still has them.
         let _ = overwrite(&mut file, before);
     })
+}
+
+/// Puts a whole file with exactly `mode` at `name`, in place of the file or link that `old` describes.
+pub(crate) fn put_file(folder: &Dir, name: &OsStr, old: Option<&Metadata>, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let mut staged = Staged::new(folder, name)?;
+    if let Some(old) = old.filter(|old| old.is_file()) {
+        // A file that cannot be given to its old owner is still better restored than not.
+        let _ = platform::inherit(&folder.open_with(name, never_blocking().read(true))?, old, &staged.file);
+    }
+    let permissions = platform::with_mode(&staged.file.metadata()?, mode);
+    staged.file.set_permissions(permissions.clone())?;
+    staged.file.write_all(bytes)?;
+    if mode > 0o777 {
+        // Writing clears the set-user and set-group bits.
+        staged.file.set_permissions(permissions)?;
+    }
+    if old.is_none() {
+        return staged.create();
+    }
+    platform::order_before_rename(&staged.file)?;
+    staged.replace()
+}
+
+/// Puts a link at `path`, which is in `folder`, in place of any file or link.
+pub(crate) fn put_link(folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
+    let name = split(path).1;
+    let temporary = staged::temporary_name(name);
+    platform::link(folder, &path.with_file_name(&temporary), target)?;
+    folder.rename(&temporary, folder, name).inspect_err(|_| drop(remove(folder, temporary.as_ref())))
+}
+
+pub(crate) fn set_mode(folder: &Dir, name: &OsStr, mode: u32) -> io::Result<()> {
+    folder.set_permissions(name, platform::with_mode(&folder.symlink_metadata(name)?, mode))
 }
 
 pub(crate) fn remove(root: &Dir, inside: &Path) -> io::Result<()> {
@@ -62,15 +104,15 @@ fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {
     file.set_len(bytes.len() as u64)
 }
 
-fn split(inside: &Path) -> (&Path, &Path) {
-    (or_dot(inside.parent().unwrap_or(inside)), inside.file_name().map_or(inside, Path::new))
+fn split(inside: &Path) -> (&Path, &OsStr) {
+    (or_dot(inside.parent().unwrap_or(inside)), inside.file_name().unwrap_or(inside.as_os_str()))
 }
 
 #[cfg(unix)]
 mod platform {
-    use std::{io, sync::LazyLock};
+    use std::{io, path::Path, sync::LazyLock};
 
-    use cap_std::fs::{File, Metadata, MetadataExt};
+    use cap_std::fs::{Dir, File, Metadata, MetadataExt, Permissions, PermissionsExt};
     use rustix::fs::{Mode, XattrFlags};
 
     /// The most that Linux allows for a list of attribute names, or for one value.
@@ -78,6 +120,14 @@ mod platform {
 
     pub fn mode(metadata: &Metadata) -> u32 {
         metadata.mode() & 0o7777
+    }
+
+    pub fn with_mode(_metadata: &Metadata, mode: u32) -> Permissions {
+        Permissions::from_mode(mode)
+    }
+
+    pub fn link(folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
+        folder.symlink_contents(target, super::split(path).1)
     }
 
     /// The mode that a new entry gets when it is created with `requested`.
@@ -132,13 +182,32 @@ mod platform {
 
 #[cfg(windows)]
 mod platform {
-    use std::io;
+    use std::{io, os::windows::fs, path::Path};
 
     use cap_fs_ext::MetadataExt;
-    use cap_std::fs::{File, Metadata};
+    use cap_std::fs::{Dir, File, Metadata, Permissions};
 
     pub fn mode(metadata: &Metadata) -> u32 {
-        if metadata.permissions().readonly() { 0o444 } else { default_mode(0o666) }
+        match (metadata.is_dir(), metadata.permissions().readonly()) {
+            (true, _) => default_mode(0o777),
+            (false, true) => 0o444,
+            (false, false) => default_mode(0o666),
+        }
+    }
+
+    pub fn with_mode(metadata: &Metadata, mode: u32) -> Permissions {
+        let mut permissions = metadata.permissions();
+        permissions.set_readonly(mode & 0o200 == 0);
+        permissions
+    }
+
+    /// The open handle keeps the folder from being moved, so its path still leads to it.
+    pub fn link(_folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
+        if path.with_file_name(target).is_dir() {
+            fs::symlink_dir(target, path)
+        } else {
+            fs::symlink_file(target, path)
+        }
     }
 
     pub fn default_mode(requested: u32) -> u32 {

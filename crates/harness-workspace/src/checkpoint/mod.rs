@@ -1,14 +1,19 @@
 //! What a step changed, and the stored contents that can undo it.
 
 mod hash;
+mod revert;
 mod settle;
+mod site;
+mod snapshot;
 mod store;
 
 use std::path::PathBuf;
 
 pub use hash::Hash;
+pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan};
 use serde::{Deserialize, Serialize};
-pub use store::BlobStore;
+pub use snapshot::{Limits, Snapshot, SnapshotId, Tracker};
+pub use store::{BlobStore, Collected, STORE_BUDGET_BYTES};
 
 /// What was at a path at one moment. Modes are Unix permission bits.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +36,23 @@ pub enum PathState {
         reason: String,
     },
 }
+
+impl PathState {
+    /// The content that must stay in the store for this state to be restored.
+    pub fn hash(&self) -> Option<Hash> {
+        match self {
+            Self::File { hash, .. } => Some(*hash),
+            _ => None,
+        }
+    }
+
+    fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder { .. })
+    }
+}
+
+/// All that is captured, and all that a revert may write, inside `.git`.
+const CAPTURED_IN_GIT: [&str; 2] = ["config", "hooks"];
 
 /// One absolute path, before and after a step.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

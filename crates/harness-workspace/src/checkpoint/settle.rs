@@ -1,53 +1,73 @@
-//! Finds out, after a crash, what became of a change that was logged but never confirmed.
+//! Finds out, after a crash, what became of changes that were logged but never confirmed.
 
-use super::{BlobStore, Change, Hash, PathState};
-use crate::{Error, Workspace};
+use std::{collections::BTreeMap, path::Path};
+
+use super::{BlobStore, Change, PathState, site::Found};
+use crate::{Error, Workspace, write};
 
 impl Workspace {
-    /// Returns the changes that did happen. A write in place that the crash tore is put back from its before-image.
+    /// Returns the changes that did happen, each as far as it got. Temporary files are removed, and a write in place
+    /// that the crash tore is put back from its before-image.
     pub fn settle(&self, intended: &[Change], store: &BlobStore) -> Vec<Change> {
-        let happened = |change: &&Change| match &change.after {
-            PathState::Absent => change.path.symlink_metadata().is_err(),
-            PathState::Folder { .. } => change.path.is_dir(),
-            PathState::File { hash, .. } => self.settle_write(change, hash, store).unwrap_or_else(|error| {
-                tracing::warn!(%error, "could not check an interrupted write");
-                false
-            }),
-            PathState::Symlink { .. } | PathState::NotCaptured { .. } => false,
-        };
-        intended.iter().filter(happened).cloned().collect()
+        self.remove_leftovers(intended);
+        let happened = intended.iter().filter_map(|change| {
+            let reached = self.reached(change, store);
+            let after =
+                reached.inspect_err(|error| tracing::warn!(%error, "could not check an interrupted write")).ok()?;
+            (after != change.before).then(|| Change { after, ..change.clone() })
+        });
+        happened.collect()
     }
 
-    fn settle_write(&self, change: &Change, after: &Hash, store: &BlobStore) -> Result<bool, Error> {
-        let path = self.resolve(&change.path.to_string_lossy())?;
-        let before = match &change.before {
-            PathState::File { hash, .. } => Some(store.get(hash)?),
-            _ if !change.path.exists() => return Ok(false),
-            _ => None,
-        };
-        let after = store.get(after)?;
-        let now = self.read(&path, u64::MAX)?;
-        if now == after {
-            return Ok(true);
+    fn remove_leftovers(&self, intended: &[Change]) {
+        let mut folders: BTreeMap<_, (&Path, Vec<_>)> = BTreeMap::new();
+        for Change { path, .. } in intended {
+            folders.entry(path.parent()).or_insert((path, Vec::new())).1.extend(path.file_name());
         }
-        match before {
-            Some(before) if now == before => Ok(false),
-            Some(before) if is_torn(&now, &before, &after) && self.is_written_in_place(&path) => {
-                self.plan(&path, Some(now), Some(before))?.apply().map(|()| false)
+        for (path, names) in folders.into_values() {
+            if let Ok(Some(site)) = self.site(path)
+                && let Err(error) = write::remove_leftovers(&site.folder, &names)
+            {
+                tracing::warn!(%error, "could not remove a temporary file");
             }
-            // The user has edited since. Keeping the record lets a revert merge, or report a conflict.
-            _ => Ok(true),
         }
     }
 
-    fn is_written_in_place(&self, path: &crate::WorkspacePath) -> bool {
-        let metadata = path.confine().and_then(|(root, inside)| root.metadata(inside));
-        metadata.is_ok_and(|metadata| crate::write::is_shared(&metadata))
+    fn reached(&self, change: &Change, store: &BlobStore) -> Result<PathState, Error> {
+        let Change { before, after, .. } = change;
+        let now = self.look_at(&change.path)?;
+        let has_content_of = |state: &PathState| now.state.hash().is_some() && now.state.hash() == state.hash();
+        // A change between a folder and anything else passes through nothing, and a mode may be set last.
+        let is_on_the_way = match &now.state {
+            PathState::Absent => before.is_folder() != after.is_folder(),
+            PathState::Folder { .. } => after.is_folder(),
+            _ => has_content_of(after),
+        };
+        if now.state == *before || now.state == *after || is_on_the_way {
+            Ok(now.state)
+        } else if has_content_of(before)
+            || [&now.state, after].contains(&&PathState::Absent)
+            || self.mend(change, &now, store)?
+        {
+            Ok(before.clone())
+        } else {
+            // The user has edited since. Keeping the record lets a revert merge, or report a conflict.
+            Ok(after.clone())
+        }
     }
-}
 
-/// Whether `now` is the start of the new content over the rest of the old.
-fn is_torn(now: &[u8], before: &[u8], after: &[u8]) -> bool {
-    let written = now.iter().zip(after).take_while(|(now, after)| now == after).count();
-    now[written..] == *before.get(written..).unwrap_or_default()
+    /// Puts the old content back if the file is the start of the new content over the rest of the old.
+    fn mend(&self, change: &Change, now: &Found, store: &BlobStore) -> Result<bool, Error> {
+        let (true, Some(before), Some(after)) = (now.is_shared(), change.before.hash(), change.after.hash()) else {
+            return Ok(false);
+        };
+        let (before, after) = (store.get(&before)?, store.get(&after)?);
+        let written = now.bytes.iter().zip(&after).take_while(|(now, after)| now == after).count();
+        let is_torn = now.bytes[written..] == *before.get(written..).unwrap_or_default();
+        if is_torn && let Some(site) = self.site(&change.path)? {
+            write::write_in_place(&site.folder, site.name, &now.bytes, &before)
+                .map_err(Error::io("write", change.path.display()))?;
+        }
+        Ok(is_torn)
+    }
 }

@@ -1,0 +1,170 @@
+//! Undoing steps: a plan that can be shown, logged and then applied.
+
+mod apply;
+mod folders;
+mod plan;
+mod undo;
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{BlobStore, Change, Hash, PathState};
+use crate::{Error, Workspace};
+
+/// What a revert would do, found without changing anything.
+#[derive(Debug, Clone)]
+pub struct RevertPlan {
+    /// Sorted by path, so a folder comes before what it holds.
+    pub entries: Vec<RevertEntry>,
+    workspace: Workspace,
+    store: BlobStore,
+}
+
+#[derive(Debug, Clone)]
+pub struct RevertEntry {
+    pub path: PathBuf,
+    pub outcome: Outcome,
+    pub current: PathState,
+    /// The same as `current` unless the outcome is to restore or merge.
+    pub resulting: PathState,
+    /// The content of `resulting`, where the store does not have it.
+    merged: Option<Vec<u8>>,
+    /// The path's changes, oldest first.
+    history: Vec<Change>,
+    /// Whether it is written in place, so that its other hard links are reverted with it.
+    in_place: bool,
+}
+
+/// A reason is a clause, such as "it was deleted since".
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    /// The path becomes exactly what it was.
+    Restore,
+    /// The steps' changes go, and someone else's stay.
+    Merge,
+    AlreadyReverted,
+    Conflict {
+        reason: String,
+    },
+    NotCaptured {
+        reason: String,
+    },
+    /// A saved copy is missing or damaged, or the path cannot be read. This reason is a whole sentence.
+    Failed {
+        reason: String,
+    },
+}
+
+/// The three versions for a merge editor. A version in which the file does not exist is empty.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct MergeSides {
+    /// As the last step left it.
+    pub base: Vec<u8>,
+    /// As it is on disk.
+    pub ours: Vec<u8>,
+    /// With the steps undone.
+    pub theirs: Vec<u8>,
+}
+
+impl RevertEntry {
+    /// Whether applying the plan changes this path.
+    pub fn is_change(&self) -> bool {
+        self.current != self.resulting
+    }
+
+    fn leave(&mut self, outcome: Outcome) {
+        (self.outcome, self.resulting, self.merged) = (outcome, self.current.clone(), None);
+    }
+
+    fn change_to(&self, after: PathState) -> Change {
+        Change { path: self.path.clone(), before: self.current.clone(), after }
+    }
+}
+
+impl RevertPlan {
+    /// Turns the change to `path`, if there is one, into a conflict, and so too any change that depends on it.
+    pub fn hold_back(&mut self, path: &Path, reason: &str) {
+        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.path == path && entry.is_change()) {
+            entry.leave(Outcome::Conflict { reason: reason.into() });
+            folders::reconcile(&mut self.entries);
+        }
+    }
+
+    /// Equal for two plans exactly when they would be shown the same.
+    pub fn fingerprint(&self) -> Hash {
+        let shown = self.entries.iter().map(|entry| (&entry.path, &entry.outcome, &entry.current, &entry.resulting));
+        Hash::of(format!("{:?}", shown.collect::<Vec<_>>()).as_bytes())
+    }
+
+    /// The content that the plan found, or a link's target. It is an error if the path has changed since.
+    pub fn current_bytes(&self, entry: &RevertEntry) -> Result<Option<Vec<u8>>, Error> {
+        if entry.current.hash().is_none() {
+            return self.stored_bytes(&entry.current);
+        }
+        let found = self.workspace.look_at(&entry.path)?;
+        if found.state == entry.current { Ok(Some(found.bytes)) } else { Err(self.changed(entry)) }
+    }
+
+    /// The content that the path will have, or a link's target.
+    pub fn resulting_bytes(&self, entry: &RevertEntry) -> Result<Option<Vec<u8>>, Error> {
+        match &entry.merged {
+            Some(merged) => Ok(Some(merged.clone())),
+            None if entry.resulting.hash() == entry.current.hash() && entry.current.hash().is_some() => {
+                self.current_bytes(entry)
+            }
+            None => self.stored_bytes(&entry.resulting),
+        }
+    }
+
+    /// What a merge editor needs to settle a conflict by hand. `None` unless a file is at the path.
+    pub fn merge_sides(&self, entry: &RevertEntry) -> Result<Option<MergeSides>, Error> {
+        let (PathState::File { .. }, Some(first), Some(last)) =
+            (&entry.current, entry.history.first(), entry.history.last())
+        else {
+            return Ok(None);
+        };
+        // Undoing step by step keeps what the user wrote between the steps.
+        let theirs = match undo::undo(&entry.history, undo::Version::stored(&last.after), &self.store) {
+            Ok(undo::Version { bytes: Some(bytes), .. }) => Some(bytes),
+            Ok(version) => self.stored_bytes(&version.state)?,
+            Err(_) => self.stored_bytes(&first.before)?,
+        };
+        let [base, ours, theirs] =
+            [self.stored_bytes(&last.after)?, self.current_bytes(entry)?, theirs].map(Option::unwrap_or_default);
+        Ok(Some(MergeSides { base, ours, theirs }))
+    }
+
+    /// Stores both sides, and describes what [`apply`](Self::apply) will do. Reverting that undoes the revert.
+    pub fn checkpoint(&self, store: &BlobStore) -> Result<Vec<Change>, Error> {
+        let batch = store.batch()?;
+        let changes = self.entries.par_iter().filter(|entry| entry.is_change()).map(|entry| {
+            let current = || self.current_bytes(entry).map(Option::unwrap_or_default);
+            if entry.in_place {
+                // A write in place can be torn, and then this copy is the only whole one.
+                store.put_durably(&current()?)?;
+            } else if let Some(hash) = entry.current.hash() {
+                batch.secure(hash, current)?;
+            }
+            if let Some(hash) = entry.resulting.hash() {
+                batch.secure(hash, || self.resulting_bytes(entry).map(Option::unwrap_or_default))?;
+            }
+            Ok(entry.change_to(entry.resulting.clone()))
+        });
+        let changes = changes.collect::<Result<_, Error>>()?;
+        batch.finish().map(|()| changes)
+    }
+
+    fn stored_bytes(&self, state: &PathState) -> Result<Option<Vec<u8>>, Error> {
+        match state {
+            PathState::File { hash, .. } => self.store.get(hash).map(Some),
+            PathState::Symlink { target } => Ok(Some(target.as_os_str().as_encoded_bytes().into())),
+            _ => Ok(None),
+        }
+    }
+
+    fn changed(&self, entry: &RevertEntry) -> Error {
+        let path = self.workspace.display(&entry.path);
+        Error::BadRequest(format!("{path} changed after the preview, so it was left as it is. Revert again."))
+    }
+}

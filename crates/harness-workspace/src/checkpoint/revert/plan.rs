@@ -1,0 +1,133 @@
+//! Compares what steps did with what is on disk now.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use rayon::prelude::*;
+
+use super::{
+    Outcome, RevertEntry, RevertPlan, folders,
+    undo::{Version, undo},
+};
+use crate::{
+    Error, Workspace,
+    checkpoint::{BlobStore, CAPTURED_IN_GIT, Change, PathState, site::Found},
+    diff,
+};
+
+impl Workspace {
+    /// Plans to undo `steps`, which are given oldest first. Edits made between and after them are kept.
+    pub fn plan_revert(&self, steps: &[Vec<Change>], store: &BlobStore) -> RevertPlan {
+        let mut histories: BTreeMap<&Path, Vec<Change>> = BTreeMap::new();
+        for change in steps.iter().flatten() {
+            histories.entry(&change.path).or_default().push(change.clone());
+        }
+        let disk = Disk { workspace: self, names: Mutex::default() };
+        let mut entries: Vec<_> =
+            histories.into_par_iter().map(|(path, history)| plan_path(path, history, &disk, store)).collect();
+        folders::complete(&mut entries, &disk);
+        folders::reconcile(&mut entries);
+        RevertPlan { entries, workspace: self.clone(), store: store.clone() }
+    }
+
+    /// Plans to undo one hunk of a change, counted as in [`diff::between`].
+    pub fn plan_hunk_revert(&self, change: &Change, hunk: usize, store: &BlobStore) -> Result<RevertPlan, Error> {
+        let content = |state: &PathState| match state {
+            PathState::File { hash, .. } => store.get(hash),
+            PathState::Symlink { target } => Ok(target.as_os_str().as_encoded_bytes().into()),
+            _ => Ok(Vec::new()),
+        };
+        let undone = diff::undo_hunk(&content(&change.before)?, &content(&change.after)?, hunk).ok_or_else(|| {
+            let path = self.display(&change.path);
+            Error::BadRequest(format!("The change to {path} has no such hunk. Revert the whole file instead."))
+        })?;
+        let before = match (&change.before, &change.after) {
+            (PathState::File { .. }, &PathState::File { mode, .. }) => {
+                PathState::File { hash: store.put(&undone)?, mode }
+            }
+            // Any other change is all one hunk.
+            (before, _) => before.clone(),
+        };
+        Ok(self.plan_revert(&[vec![Change { before, ..change.clone() }]], store))
+    }
+}
+
+fn plan_path(path: &Path, history: Vec<Change>, disk: &Disk, store: &BlobStore) -> RevertEntry {
+    let mut entry = RevertEntry::new(path, PathState::Absent);
+    entry.history = history;
+    if let Err(outcome) = decide(&mut entry, disk, store) {
+        entry.leave(outcome);
+    }
+    entry
+}
+
+fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(), Outcome> {
+    let unknown = |error: &Error| PathState::NotCaptured { reason: error.to_string() };
+    let found = disk.look_at(&entry.path).inspect_err(|error| entry.current = unknown(error))?;
+    entry.current = found.state.clone();
+    entry.in_place = found.is_shared()
+        && entry.history.iter().all(|change| change.before.hash().is_some() && change.after.hash().is_some());
+    let undone = undo(&entry.history, Version { state: found.state, bytes: Some(found.bytes) }, store)?;
+    entry.resulting = undone.state;
+    if !entry.is_change() {
+        return Err(Outcome::AlreadyReverted);
+    } else if is_gits_own(&entry.path) {
+        return Err(Outcome::NotCaptured { reason: "it is a git repository's own data".into() });
+    }
+    if let Some(hash) = entry.resulting.hash().filter(|hash| entry.current.hash() != Some(*hash)) {
+        if undone.bytes.is_none() {
+            store.get(&hash)?;
+        }
+        entry.merged = undone.bytes;
+    }
+    if entry.history.first().is_some_and(|first| first.before != entry.resulting) {
+        entry.outcome = Outcome::Merge;
+    }
+    Ok(())
+}
+
+fn is_gits_own(path: &Path) -> bool {
+    let mut inside = path.iter().skip_while(|name| !name.eq_ignore_ascii_case(".git")).skip(1);
+    inside.next().is_some_and(|name| !CAPTURED_IN_GIT.iter().any(|captured| name == *captured))
+}
+
+impl RevertEntry {
+    pub(super) fn new(path: &Path, resulting: PathState) -> Self {
+        let (outcome, current) = (Outcome::Restore, PathState::Absent);
+        Self { path: path.into(), outcome, current, resulting, merged: None, history: Vec::new(), in_place: false }
+    }
+}
+
+/// The workspace by exact names. Where letter case is ignored, a file renamed from `a` to `A` would otherwise seem to
+/// be at both, and undoing the rename would only delete it.
+pub(super) struct Disk<'a> {
+    pub workspace: &'a Workspace,
+    names: Mutex<HashMap<PathBuf, Option<Arc<HashSet<OsString>>>>>,
+}
+
+impl Disk<'_> {
+    pub fn look_at(&self, path: &Path) -> Result<Found, Error> {
+        let found = self.workspace.look_at(path)?;
+        let is_misspelled = |path: &Path| {
+            let names = path.parent().and_then(|folder| self.names_in(folder));
+            names.zip(path.file_name()).is_some_and(|(names, name)| !names.contains(name))
+        };
+        let mut way = path.ancestors().take_while(|above| !self.workspace.roots().iter().any(|root| root == above));
+        Ok(if found.metadata.is_some() && way.any(is_misspelled) { Found::ABSENT } else { found })
+    }
+
+    /// `None` if the folder cannot be listed.
+    pub fn names_in(&self, folder: &Path) -> Option<Arc<HashSet<OsString>>> {
+        let mut names = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        let list = || {
+            let listed = fs::read_dir(folder).ok()?.map(|entry| Some(entry.ok()?.file_name()));
+            listed.collect::<Option<_>>().map(Arc::new)
+        };
+        names.entry(folder.into()).or_insert_with(list).clone()
+    }
+}

@@ -1,0 +1,125 @@
+//! Turns listings into a stored tree.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use rayon::prelude::*;
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Limits,
+    tree::{Entry, Gap, Kind, Tree},
+    walk::{Listing, gap_for},
+};
+use crate::{
+    Error,
+    checkpoint::{Hash, store::Batch},
+};
+
+/// Larger files are seldom source, and together get only a quarter of the total.
+const SMALL_FILE_BYTES: u64 = 1 << 20;
+
+/// Reads and stores the unread files, as far as the limits allow.
+pub fn read_files(
+    listings: &mut [Listing],
+    limits: Limits,
+    started: i64,
+    batch: &Batch,
+    cancel: &CancellationToken,
+) -> Result<(), Error> {
+    let admitted = admit(listings, limits);
+    let read = admitted.par_iter().map_init(Vec::new, |bytes, &(listing, index)| {
+        if cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let (listing, entry) = (&listings[listing], &listings[listing].entries[index]);
+        if let Err(error) = read_into(bytes, &listing.path.join(&entry.name), entry.stamp.size, limits.file_bytes) {
+            return Ok(Kind::Uncaptured(gap_for(&error)));
+        } else if bytes.len() as u64 > limits.file_bytes {
+            return Ok(Kind::Uncaptured(Gap::TooLarge));
+        }
+        let hash = Hash::of(bytes);
+        if earlier_hash(listing, index) != Some(hash) {
+            batch.add(hash, bytes)?;
+        }
+        Ok(Kind::File { hash, trust: entry.stamp.trust(started, bytes) })
+    });
+    for (kind, (listing, index)) in read.collect::<Result<Vec<_>, _>>()?.into_iter().zip(admitted) {
+        listings[listing].entries[index].kind = kind;
+    }
+    Ok(())
+}
+
+/// Stores each folder that differs from the earlier snapshot's, innermost first.
+pub fn build_tree(mut listings: Vec<Listing>, batch: &Batch) -> Result<Tree, Error> {
+    while let Some(Listing { mut entries, earlier, parent, .. }) = listings.pop() {
+        entries.retain(|entry| !matches!(entry.kind, Kind::Uncaptured(Gap::Vanished)));
+        let tree = match earlier {
+            Some(earlier) if *earlier.entries == entries => earlier,
+            _ => Tree::store(entries, batch)?,
+        };
+        match parent {
+            Some((listing, index)) => listings[listing].entries[index].kind = Kind::Folder(tree),
+            None => return Ok(tree),
+        }
+    }
+    Tree::store(Vec::new(), batch)
+}
+
+/// Files that were captured before come first, so that new bulk does not push out the user's work. Then the smallest.
+fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
+    let (mut total, mut large) = (0, 0);
+    let large_part = |size| if size > SMALL_FILE_BYTES { size } else { 0 };
+    let mut unread = Vec::new();
+    for (position, listing) in listings.iter().enumerate() {
+        for Entry { stamp, .. } in listing.entries.iter().filter(|entry| matches!(entry.kind, Kind::File { .. })) {
+            (total, large) = (total + stamp.size, large + large_part(stamp.size));
+        }
+        unread.extend(listing.unread.iter().map(|&index| {
+            (earlier_hash(listing, index).is_none(), listing.entries[index].stamp.size, (position, index))
+        }));
+    }
+    unread.sort_unstable();
+    // Without this slack, a workspace at its cap would lose a file from its checkpoints by adding a line to it.
+    let slack = |is_new| if is_new { 0 } else { limits.total_bytes / 8 };
+    unread.retain(|&(is_new, size, _)| {
+        let fits = total + size <= limits.total_bytes + slack(is_new)
+            && (size <= SMALL_FILE_BYTES || large + size <= limits.total_bytes / 4 + slack(is_new));
+        if fits {
+            (total, large) = (total + size, large + large_part(size));
+        }
+        fits
+    });
+    let mut admitted: Vec<_> = unread.into_iter().map(|(.., place)| place).collect();
+    admitted.sort_unstable();
+    admitted
+}
+
+fn earlier_hash(listing: &Listing, index: usize) -> Option<Hash> {
+    match listing.earlier_entry(index, &listing.entries[index].name)?.kind {
+        Kind::File { hash, .. } => Some(hash),
+        _ => None,
+    }
+}
+
+/// Reads up to one byte more than `limit`. The file may have become a link or a pipe since it was listed.
+#[expect(clippy::disallowed_methods, reason = "the file is only read")]
+fn read_into(bytes: &mut Vec<u8>, path: &Path, size: u64, limit: u64) -> io::Result<()> {
+    bytes.clear();
+    // Reading one of the kernel's own files, which claim to be empty, can have effects.
+    if size == 0 {
+        return Ok(());
+    }
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use rustix::fs::OFlags;
+        let flags = OFlags::NONBLOCK | OFlags::NOFOLLOW;
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags.bits().cast_signed());
+    }
+    bytes.reserve(size as usize + 1);
+    options.read(true).open(path)?.take(limit.saturating_add(1)).read_to_end(bytes).map(drop)
+}

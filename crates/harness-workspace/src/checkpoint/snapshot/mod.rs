@@ -1,0 +1,182 @@
+//! The state of every root at one moment, so that what a command changed can be told and undone.
+
+mod capture;
+mod compare;
+mod generated;
+mod git_index;
+mod stamp;
+mod tree;
+mod walk;
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+pub(super) use tree::{Gap, Reachable};
+use tree::{Kind, Tree};
+
+use super::{
+    BlobStore, Change, Hash,
+    store::{Batch, Pin},
+};
+use crate::{Error, Workspace, private, text::counted};
+
+const LATEST_FILE: &str = "latest";
+
+/// What a snapshot may cost. Whatever lies beyond is not captured.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    pub file_bytes: u64,
+    pub total_bytes: u64,
+    /// Files, links and folders. Those nearest to a root come first.
+    pub entries: usize,
+}
+
+impl Limits {
+    pub const PROJECT: Self = Self { file_bytes: 16 << 20, total_bytes: 1 << 30, entries: 300_000 };
+    /// For a root that is or holds the home folder, most of which is not the user's work.
+    pub const HOME: Self = Self { total_bytes: 128 << 20, entries: 50_000, ..Self::PROJECT };
+}
+
+/// Takes snapshots of one workspace. Several processes may share its folder.
+#[derive(Debug)]
+pub struct Tracker {
+    workspace: Workspace,
+    blobs: Arc<BlobStore>,
+    folder: PathBuf,
+    exclude: Vec<PathBuf>,
+    limits: Option<Limits>,
+    generated: generated::Rules,
+    /// Its stamps spare the next snapshot from reading unchanged files.
+    last: Mutex<Option<Tree>>,
+}
+
+/// Names a snapshot in a log.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotId {
+    tree: Hash,
+    taken_ms: i64,
+}
+
+impl SnapshotId {
+    /// Among the hashes that [`BlobStore::collect`] must keep, this keeps the whole snapshot.
+    pub fn hash(&self) -> Hash {
+        self.tree
+    }
+}
+
+/// Its contents stay in the store while it, or a clone, lives. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub struct Snapshot {
+    /// One entry for each root, named by its absolute path.
+    tree: Tree,
+    taken_ms: i64,
+    _pin: Arc<Pin>,
+}
+
+impl Tracker {
+    /// Touches no file. The tracker keeps its own state in `folder`, and never looks at that, at the store or at
+    /// anything in `exclude`.
+    pub fn new(workspace: Workspace, blobs: Arc<BlobStore>, folder: PathBuf, mut exclude: Vec<PathBuf>) -> Self {
+        exclude.extend([folder.clone(), blobs.folder().into()]);
+        Self { workspace, blobs, folder, exclude, limits: None, generated: Default::default(), last: Mutex::default() }
+    }
+
+    /// Replaces the limits that the roots would get.
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits: Some(limits), ..self }
+    }
+
+    /// Looks at every path, and stores each content that the store lacks.
+    pub fn snapshot(&self, cancel: &CancellationToken) -> Result<Snapshot, Error> {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let batch = self.blobs.batch()?;
+        let started = stamp::now();
+        let earlier = last.clone().filter(|tree| self.blobs.pin(&tree.hash, false).is_ok());
+        let earlier = earlier.or_else(|| self.latest(&batch));
+        if earlier.is_none() {
+            private::create_folder(&self.folder).map_err(self.blobs.cannot_save())?;
+        }
+        let limits = self.limits.unwrap_or_else(|| self.usual_limits());
+        let exclude = self.exclude.iter().filter_map(|path| dunce::canonicalize(path).ok());
+        let walk = walk::Walk {
+            roots: self.workspace.roots(),
+            exclude: exclude.collect(),
+            limits,
+            generated: &self.generated,
+            rereads: stamp::Rereads::new(started),
+            cancel,
+        };
+        let mut listings = walk.run(earlier.clone())?;
+        capture::read_files(&mut listings, limits, started, &batch, cancel)?;
+        let tree = capture::build_tree(listings, &batch)?;
+        batch.finish()?;
+        let pin = self.blobs.pin(&tree.hash, true).map_err(self.blobs.cannot_save())?;
+        if earlier.as_ref() != Some(&tree) {
+            private::replace_file(&self.folder.join(LATEST_FILE), tree.hash.to_string().as_bytes())
+                .map_err(self.blobs.cannot_save())?;
+        }
+        *last = Some(tree.clone());
+        Ok(Snapshot { tree, taken_ms: started / stamp::MILLISECOND, _pin: Arc::new(pin) })
+    }
+
+    /// A snapshot that any process took, unless it has been collected.
+    pub fn load(&self, id: &SnapshotId) -> Result<Snapshot, Error> {
+        let _uncollected = self.blobs.batch()?;
+        let pin = self.blobs.pin(&id.tree, false).map_err(|_| Error::LostBlob { hash: id.tree, problem: "missing" })?;
+        Ok(Snapshot { tree: Tree::load(id.tree, &self.blobs, &|_| true)?, taken_ms: id.taken_ms, _pin: Arc::new(pin) })
+    }
+
+    /// The last snapshot of any process, without the files whose copies a power cut or a cleaner has taken.
+    fn latest(&self, batch: &Batch) -> Option<Tree> {
+        let hash = fs::read_to_string(self.folder.join(LATEST_FILE)).ok()?.parse().ok()?;
+        let is_stored = |entry: &tree::Entry| match &entry.kind {
+            Kind::File { hash, .. } => batch.holds(hash, entry.stamp.size),
+            _ => true,
+        };
+        Tree::load(hash, &self.blobs, &is_stored).ok()
+    }
+
+    fn usual_limits(&self) -> Limits {
+        let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+        if home.is_some_and(|home| self.workspace.root_of(&home).is_some()) { Limits::HOME } else { Limits::PROJECT }
+    }
+}
+
+impl Snapshot {
+    pub fn id(&self) -> SnapshotId {
+        SnapshotId { tree: self.tree.hash, taken_ms: self.taken_ms }
+    }
+
+    /// Every path that differs, each folder before what it holds.
+    pub fn changes_since(&self, earlier: &Snapshot) -> Vec<Change> {
+        compare::changes(&earlier.tree, &self.tree, earlier.taken_ms.saturating_mul(stamp::MILLISECOND))
+    }
+
+    /// A sentence for each cap that was hit, and for what could not be read. Empty for most workspaces.
+    pub fn gaps(&self) -> Vec<String> {
+        let mut gaps = BTreeMap::new();
+        find_gaps(&self.tree, Path::new(""), &mut gaps);
+        let describe = |(gap, (count, first)): (Gap, (usize, PathBuf))| {
+            format!("{} not captured, such as {}: {gap}.", counted(count, "path is", "paths are"), first.display())
+        };
+        gaps.into_iter().map(describe).collect()
+    }
+}
+
+fn find_gaps(tree: &Tree, folder: &Path, gaps: &mut BTreeMap<Gap, (usize, PathBuf)>) {
+    for entry in tree.entries.iter() {
+        match &entry.kind {
+            Kind::Folder(inner) => find_gaps(inner, &folder.join(&entry.name), gaps),
+            Kind::Uncaptured(gap @ (Gap::TooManyBytes | Gap::TooManyEntries | Gap::Unreadable)) => {
+                gaps.entry(*gap).or_insert_with(|| (0, folder.join(&entry.name))).0 += 1;
+            }
+            _ => {}
+        }
+    }
+}
