@@ -69,7 +69,7 @@ impl<'w> Walk<'w, '_> {
         self.require(faithful, node);
         let (mut succeeded, mut failed) = (folders.clone(), Folders::new());
         for pipeline in stages.chunk_by(|_, next| next.joint == "|") {
-            let on_failure = pipeline[0].joint == "||";
+            let on_failure = pipeline[0].joint == "||" && !failed.is_empty();
             let start = if on_failure { failed.clone() } else { succeeded.clone() };
             let first_part = self.judge.part_count();
             let mut end = start.clone();

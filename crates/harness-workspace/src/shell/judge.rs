@@ -173,7 +173,9 @@ impl<'a> Judge<'a> {
         self.warn(danger::of_running_output(self.calls(upstream.clone())));
         let printed =
             self.calls(upstream.end - 1..upstream.end).find(|call| matches!(&*call.program, "echo" | "printf"));
-        if let (Some(script), Some(mut part)) = (printed.map(|call| call.arguments.join(" ")), self.found.parts.pop()) {
+        if let Some(script) = printed.map(|call| call.arguments.join(" "))
+            && let Some(mut part) = self.found.parts.pop()
+        {
             self.nested(&script, Dialect::Bash, cwd, &mut part);
             self.found.parts.push(part);
         }

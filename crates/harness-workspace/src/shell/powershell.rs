@@ -142,6 +142,8 @@ fn word(letters: &mut Letters, obscure: &mut bool) -> Word {
             }
         }
     }
+    // In quotes, a parameter's name is an ordinary argument.
+    *obscure |= closed && word.text.starts_with('-') && !word.text.starts_with("--");
     *obscure |= quote.is_some() || word.text == "--%";
     word
 }

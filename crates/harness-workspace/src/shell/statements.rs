@@ -70,7 +70,8 @@ pub fn stages<'t>(statement: Node<'t>, source: &'t str) -> (Vec<Stage<'t>>, bool
                 stage.span.end = node.end_byte();
                 stage.redirections.push(node);
             }
-            _ => {
+            (_, previous) => {
+                faithful &= previous.is_none();
                 stages.push(Stage {
                     joint,
                     negated,
@@ -137,7 +138,7 @@ pub fn substitutions<'t>(nodes: impl IntoIterator<Item = Node<'t>>) -> Vec<Node<
     let mut found = Vec::new();
     while let Some(node) = pending.pop() {
         match node.kind() {
-            "command_substitution" | "process_substitution" => found.push(node),
+            "command_substitution" | "process_substitution" | "subshell" => found.push(node),
             "heredoc_redirect" => {
                 // What follows a here-document on its line is a stage of its own.
                 let right = node.child_by_field_name("right");

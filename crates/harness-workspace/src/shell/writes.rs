@@ -6,11 +6,7 @@ use super::{options::listed, wrappers::Call};
 
 /// Programs that change every operand, their options with a value that is no such path, and the operands to skip.
 const EVERY_OPERAND: &[(&str, &str, usize)] = &[
-    (
-        "rm rmdir unlink tee mv gzip gunzip bzip2 xz dos2unix unix2dos remove-item move-item rename-item clear-content",
-        "",
-        0,
-    ),
+    ("rm rmdir unlink tee gzip gunzip bzip2 xz dos2unix unix2dos remove-item rename-item clear-content", "", 0),
     ("touch", "-d -r -t", 0),
     ("mkdir mkfifo", "-m", 0),
     ("truncate shred", "-s -r -n", 0),
@@ -40,14 +36,15 @@ pub fn of(call: &Call, cwd: Option<&Path>) -> Vec<String> {
     if let Some((_, options)) = OUTPUT_OPTIONS.iter().find(|(names, _)| call.is(names)) {
         paths.extend(owned(&mut call.values(options)));
     }
-    paths.extend(match call.program.as_str() {
+    let changed = match call.program.as_str() {
         "cp" | "mv" | "ln" | "install" | "rsync" | "copy-item" | "move-item" => {
             let folder = call.values("-t --target-directory").next().filter(|_| call.is("cp mv ln install"));
-            copies(
-                operands(if call.is("install") { "-m -o -g -t" } else { "--target-directory --exclude" }),
-                folder,
-                cwd,
-            )
+            let sources = operands(if call.is("install") { "-m -o -g -t" } else { "--target-directory --exclude" });
+            if call.is("mv move-item") {
+                let moved = &sources[..sources.len().saturating_sub(usize::from(folder.is_none()))];
+                paths.extend(moved.iter().filter(|source| Some(source.as_str()) != folder).cloned());
+            }
+            copies(sources, folder, cwd)
         }
         // A mode such as `-x` looks like an option.
         "chmod" => operands("").into_iter().skip(usize::from(!call.has("rwx", ""))).collect(),
@@ -86,7 +83,8 @@ pub fn of(call: &Call, cwd: Option<&Path>) -> Vec<String> {
         }
         "git" => git(call, cwd),
         _ => Vec::new(),
-    });
+    };
+    paths.extend(changed);
     paths
 }
 

@@ -14,3 +14,5 @@ mod project;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod sandbox;
 mod search;
+#[cfg(unix)]
+mod shell;

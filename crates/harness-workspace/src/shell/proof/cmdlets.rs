@@ -33,7 +33,7 @@ impl Proof<'_> {
         let Some((_, takes, switches, parameters)) = CMDLETS.iter().find(|(names, ..)| listed(names, name)) else {
             return self.native(name, words, piped);
         };
-        // Files that come down a pipe would be opened. Only bare text is sure not to be one.
+        // A cmdlet that takes paths would open the files that come down a pipe.
         require(!piped || *takes == Takes::Text)?;
         let mut needs_pattern =
             *takes == Takes::PatternThenPaths && !words.iter().any(|it| it.text.eq_ignore_ascii_case("-pattern"));
@@ -42,10 +42,9 @@ impl Proof<'_> {
         while let Some(word) = words.next() {
             let option = word.text.to_ascii_lowercase();
             let path = if listed(parameters, &option) {
-                // In quotes, a parameter's name is an ordinary argument, and so is the word after it.
                 let value = &words.next()?.text;
-                require(!value.starts_with('-') && (*takes == Takes::Text || !value.contains(['/', '\\', ':'])))?;
-                self.cwd.as_ref()?.join(value).exists().then_some(value)
+                require(!value.starts_with('-') && (option == "-pattern" || !value.contains(['/', '\\', ':'])))?;
+                None
             } else if listed("-path -literalpath", &option) && *takes != Takes::Text {
                 Some(&words.next().filter(|it| it.is_literal())?.text)
             } else if option.starts_with('-') {
@@ -57,7 +56,7 @@ impl Proof<'_> {
                 require(word.is_literal())?;
                 Some(&word.text)
             };
-            if let Some(path) = path.filter(|_| *takes != Takes::Text) {
+            if let Some(path) = path {
                 has_path = true;
                 self.windows_path(path)?;
             }

@@ -121,7 +121,7 @@ impl Proof<'_> {
         let cwd = self.cwd.clone()?;
         let is_path =
             |word: &&Word| arguments.separator.is_none() && (cwd.join(&word.text).exists() || word.text.contains('*'));
-        require(revisions.iter().all(|word| is_path(word) && !word.text.contains(':')))?;
+        require(revisions.iter().all(|word| is_path(word) && !word.text.contains([':', '{'])))?;
         let mut question = vec!["ls-files", "--full-name", "--"];
         question.extend(arguments.operands.iter().map(|word| word.text.as_str()));
         self.git_files(checkout, checkout.ask(&question, "")?.lines())

@@ -112,7 +112,15 @@ impl<'p> Proof<'p> {
             Operands::Text => return Some(()),
             Operands::Commands => return require(arguments.operands.iter().all(|word| !word.text.contains('/'))),
             Operands::Date => return require(arguments.operands.iter().all(|word| word.text.starts_with('+'))),
-            Operands::Names => {
+            Operands::Tree
+                if arguments
+                    .option_words
+                    .iter()
+                    .any(|it| it.starts_with('-') && it.len() > 2 && it.contains(['L', 'I', 'P'])) =>
+            {
+                return None;
+            }
+            Operands::Names | Operands::Tree => {
                 arguments.operands.iter().for_each(|word| self.name(word));
                 return Some(());
             }

@@ -17,6 +17,8 @@ pub enum Operands {
     Date,
     /// It shows their names and metadata.
     Names,
+    /// Like `Names`, but in `-Lo 1 x` the value is the next word and `-o` is one more option.
+    Tree,
     /// It reads them.
     Files,
     /// It reads the first, and would write a second.
@@ -53,7 +55,7 @@ pub const PROGRAMS: &[Program] = &[
     program("ls", Operands::Names, "1aAbBcCdfFgGhiklmnopqQrRsStuUvxX",
         "all almost-all color? classify directory group-directories-first human-readable recursive reverse size sort? \
          time-style? full-time ignore?"),
-    program("tree", Operands::Names, "aCdDfFhinprstuL:I:P:", "dirsfirst gitignore noreport prune du charset: filelimit:"),
+    program("tree", Operands::Tree, "aCdDfFhinprstuL:I:P:", "dirsfirst gitignore noreport prune du charset: filelimit:"),
     program("du", Operands::Names, "achkmsxd:", "all apparent-size exclude: human-readable max-depth: summarize total"),
     program("df", Operands::Names, "hHikP", "human-readable"),
     program("stat", Operands::Names, "Lfc:", "format: printf: dereference terse"),
@@ -73,7 +75,6 @@ pub const PROGRAMS: &[Program] = &[
     program("fold", Operands::Files, "bsw:", ""),
     program("od", Operands::Files, "abcdxvA:j:N:t:", ""),
     program("hexdump", Operands::Files, "cCvn:s:", ""),
-    program("strings", Operands::Files, "an:", ""),
     program("file", Operands::Files, "biL", "brief mime mime-encoding mime-type"),
     program("md5sum sha1sum sha256sum sha512sum cksum", Operands::Files, "", ""),
     program("shasum", Operands::Files, "a:", ""),
@@ -87,7 +88,7 @@ pub const PROGRAMS: &[Program] = &[
         "brief color? exclude: ignore-all-space ignore-blank-lines ignore-case new-file recursive side-by-side \
          strip-trailing-cr suppress-common-lines unified?"),
     program("grep egrep fgrep", Operands::Grep, "0123456789abcEFGhHiIlLnoPqrRsvwxzA:B:C:e:f<m:",
-        "after-context: before-context: binary-files: color? colour? context? count exclude: exclude-dir: \
+        "after-context: before-context: binary-files: color? colour? count exclude: exclude-dir: \
          extended-regexp file< files-with-matches files-without-match fixed-strings ignore-case include: invert-match \
          line-number line-regexp max-count: no-filename no-messages null only-matching perl-regexp quiet recursive \
          regexp: text with-filename word-regexp"),
