@@ -22,13 +22,22 @@ pub struct Agent {
     pub(crate) front_end: FrontEnd,
     pub(crate) connections: Connections,
     config: Mutex<Arc<Config>>,
+    /// Kept while the folders stay the same, because it holds the snapshot cache.
+    store: Mutex<Option<Store>>,
     conversations: Mutex<HashMap<String, Arc<Conversation>>>,
 }
 
 impl Agent {
     pub fn new(home: Home, front_end: FrontEnd, config: Config) -> Arc<Self> {
         let config = Mutex::new(Arc::new(config));
-        Arc::new(Self { home, front_end, connections: Connections::default(), config, conversations: Mutex::default() })
+        Arc::new(Self {
+            home,
+            front_end,
+            connections: Connections::default(),
+            config,
+            store: Mutex::default(),
+            conversations: Mutex::default(),
+        })
     }
 
     /// Applies from the next task on.
@@ -108,6 +117,10 @@ impl Agent {
         self.conversation(conversation).map(|conversation| conversation.stop())
     }
 
+    pub fn stop_background_command(&self, conversation: &str, id: &str) -> Result<()> {
+        self.conversation(conversation)?.background.get(id).map(|job| job.stop.cancel())
+    }
+
     pub fn answer(&self, conversation: &str, approval: &str, decision: Decision) -> Result<()> {
         self.conversation(conversation)?.answer(approval, decision)
     }
@@ -117,12 +130,13 @@ impl Agent {
         blocking(move || conversation.diff_sides(&item, &absolute_path)).await
     }
 
-    /// Stops every task, and returns once each has recorded its end.
+    /// Stops every task and background command, and returns once each has recorded its end.
     pub async fn shut_down(&self) {
-        let conversations: Vec<_> = lock(&self.conversations).values().cloned().collect();
+        let conversations = self.open_conversations();
         conversations.iter().for_each(|conversation| conversation.stop());
         for conversation in conversations {
             conversation.idle().await;
+            conversation.background.stop_all().await;
         }
     }
 
@@ -132,7 +146,14 @@ impl Agent {
     }
 
     pub(crate) fn store(&self) -> Result<Store> {
-        Ok(Store::new(&self.home, self.config().workspace.as_ref().map_err(Error::clone)?))
+        let (config, mut store) = (self.config(), lock(&self.store));
+        let workspace = config.workspace.as_ref().map_err(Error::clone)?;
+        store.take_if(|store| store.workspace.roots() != workspace.roots());
+        Ok(store.get_or_insert_with(|| Store::new(&self.home, workspace)).clone())
+    }
+
+    pub(crate) fn open_conversations(&self) -> Vec<Arc<Conversation>> {
+        lock(&self.conversations).values().cloned().collect()
     }
 
     pub(crate) fn conversation(&self, id: &str) -> Result<Arc<Conversation>> {

@@ -1,6 +1,9 @@
 //! What the user chose for one workspace. It is kept outside the workspace, where a project cannot write it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use harness_protocol::{Mode, ProjectGrant};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +15,9 @@ use crate::{home, jsonc};
 pub(crate) struct Choices {
     /// The instruction files to send. `None` means all that are found.
     pub pinned_instructions: Option<Vec<PathBuf>>,
+    pub mode: Option<Mode>,
+    /// The hash that was accepted for each of the project's power-granting files.
+    pub accepted: BTreeMap<String, String>,
 }
 
 #[derive(Clone)]
@@ -20,6 +26,10 @@ pub(crate) struct ChoicesFile(pub PathBuf);
 impl ChoicesFile {
     pub fn read(&self) -> Result<Choices> {
         Ok(jsonc::read(&self.0)?.unwrap_or_default())
+    }
+
+    pub fn accept(&self, grant: &ProjectGrant) -> Result<()> {
+        self.update(|choices| drop(choices.accepted.insert(grant.absolute_path.clone(), grant.hash.clone())))
     }
 
     pub fn update(&self, change: impl FnOnce(&mut Choices)) -> Result<()> {

@@ -21,6 +21,8 @@ pub struct Config {
     pub problems: Vec<Notice>,
     /// The mode that the user chose for this run.
     pub mode: Option<Mode>,
+    /// Whether the project's power-granting files are accepted for this run, as they are at its start.
+    pub trust: bool,
 }
 
 impl Config {
@@ -31,7 +33,14 @@ impl Config {
         } else {
             Workspace::open(roots, settings.allow_outside_workspace).map_err(Error::from)
         };
-        Self { settings, workspace, proxy: Proxy { url: proxy.url, no_proxy: proxy.no_proxy }, problems, mode: None }
+        Self {
+            settings,
+            workspace,
+            proxy: Proxy { url: proxy.url, no_proxy: proxy.no_proxy },
+            problems,
+            mode: None,
+            trust: false,
+        }
     }
 
     pub fn settings(&self) -> &Settings {

@@ -1,7 +1,6 @@
 //! Where the host keeps its own state, outside every workspace.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use harness_workspace::checkpoint::Hash;
@@ -42,22 +41,8 @@ impl Home {
     }
 }
 
-/// Makes a folder, and any missing parents, that the user alone can enter.
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = std::fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
 /// Replaces one of the host's own files, whole or not at all.
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || -> io::Result<()> {
-        create_private_folder(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        io::Write::write_all(&mut file, bytes)?;
-        Ok(file.persist(path).map(drop)?)
-    };
-    write().map_err(|error| Error::new(format!("{} could not be saved: {error}.", path.display())))
+    let written = harness_workspace::private::replace_file(path, bytes);
+    written.map_err(|error| Error::new(format!("{} could not be saved: {error}.", path.display())))
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_model::{Message, Request};
-use harness_protocol::{Fix, InstructionFiles, Notice};
+use harness_protocol::{Fix, InstructionFiles, Level, Notice, SandboxMode};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
@@ -45,6 +45,14 @@ impl Agent {
         let mut findings = Vec::new();
         let checked = async { check_model(&self.rehearse(conversation).await?, &mut findings).await }.await;
         findings.extend(checked.err().map(|error| error.0));
+        let settings = &self.config().settings;
+        let sandbox = crate::permissions::sandbox::state(settings);
+        let level = match (sandbox.on, settings.sandbox_mode) {
+            (true, _) => Level::Info,
+            (false, SandboxMode::Required) => Level::Error,
+            (false, _) => Level::Warning,
+        };
+        findings.push(Notice { level, ..Notice::info(format!("Sandbox: {}", sandbox.detail)) });
         findings
     }
 

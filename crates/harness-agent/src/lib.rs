@@ -4,6 +4,7 @@
 //! here, and this crate knows nothing of stdio, JSON-RPC framing or terminals.
 
 mod agent;
+mod background;
 mod choices;
 mod compaction;
 mod config;
@@ -15,6 +16,7 @@ mod error;
 mod front_end;
 mod front_matter;
 mod home;
+mod hooks;
 mod inspect;
 mod instructions;
 mod jsonc;
@@ -23,6 +25,7 @@ mod prompt;
 mod runtime;
 mod task;
 mod tools;
+mod tracking;
 
 pub use agent::Agent;
 pub use config::Config;

@@ -24,8 +24,10 @@ pub enum Command {
     Compact(CompactOptions),
     /// Print what a task would send ahead of your words: the system message, the context and the tools.
     Context(ContextOptions),
-    /// Check the endpoint, key, model and window. It sends the model one tiny request.
+    /// Check the endpoint, key, model, window and sandbox. It sends the model one tiny request.
     Doctor(Setup),
+    /// Review the project's files that grant power, and accept them until they change.
+    Trust(Setup),
     /// Speak JSON-RPC on stdio, for the VS Code extension.
     Serve,
 }
@@ -39,7 +41,10 @@ pub struct RunOptions {
     /// How much runs without asking: ask, accept_edits, plan, no_ask or bypass.
     #[arg(long, value_parser = parse_mode)]
     pub mode: Option<Mode>,
-    /// Ask nothing: the same as --mode bypass.
+    /// Accept, for this run, the project's allow rules, hooks and MCP servers.
+    #[arg(long)]
+    pub trust: bool,
+    /// The same as --mode bypass --trust.
     #[arg(long, conflicts_with = "mode")]
     pub auto: bool,
     #[command(flatten)]

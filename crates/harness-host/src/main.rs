@@ -28,6 +28,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Compact(options) => terminal::compact(options).await,
             Command::Context(options) => terminal::context(options).await,
             Command::Doctor(setup) => terminal::doctor(setup).await,
+            Command::Trust(setup) => terminal::trust(setup).await,
             Command::Serve => serve::serve().await.map(|()| Exit::Done),
         }
     });

@@ -17,6 +17,26 @@ crate::wire! {
         Info,
     }
 
+    pub struct Location {
+        pub path: String,
+        pub line: u32,
+        /// In UTF-16 units.
+        pub column: u32,
+    }
+
+    #[serde(tag = "kind")]
+    pub enum SymbolQuery {
+        Workspace { name: String },
+        Definition { at: Location },
+        References { at: Location },
+    }
+
+    pub struct Symbol {
+        pub at: Location,
+        /// The line that it is on, or its kind and name.
+        pub text: String,
+    }
+
     #[derive(Default)]
     pub struct EditorState {
         pub active_file: Option<String>,

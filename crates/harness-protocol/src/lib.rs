@@ -3,6 +3,7 @@
 //! This crate does no I/O. The extension's TypeScript types, its manifest's settings and `docs/settings.md` are
 //! generated from it, and a test fails when they drift.
 
+mod approval;
 mod context;
 mod diff;
 mod editor;
@@ -14,6 +15,7 @@ mod settings;
 mod status;
 mod transcript;
 
+pub use approval::*;
 pub use context::*;
 pub use diff::*;
 pub use editor::*;

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    CompactionRequest, Decision, Diagnostic, DiffSides, EditorState, EndpointInfo, InstructionFiles, ModelInfo, Notice,
-    SettingLayers, Snapshot,
+    CompactionRequest, Decision, Diagnostic, DiffSides, EditorState, EndpointInfo, InstructionFiles, Mode, ModelInfo,
+    Notice, PermissionState, SettingLayers, Snapshot, Symbol, SymbolQuery,
 };
 
 /// The one notification from host to client. Its parameters are an [`Event`](crate::Event).
@@ -50,6 +50,10 @@ requests! { host_requests:
     "conversation/stop" StopTask -> ();
     "approval/answer" AnswerApproval -> ();
     "diff/sides" GetDiffSides -> DiffSides;
+    "permissions/describe" DescribePermissions -> PermissionState;
+    "permissions/setMode" SetMode -> PermissionState;
+    "permissions/accept" AcceptProjectFile -> PermissionState;
+    "background/stop" StopBackgroundCommand -> ();
     "image/check" Attachment -> ();
     "image/get" GetImage -> String;
     "instructions/list" ListInstructions -> InstructionFiles;
@@ -64,6 +68,10 @@ requests! { client_requests:
     "editor/state" GetEditorState -> EditorState;
     "editor/unsavedText" GetUnsavedText -> Option<String>;
     "editor/diagnostics" GetDiagnostics -> Vec<Diagnostic>;
+    "editor/encoding" GetEncoding -> Option<String>;
+    "editor/save" SaveDocument -> ();
+    "editor/savedFiles" GetSavedFiles -> Vec<String>;
+    "editor/symbols" FindSymbols -> Vec<Symbol>;
     "editor/reveal" Reveal -> ();
 }
 
@@ -124,6 +132,24 @@ crate::wire! {
         pub text: String,
         #[serde(default)]
         pub images: Vec<Attachment>,
+    }
+
+    pub struct DescribePermissions {}
+
+    /// Remembers a mode for this workspace. It applies to running tasks too.
+    pub struct SetMode {
+        /// Null goes back to the workspace's default.
+        pub mode: Option<Mode>,
+    }
+
+    /// Accepts what one of `PermissionState.unaccepted` grants.
+    pub struct AcceptProjectFile {
+        pub hash: String,
+    }
+
+    pub struct StopBackgroundCommand {
+        pub conversation: String,
+        pub id: String,
     }
 
     /// An image file. As a request, it fails with the reason if the file cannot be attached.
@@ -196,6 +222,28 @@ crate::wire! {
     pub struct GetDiagnostics {
         /// Null for the whole workspace.
         pub path: Option<String>,
+        /// A file that the host is about to change, or just has. The editor first has its language server look at the
+        /// file as it is on disk, and waits briefly for that.
+        pub settle: Option<String>,
+    }
+
+    /// The encoding that the user has named for a file that is not UTF-8, or null.
+    pub struct GetEncoding {
+        pub path: String,
+    }
+
+    /// Saves an open document. It fails if the document stays unsaved.
+    pub struct SaveDocument {
+        pub path: String,
+    }
+
+    /// The files that the user has saved, made, renamed or deleted in the editor since a time, in Unix milliseconds.
+    pub struct GetSavedFiles {
+        pub since_ms: u64,
+    }
+
+    pub struct FindSymbols {
+        pub query: SymbolQuery,
     }
 
     pub struct Reveal {

@@ -57,6 +57,7 @@ choices! {
     EditPolicy { Ask = "ask", Auto = "auto" }
     CommandPolicy { AutoSafe = "auto-safe", Ask = "ask", AutoAll = "auto-all", DenyAll = "deny-all" }
     LineEndings { Auto = "auto", Lf = "lf", Crlf = "crlf", Cr = "cr", Native = "native" }
+    SandboxMode { Auto = "auto", Required = "required", Off = "off" }
     /// How much runs without asking.
     Mode { Ask = "ask", AcceptEdits = "accept_edits", Plan = "plan", NoAsk = "no_ask", Bypass = "bypass" }
 }
@@ -167,6 +168,16 @@ settings! {
     User "commandPolicy" command_policy: CommandPolicy = CommandPolicy::AutoSafe;
     /// Let the file tools reach paths outside the workspace folders.
     User "allowOutsideWorkspace" allow_outside_workspace: bool = false;
+    /// Ask about commands on the hard deny-list, in every mode, instead of refusing them.
+    User "allowDangerousCommands" allow_dangerous_commands: bool = false;
+    /// Apply the rules in `.harness/permissions.json`, and your own for the workspace.
+    User "permissions.enabled" permissions_enabled: bool = true;
+    /// `auto` confines commands where the OS offers a sandbox. `required` runs none without one.
+    User "sandbox.mode" sandbox_mode: SandboxMode = SandboxMode::Auto;
+    /// Let sandboxed commands use the network.
+    User "sandbox.network" sandbox_network: bool = true;
+    /// Further folders that sandboxed commands may write to.
+    User "sandbox.writablePaths" sandbox_writable_paths: Vec<String> = Vec::new();
     /// How long a command may run, in milliseconds, unless the model asks for another limit.
     Workspace "commandTimeoutMs" command_timeout_ms: u64 = 120_000;
     /// The largest file that the tools read, search or edit, in bytes.

@@ -11,6 +11,14 @@ crate::wire! {
         pub usage: Usage,
         /// Null until a task has run.
         pub context: Option<ContextMeter>,
+        /// The background commands that are running.
+        pub background: Vec<BackgroundCommand>,
+    }
+
+    pub struct BackgroundCommand {
+        pub id: String,
+        pub command: String,
+        pub since_ms: u64,
     }
 
     pub struct Activity {

@@ -1,6 +1,6 @@
 //! The items of a conversation, and the events that keep a front end's copy of them current.
 
-use crate::{Diff, FileSummary, Status, Usage};
+use crate::{Approval, FileSummary, Status, Usage};
 
 crate::wire! {
     /// Everything needed to draw a conversation. Events with a higher `seq` follow it.
@@ -66,6 +66,10 @@ crate::wire! {
         pub duration_ms: Option<u64>,
         /// The question that the call is waiting on.
         pub approval: Option<Approval>,
+        /// The rule that let the call run unasked.
+        pub allowed_by: Option<String>,
+        /// What a revert cannot take back of this call.
+        pub irreversible: Option<String>,
         /// The files that the call changed. `diff/sides` opens each.
         pub changes: Vec<FileSummary>,
     }
@@ -92,28 +96,6 @@ crate::wire! {
         Cancelled,
     }
 
-    pub struct Approval {
-        /// Names this exact proposal. An answer to any other id is refused.
-        pub id: String,
-        /// Why this call asks, when there is more to it than the mode.
-        pub reason: Option<String>,
-        pub proposal: Proposal,
-    }
-
-    #[serde(tag = "kind", rename_all_fields = "camelCase")]
-    pub enum Proposal {
-        Edit { file: FileSummary, diff: Diff },
-        Command { command: String, cwd: String },
-        Read { path: String },
-    }
-
-    #[serde(tag = "kind")]
-    pub enum Decision {
-        Approve,
-        /// The note, if any, goes to the model.
-        Reject { note: Option<String> },
-    }
-
     pub struct Notice {
         pub level: Level,
         pub text: String,
@@ -134,6 +116,9 @@ crate::wire! {
         ChooseModel,
         UseOfflinePlanner,
         ChooseInstructions,
+        /// Show `PermissionState.unaccepted`.
+        ReviewProject,
+        RevertLastTask,
         /// `key` is the setting without its `codingHarness.` prefix.
         OpenSetting { key: String },
         OpenFile { path: String, line: Option<u32> },

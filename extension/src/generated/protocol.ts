@@ -14,6 +14,10 @@ export interface HostRequests {
   "conversation/stop": { params: StopTask; result: null };
   "approval/answer": { params: AnswerApproval; result: null };
   "diff/sides": { params: GetDiffSides; result: DiffSides };
+  "permissions/describe": { params: DescribePermissions; result: PermissionState };
+  "permissions/setMode": { params: SetMode; result: PermissionState };
+  "permissions/accept": { params: AcceptProjectFile; result: PermissionState };
+  "background/stop": { params: StopBackgroundCommand; result: null };
   "image/check": { params: Attachment; result: null };
   "image/get": { params: GetImage; result: string };
   "instructions/list": { params: ListInstructions; result: InstructionFiles };
@@ -29,8 +33,17 @@ export interface ClientRequests {
   "editor/state": { params: GetEditorState; result: EditorState };
   "editor/unsavedText": { params: GetUnsavedText; result: string | null };
   "editor/diagnostics": { params: GetDiagnostics; result: Array<Diagnostic> };
+  "editor/encoding": { params: GetEncoding; result: string | null };
+  "editor/save": { params: SaveDocument; result: null };
+  "editor/savedFiles": { params: GetSavedFiles; result: Array<string> };
+  "editor/symbols": { params: FindSymbols; result: Array<Symbol> };
   "editor/reveal": { params: Reveal; result: null };
 }
+
+/**
+ * Accepts what one of `PermissionState.unaccepted` grants.
+ */
+export type AcceptProjectFile = { hash: string, };
 
 export type Activity = { phase: Phase,
 /**
@@ -42,6 +55,16 @@ label: string,
  */
 sinceMs: number, };
 
+export type AllowOption = {
+/**
+ * Completes "Always allow …".
+ */
+label: string,
+/**
+ * The rule that would be written. Null when the choice lasts only for this conversation.
+ */
+rule: string | null, };
+
 export type AnswerApproval = { conversation: string, approval: string, decision: Decision, };
 
 export type Approval = {
@@ -52,12 +75,18 @@ id: string,
 /**
  * Why this call asks, when there is more to it than the mode.
  */
-reason: string | null, proposal: Proposal, };
+reason: string | null, proposal: Proposal,
+/**
+ * The ways to allow such a call from now on.
+ */
+always: Array<AllowOption>, };
 
 /**
  * An image file. As a request, it fails with the reason if the file cannot be attached.
  */
 export type Attachment = { name: string, base64: string, };
+
+export type BackgroundCommand = { id: string, command: string, sinceMs: number, };
 
 export type ChangeKind = "create" | "modify" | "delete";
 
@@ -107,12 +136,14 @@ calibration: number,
  */
 reservedOutput: number, };
 
-export type Decision = { "kind": "approve" } | { "kind": "reject", note: string | null, };
+export type Decision = { "kind": "approve" } | { "kind": "allowAlways", option: number, inProject: boolean, } | { "kind": "approveHunks", hunks: Array<number>, } | { "kind": "approveEdited", text: string, } | { "kind": "reject", note: string | null, };
 
 /**
  * What the endpoint says of the chosen model.
  */
 export type DescribeModel = Record<symbol, never>;
+
+export type DescribePermissions = Record<symbol, never>;
 
 export type Diagnostic = { path: string, line: number, column: number, severity: Severity, message: string, source: string | null, };
 
@@ -167,7 +198,9 @@ export type FileSummary = {
  */
 path: string, absolutePath: string, kind: ChangeKind, added: number, removed: number, };
 
-export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "chooseInstructions" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
+export type FindSymbols = { query: SymbolQuery, };
+
+export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "chooseInstructions" } | { "kind": "reviewProject" } | { "kind": "revertLastTask" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
 
 /**
  * The key stored for an origin. Asked at the start of each task.
@@ -184,7 +217,12 @@ export type GetDiagnostics = {
 /**
  * Null for the whole workspace.
  */
-path: string | null, };
+path: string | null,
+/**
+ * A file that the host is about to change, or just has. The editor first has its language server look at the
+ * file as it is on disk, and waits briefly for that.
+ */
+settle: string | null, };
 
 /**
  * Both sides of what an item proposes or changed.
@@ -198,9 +236,19 @@ item: string, absolutePath: string, };
 export type GetEditorState = Record<symbol, never>;
 
 /**
+ * The encoding that the user has named for a file that is not UTF-8, or null.
+ */
+export type GetEncoding = { path: string, };
+
+/**
  * An image of a user item, as a `data:` URL.
  */
 export type GetImage = { conversation: string, image: string, };
+
+/**
+ * The files that the user has saved, made, renamed or deleted in the editor since a time, in Unix milliseconds.
+ */
+export type GetSavedFiles = { sinceMs: number, };
 
 /**
  * The text of an open document, or null unless it has unsaved changes.
@@ -269,6 +317,19 @@ export type ListInstructions = Record<symbol, never>;
  */
 export type ListModels = Record<symbol, never>;
 
+export type Location = { path: string, line: number,
+/**
+ * In UTF-16 units.
+ */
+column: number, };
+
+/**
+ * How much runs without asking.
+ */
+export type Mode = "ask" | "accept_edits" | "plan" | "no_ask" | "bypass";
+
+export type ModeOrigin = "default" | "project" | "remembered" | "commandLine";
+
 /**
  * A model as its endpoint describes it. Null means that the endpoint does not say.
  */
@@ -291,6 +352,20 @@ id: string | null, };
 
 export type Outcome = "done" | "failed" | "stoppedShort" | "cancelled" | "interrupted";
 
+export type PermissionState = { mode: Mode, origin: ModeOrigin,
+/**
+ * The mode that applies when the user has chosen none.
+ */
+workspaceDefault: Mode, sandbox: SandboxState,
+/**
+ * The project's files that would grant power and are not accepted as they now are.
+ */
+unaccepted: Array<ProjectGrant>, projectRulesPath: string, userRulesPath: string,
+/**
+ * What would stop a task, such as a broken rules file.
+ */
+problem: Notice | null, };
+
 export type Phase = "waiting" | "thinking" | "answering" | "tool" | "approval" | "compacting";
 
 export type PinInstructions = {
@@ -304,7 +379,17 @@ paths: Array<string> | null, };
  */
 export type PreviewContext = { conversation: string, };
 
-export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, } | { "kind": "read", path: string, };
+export type ProjectGrant = { path: string, absolutePath: string,
+/**
+ * What accepting it would allow, one line each.
+ */
+grants: Array<string>,
+/**
+ * Names this exact content.
+ */
+hash: string, };
+
+export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, };
 
 export type Provider = "openai" | "anthropic" | "mock";
 
@@ -315,6 +400,17 @@ export type ProxySettings = { url: string, noProxy: Array<string>, };
 
 export type Reveal = { path: string, line: number | null, };
 
+export type SandboxState = { on: boolean,
+/**
+ * What confines commands, or why nothing does.
+ */
+detail: string, };
+
+/**
+ * Saves an open document. It fails if the document stays unsaved.
+ */
+export type SaveDocument = { path: string, };
+
 /**
  * The non-empty selection in the active file.
  */
@@ -324,6 +420,15 @@ export type Selection = { startLine: number, endLine: number, text: string, };
  * Starts a task, and returns as soon as it has begun.
  */
 export type SendMessage = { conversation: string, text: string, images: Array<Attachment>, };
+
+/**
+ * Remembers a mode for this workspace. It applies to running tasks too.
+ */
+export type SetMode = {
+/**
+ * Null goes back to the workspace's default.
+ */
+mode: Mode | null, };
 
 /**
  * The values that were set explicitly, by key without the `codingHarness.` prefix.
@@ -353,9 +458,23 @@ usage: Usage,
 /**
  * Null until a task has run.
  */
-context: ContextMeter | null, };
+context: ContextMeter | null,
+/**
+ * The background commands that are running.
+ */
+background: Array<BackgroundCommand>, };
+
+export type StopBackgroundCommand = { conversation: string, id: string, };
 
 export type StopTask = { conversation: string, };
+
+export type Symbol = { at: Location,
+/**
+ * The line that it is on, or its kind and name.
+ */
+text: string, };
+
+export type SymbolQuery = { "kind": "workspace", name: string, } | { "kind": "definition", at: Location, } | { "kind": "references", at: Location, };
 
 export type TaskEnd = { outcome: Outcome,
 /**
@@ -388,6 +507,14 @@ output: string, durationMs: number | null,
  * The question that the call is waiting on.
  */
 approval: Approval | null,
+/**
+ * The rule that let the call run unasked.
+ */
+allowedBy: string | null,
+/**
+ * What a revert cannot take back of this call.
+ */
+irreversible: string | null,
 /**
  * The files that the call changed. `diff/sides` opens each.
  */

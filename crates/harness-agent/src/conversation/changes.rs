@@ -6,7 +6,8 @@ use harness_protocol::{ChangeKind, DiffSides, FileSummary};
 use harness_workspace::checkpoint::{Change, PathState};
 use harness_workspace::{Workspace, diff, text};
 
-use super::record::{Entry, Record};
+use super::record::{Changed, Entry, Record};
+use super::state::State;
 use super::store::Store;
 use crate::error::{Error, Result};
 
@@ -15,26 +16,38 @@ pub(super) fn last_task(entries: &[Entry]) -> &[Entry] {
     &entries[entries.iter().rposition(|entry| matches!(entry.record, Record::Task(_))).unwrap_or(entries.len())..]
 }
 
-/// Each path's first before and last after. A path that ends as it began is left out.
-pub(super) fn net(entries: &[Entry]) -> Vec<Change> {
-    let mut net = BTreeMap::new();
-    for entry in entries {
-        let Record::Result(result) = &entry.record else { continue };
-        for change in &result.changes {
-            net.entry(&change.path).or_insert_with(|| change.clone()).after = change.after.clone();
-        }
-    }
-    net.into_values().filter(|change| change.before != change.after).collect()
+/// The steps among `entries` that changed something.
+pub(super) fn steps(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &Changed> {
+    entries.iter().filter_map(|entry| if let Record::Changed(changed) = &entry.record { Some(changed) } else { None })
 }
 
-/// The changes behind a tool card, or behind the end of a task.
-pub(super) fn of_item(entries: &[Entry], item: &str) -> Vec<Change> {
-    let found = entries.iter().enumerate().rev().find_map(|(position, entry)| match &entry.record {
-        Record::Result(result) if result.call.item == item => Some(result.changes.clone()),
-        Record::End { .. } if item.parse() == Ok(entry.id) => Some(net(last_task(&entries[..position]))),
-        _ => None,
-    });
-    found.unwrap_or_default()
+/// Each path's first before and last after. A path that ends as it began is left out.
+pub(super) fn net<'a>(steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
+    let mut net = BTreeMap::new();
+    for change in steps.flat_map(|step| &step.changes) {
+        net.entry(&change.path).or_insert_with(|| change.clone()).after = change.after.clone();
+    }
+    net.into_values()
+        .filter(|change| change.before != change.after || matches!(change.after, PathState::NotCaptured { .. }))
+        .collect()
+}
+
+/// The steps behind a tool card, or behind the end of a task.
+pub(super) fn steps_of_item<'a>(entries: &'a [Entry], item: &str) -> Vec<&'a Changed> {
+    let id = item.split('.').next().and_then(|id| id.parse().ok());
+    let Some(position) = entries.iter().rposition(|entry| Some(entry.id) == id) else { return Vec::new() };
+    match entries[position].record {
+        Record::End { .. } => steps(last_task(&entries[..position])).collect(),
+        _ => steps(&entries[position..])
+            .filter(|step| step.call.as_ref().is_some_and(|call| call.item == item))
+            .collect(),
+    }
+}
+
+impl State {
+    pub fn changes_of_call(&self, item: &str) -> Vec<Change> {
+        net(steps_of_item(&self.entries, item).into_iter())
+    }
 }
 
 pub(crate) fn summary(
@@ -72,6 +85,16 @@ impl Store {
                 .then(|| summary(&self.workspace, &change.path, before.as_deref(), after.as_deref()))
         });
         rows.collect()
+    }
+
+    pub fn describe_uncaptured(&self, changes: &[Change]) -> Option<String> {
+        let is_uncaptured = |change: &&Change| {
+            [&change.before, &change.after].iter().any(|state| matches!(state, PathState::NotCaptured { .. }))
+        };
+        let names: Vec<_> =
+            changes.iter().filter(is_uncaptured).take(5).map(|change| self.workspace.display(&change.path)).collect();
+        (!names.is_empty())
+            .then(|| format!("Revert cannot undo the change to what is not captured: {}.", names.join(", ")))
     }
 
     pub(super) fn sides(&self, change: &Change) -> Result<DiffSides> {

@@ -1,10 +1,10 @@
 //! Ends a task so that every call has exactly one result, whether it finished, was stopped, or its host died.
 
 use harness_protocol::{Outcome, ToolStatus};
-use harness_workspace::checkpoint::Change;
+use tokio_util::sync::CancellationToken;
 
-use super::changes::{last_task, net};
-use super::record::{CallRef, CallResult, Entry, Record};
+use super::changes::{last_task, net, steps};
+use super::record::{CallRef, CallResult, Changed, Entry, Record};
 use super::state::State;
 use super::store::Store;
 use crate::error::Result;
@@ -22,36 +22,58 @@ impl State {
         }
         let died = outcome == Outcome::Interrupted;
         let at = self.entries.last().filter(|_| died).map_or_else(now_ms, |entry| entry.at);
-        for (position, (call, intent)) in unanswered(last_task(&self.entries)).into_iter().enumerate() {
+        if let Some(changed) = unsettled(&self.entries, store) {
+            self.push_at(at, Record::Changed(changed));
+        }
+        for (position, call) in unanswered(last_task(&self.entries)).into_iter().enumerate() {
             let text = if died && position == 0 {
                 "Interrupted: the host stopped. This call may have run in part or in full; check before repeating it."
             } else {
                 "Not run: the task ended first."
             };
-            let changes = store.workspace.settle(&intent, &store.blobs);
-            let files = store.summaries(&changes);
-            let record =
-                Record::Result(CallResult { changes, files, ..CallResult::new(call, ToolStatus::Cancelled, text) });
-            let id = self.reserve_id();
-            self.push(Entry { id, at, record });
+            let files = store.summaries(&self.changes_of_call(&call.item));
+            self.push_at(
+                at,
+                Record::Result(CallResult { files, ..CallResult::new(call, ToolStatus::Cancelled, text) }),
+            );
         }
-        let files = store.summaries(&net(last_task(&self.entries)));
-        let id = self.reserve_id();
-        self.push(Entry { id, at, record: Record::End { outcome, files } });
+        let files = store.summaries(&net(steps(last_task(&self.entries))));
+        self.push_at(at, Record::End { outcome, files });
         self.save()
+    }
+
+    fn push_at(&mut self, at: u64, record: Record) {
+        let id = self.reserve_id();
+        self.push(Entry { id, at, record });
     }
 }
 
-/// The calls that have no result, each with the changes that it was about to make.
-fn unanswered(task: &[Entry]) -> Vec<(CallRef, Vec<Change>)> {
+/// What became of a step that was announced and never confirmed, as the disk now tells it.
+fn unsettled(entries: &[Entry], store: &Store) -> Option<Changed> {
+    let is_about_files = |record: &&Record| {
+        matches!(record, Record::Intent { .. } | Record::Watch { .. } | Record::Changed(_) | Record::Task(_))
+    };
+    let (call, changes, uncertain) = match entries.iter().map(|entry| &entry.record).rfind(is_about_files)? {
+        Record::Intent { call, changes } => (call, store.workspace.settle(changes, &store.blobs), false),
+        Record::Watch { call, snapshot } => {
+            let tracker = &store.tracking.tracker;
+            let both =
+                tracker.load(snapshot).and_then(|before| Ok((before, tracker.snapshot(&CancellationToken::new())?)));
+            let (before, after) =
+                both.inspect_err(|error| tracing::warn!(%error, "an interrupted step's changes are unknown")).ok()?;
+            (call, after.changes_since(&before), true)
+        }
+        _ => return None,
+    };
+    Some(Changed { call: call.clone(), changes, uncertain, seen: None })
+}
+
+fn unanswered(task: &[Entry]) -> Vec<CallRef> {
     let mut open = Vec::new();
     for entry in task {
         match &entry.record {
-            Record::Reply { reply, .. } => open.extend(CallRef::all(entry.id, reply).map(|call| (call, Vec::new()))),
-            Record::Intent { call, changes } => {
-                open.iter_mut().filter(|(open, _)| open == call).for_each(|(_, intent)| intent.clone_from(changes));
-            }
-            Record::Result(result) => open.retain(|(call, _)| *call != result.call),
+            Record::Reply { reply, .. } => open.extend(CallRef::all(entry.id, reply)),
+            Record::Result(result) => open.retain(|call| *call != result.call),
             _ => {}
         }
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use harness_model::{Block, Content, Image, Message, ToolResult};
 use harness_protocol::ToolStatus;
-use harness_workspace::checkpoint::{BlobStore, Hash};
+use harness_workspace::checkpoint::{BlobStore, Hash, PathState};
 
-use super::record::{Attached, Entry, Record, Setup};
+use super::record::{Attached, Entry, Record, Seen, Setup};
 use crate::tools::shorten;
 
 const TOKENS_PER_IMAGE: u64 = 800;
@@ -32,10 +32,17 @@ pub(crate) struct History {
     /// The user's latest message, among the originals.
     pub request: usize,
     pub setup: Option<Setup>,
-    /// The content that the model last read or wrote, by absolute path.
-    pub seen: HashMap<String, Hash>,
+    /// What the model knows of each file that it has read or written, by absolute path.
+    pub known: HashMap<String, Known>,
     /// The nested instruction files that the active messages hold.
     pub attached: Vec<Hash>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Known {
+    Text(Hash),
+    /// Its own command or hook has since left these bytes there.
+    RewrittenByCommand(Hash),
 }
 
 #[derive(Clone)]
@@ -104,7 +111,7 @@ impl History {
             Record::Nudge { text } => self.push(Message::user(text), None),
             Record::Reply { reply, .. } => self.push(Message::Assistant(reply.clone()), None),
             Record::Result(result) => {
-                self.seen.extend(result.seen.clone().map(|seen| (seen.path, seen.hash)));
+                self.learn(result.seen.as_ref());
                 let attached = self.attach(&result.attached);
                 let message = |text: &str| {
                     Message::ToolResult(Arc::new(ToolResult {
@@ -116,9 +123,31 @@ impl History {
                 let collapsed = (result.text.len() > COLLAPSE_ABOVE_BYTES).then(|| message(&collapse(&result.text)));
                 self.push(message(&result.text), collapsed);
             }
+            Record::Changed(changed) => {
+                for change in &changed.changes {
+                    let path = change.path.to_string_lossy();
+                    match (&change.after, self.known.get_mut(&*path)) {
+                        (PathState::File { hash, .. }, Some(known)) if !changed.uncertain => {
+                            *known = Known::RewrittenByCommand(*hash)
+                        }
+                        (PathState::Absent, _) => drop(self.known.remove(&*path)),
+                        _ => {}
+                    }
+                }
+                self.learn(changed.seen.as_ref());
+            }
+            Record::Withdrawn => {
+                self.originals.pop();
+                Arc::make_mut(&mut self.active).pop();
+                self.size = Size::of(self.active.iter());
+            }
             Record::Collapse { before } => self.collapse(*before),
             Record::Summary(summary) => self.summarize(summary.before, &summary.text),
-            Record::Intent { .. } | Record::Notice(_) | Record::Spent(_) | Record::End { .. } => {}
+            Record::Intent { .. }
+            | Record::Watch { .. }
+            | Record::Notice(_)
+            | Record::Spent(_)
+            | Record::End { .. } => {}
         }
     }
 
@@ -136,6 +165,10 @@ impl History {
         (self.summarized_before, self.summary) = (before.min(self.originals.len()), Some(text.to_owned()));
         self.attached.clear();
         self.rebuild();
+    }
+
+    fn learn(&mut self, seen: Option<&Seen>) {
+        self.known.extend(seen.map(|seen| (seen.path.clone(), Known::Text(seen.hash))));
     }
 
     fn collapse(&mut self, before: usize) {

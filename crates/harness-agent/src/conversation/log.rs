@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Entry, FORMAT, Header};
 use crate::error::{Error, Result};
-use crate::home::create_private_folder;
 
 pub(super) const LOG_FILE: &str = "log.jsonl";
 
@@ -66,6 +65,10 @@ impl Log {
         Ok(fresh)
     }
 
+    pub fn is_locked(&self) -> bool {
+        self.writer.is_some()
+    }
+
     pub fn unlock(&mut self) {
         self.writer = None;
     }
@@ -94,7 +97,7 @@ impl Log {
     #[expect(clippy::disallowed_methods, reason = "the log is the host's own state")]
     fn open_writer(&self) -> Result<Writer, TryLockError> {
         let open = |path| OpenOptions::new().create(true).truncate(false).write(true).open(path);
-        create_private_folder(&self.folder).map_err(TryLockError::Error)?;
+        harness_workspace::private::create_folder(&self.folder).map_err(TryLockError::Error)?;
         let lock = open(self.folder.join("lock")).map_err(TryLockError::Error)?;
         lock.try_lock()?;
         Ok(Writer { file: open(self.path()).map_err(TryLockError::Error)?, lock })

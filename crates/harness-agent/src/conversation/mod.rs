@@ -9,6 +9,7 @@ mod state;
 mod store;
 pub(crate) mod transcript;
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use harness_protocol::{Activity, Approval, Decision, DiffSides, ItemBody, Outcome, Phase, Snapshot, ToolStatus};
@@ -17,17 +18,27 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use self::log::Log;
+use self::record::Record;
 use self::state::State;
 pub(crate) use self::store::Store;
 use self::transcript::Events;
+use crate::background::Background;
 use crate::compaction::Trace;
 use crate::error::{Error, Result};
+use crate::permissions::Standing;
 use crate::runtime::{lock, now_ms};
+use crate::tracking::Baseline;
 
 pub(crate) struct Conversation {
     pub id: String,
     pub store: Store,
     pub trace: Mutex<Trace>,
+    pub standing: Arc<Mutex<Standing>>,
+    pub background: Background,
+    /// The workspace as it was last accounted for, while a background command runs.
+    pub background_baseline: Mutex<Option<Baseline>>,
+    /// News for the model, held until its next step so that it never parts a call from its result.
+    news: Mutex<Vec<String>>,
     state: Mutex<State>,
     /// Held by the one [`Turn`].
     busy: Arc<tokio::sync::Mutex<()>>,
@@ -75,6 +86,10 @@ impl Conversation {
             id,
             store,
             trace: Mutex::default(),
+            standing: Arc::default(),
+            background: Background::default(),
+            background_baseline: Mutex::default(),
+            news: Mutex::default(),
             state: Mutex::new(state),
             busy: Arc::default(),
             cancel: Mutex::default(),
@@ -99,6 +114,38 @@ impl Conversation {
         claim(&mut turn.conversation.state(), &turn.conversation.store)?;
         turn.conversation.set_activity(Phase::Waiting, "Starting");
         Ok(turn)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.busy.try_lock().is_err()
+    }
+
+    /// Records something that may happen with or without a task running.
+    pub fn record_aside(&self, record: Record) -> Result<()> {
+        let mut state = self.state();
+        if state.log.is_locked() {
+            return state.record(record);
+        }
+        let recorded = claim(&mut state, &self.store).and_then(|()| state.record(record));
+        state.log.unlock();
+        recorded
+    }
+
+    pub fn tell_model(&self, news: String) {
+        lock(&self.news).push(news);
+    }
+
+    pub fn take_news(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.news))
+    }
+
+    pub fn show_background(&self) {
+        self.state().transcript.update_status(|status| status.background = self.background.running());
+    }
+
+    /// Where the whole output of a call is kept. The name may come from the model.
+    pub fn output_file(&self, item: &str) -> PathBuf {
+        self.store.folder(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
     }
 
     pub fn stop(&self) {
@@ -141,7 +188,7 @@ impl Conversation {
         if let Some(change) = proposed {
             return Ok(changes::sides(change.before(), change.after()));
         }
-        let recorded = changes::of_item(&self.state().entries, item);
+        let recorded = self.state().changes_of_call(item);
         let change = recorded.iter().find(|change| change.path.to_string_lossy() == absolute_path);
         self.store.sides(change.ok_or_else(|| Error::new(format!("That step did not change {absolute_path}.")))?)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use harness_model::Reply;
 use harness_protocol::{FileSummary, Notice, Outcome, ToolStatus, Usage};
-use harness_workspace::checkpoint::{Change, Hash};
+use harness_workspace::checkpoint::{Change, Hash, SnapshotId};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const FORMAT: u32 = 1;
@@ -51,9 +51,18 @@ pub(crate) enum Record {
     },
     /// Written before a file tool touches the disk, so that a crash cannot lose the before-image.
     Intent {
-        call: CallRef,
+        call: Option<CallRef>,
         changes: Vec<Change>,
     },
+    /// Written before a process runs, so that what it changed can be found after a crash.
+    Watch {
+        call: Option<CallRef>,
+        snapshot: SnapshotId,
+    },
+    /// What became of the last intent or watch, or what a background command did.
+    Changed(Changed),
+    /// A hook refused the user's message, so the model is never sent it.
+    Withdrawn,
     Result(CallResult),
     /// What the loop itself tells the model. It is not shown as chat.
     Nudge {
@@ -124,9 +133,11 @@ pub(crate) struct CallResult {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Change>,
-    /// `changes` with line counts, kept so that drawing a conversation reads no blobs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allowed_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub irreversible: Option<String>,
+    /// The call's changes with line counts, kept so that drawing a conversation reads no blobs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<FileSummary>,
     /// The content that the model now knows a file to have.
@@ -140,6 +151,30 @@ pub(crate) struct CallResult {
 pub(crate) struct Seen {
     pub path: String,
     pub hash: Hash,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Changed {
+    pub call: Option<CallRef>,
+    pub changes: Vec<Change>,
+    /// Someone else may have made some of them at the same time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncertain: bool,
+    /// What a file tool wrote, which the model therefore knows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
+}
+
+impl Seen {
+    /// The hash is of the text, so that what was read unsaved is still known once the editor has saved it.
+    pub fn of(path: String, bytes: &[u8]) -> Self {
+        let text = if bytes.is_ascii() && !bytes.contains(&b'\r') {
+            None
+        } else {
+            Some(harness_workspace::text::display(bytes).replace("\r\n", "\n"))
+        };
+        Self { path, hash: Hash::of(text.as_ref().map_or(bytes, String::as_bytes)) }
+    }
 }
 
 impl CallRef {
@@ -162,7 +197,8 @@ impl CallResult {
             status,
             text: text.into(),
             duration_ms: None,
-            changes: Vec::new(),
+            allowed_by: None,
+            irreversible: None,
             files: Vec::new(),
             seen: None,
             attached: Vec::new(),

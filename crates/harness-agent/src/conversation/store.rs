@@ -4,27 +4,38 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_workspace::Workspace;
-use harness_workspace::checkpoint::BlobStore;
+use harness_workspace::checkpoint::{BlobStore, Tracker};
 
 use super::log::LOG_FILE;
 use crate::choices::ChoicesFile;
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::tracking::Tracking;
 
 #[derive(Clone)]
 pub(crate) struct Store {
     pub workspace: Workspace,
     pub blobs: Arc<BlobStore>,
+    pub tracking: Arc<Tracking>,
     pub choices: ChoicesFile,
+    pub user_rules: PathBuf,
+    /// The host's whole state folder.
+    pub home: PathBuf,
     conversations: PathBuf,
 }
 
 impl Store {
     pub fn new(home: &Home, workspace: &Workspace) -> Self {
         let folder = home.workspace_folder(&workspace.roots()[0]);
+        let blobs = Arc::new(BlobStore::new(folder.join("blobs")));
+        let tracker =
+            Tracker::new(workspace.clone(), blobs.clone(), folder.join("snapshots"), vec![home.path().to_owned()]);
         Self {
             workspace: workspace.clone(),
-            blobs: Arc::new(BlobStore::new(folder.join("blobs"))),
+            blobs,
+            tracking: Arc::new(Tracking::new(tracker)),
+            user_rules: folder.join("permissions.json"),
+            home: home.path().to_owned(),
             choices: ChoicesFile(folder.join("choices.json")),
             conversations: folder.join("conversations"),
         }

@@ -97,6 +97,7 @@ impl Transcript {
                 card.output = result.text[..result.text.floor_char_boundary(CARD_OUTPUT_BYTES)].to_owned();
                 card.duration_ms = result.duration_ms;
                 card.approval = None;
+                (card.allowed_by, card.irreversible) = (result.allowed_by.clone(), result.irreversible.clone());
                 card.changes.clone_from(&result.files);
             }),
             Record::Notice(notice) => {
@@ -119,6 +120,9 @@ impl Transcript {
             | Record::ReasoningStripped
             | Record::Collapse { .. }
             | Record::Intent { .. }
+            | Record::Watch { .. }
+            | Record::Changed(_)
+            | Record::Withdrawn
             | Record::Nudge { .. } => {}
         }
     }

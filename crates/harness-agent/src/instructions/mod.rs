@@ -175,6 +175,11 @@ impl Instructions {
         Ok(allowed)
     }
 
+    /// Where the files so far really are.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().filter_map(|file| dunce::canonicalize(&file.path).ok()).collect()
+    }
+
     /// The part of the system message that the files make up.
     pub fn render(&self) -> String {
         let sent: Vec<_> = self.files[..self.fixed].iter().filter(|file| file.is_sent()).map(File::render).collect();

@@ -1,66 +1,215 @@
-//! Decides whether a prepared call runs, asks or is refused.
+//! What a task may do: the mode, the rules and the guarded files, as they stand at each step.
 
-use std::path::Path;
-use std::sync::Arc;
+mod always;
+mod guarded;
+mod ladder;
+pub(crate) mod policy;
+pub(crate) mod rules;
+pub(crate) mod sandbox;
+mod user_actions;
 
-use harness_protocol::{CommandPolicy, EditPolicy, Mode};
-use harness_workspace::{WorkspacePath, is_secret};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use harness_protocol::{LineEndings, Mode, ModeOrigin};
+use harness_workspace::{Withhold, Workspace, WorkspacePath};
+
+pub(crate) use self::always::Choice;
+use self::guarded::Guarded;
+use self::ladder::Ladder;
+pub(crate) use self::ladder::{Action, Verdict};
+use self::policy::{PROJECT_RULES, Policy, Sources};
+use self::rules::{Access, Rule, RuleEffect};
 use crate::config::Config;
+use crate::conversation::Store;
+use crate::error::Result;
+use crate::runtime::lock;
 use crate::tools::Effect;
+use crate::{home, jsonc};
 
-pub(crate) enum Verdict {
-    Run,
-    Ask { reason: Option<String> },
-    Refuse { reason: String },
+/// What lasts for a conversation, and can change while its task runs.
+pub(crate) struct Standing {
+    pub mode: Mode,
+    remembered: Vec<Rule>,
+}
+
+impl Default for Standing {
+    fn default() -> Self {
+        Self { mode: Mode::Ask, remembered: Vec::new() }
+    }
 }
 
 pub(crate) struct Permissions {
-    mode: Mode,
-    edits: EditPolicy,
-    commands: CommandPolicy,
+    config: Arc<Config>,
+    store: Store,
+    workspace: Workspace,
+    standing: Arc<Mutex<Standing>>,
+    guarded: Guarded,
+    /// What `--trust` accepted: the content at the start, and not what the task makes of it.
+    trusted: Vec<String>,
+    current: Mutex<(Sources, Arc<Policy>)>,
 }
 
 impl Permissions {
-    pub fn new(config: &Config) -> Self {
-        let (edits, commands) = (config.settings.edit_policy, config.settings.command_policy);
-        Self { mode: config.mode.unwrap_or(Mode::Ask), edits, commands }
+    pub fn load(
+        config: Arc<Config>,
+        store: Store,
+        standing: Arc<Mutex<Standing>>,
+        instruction_files: Vec<PathBuf>,
+    ) -> Result<Self> {
+        let workspace = config.check()?.clone();
+        let mut guarded = Guarded::new(&workspace, &config.settings, &store.home);
+        guarded.files = instruction_files;
+        let accepted = store.choices.read()?.accepted.into_values().collect();
+        let sources = Sources::read(&workspace, config.settings.permissions_enabled, &store.user_rules, &[], accepted)?;
+        let policy = Policy::build(&sources, &workspace, guarded.clone(), config.trust)?;
+        let trusted = policy.grants.iter().filter(|_| config.trust).map(|(grant, _)| grant.hash.clone()).collect();
+        Ok(Self {
+            config,
+            store,
+            workspace,
+            standing,
+            guarded,
+            trusted,
+            current: Mutex::new((sources, Arc::new(policy))),
+        })
     }
 
-    pub fn decide(&self, effect: &Effect) -> Verdict {
-        let refuse = |reason: &str| Verdict::Refuse { reason: reason.to_owned() };
-        let (path, unasked) = match effect {
-            Effect::None => return Verdict::Run,
-            Effect::Command { .. } if self.commands == CommandPolicy::DenyAll => {
-                return refuse("commands are turned off.");
+    /// Picks up a rule that was written or a file that was accepted. A restriction stays until the task ends, so that
+    /// the task cannot lift it by removing the file.
+    pub fn refresh(&self) -> Result<()> {
+        let old = self.policy();
+        let accepted = self.store.choices.read()?.accepted.into_values().chain(self.trusted.iter().cloned()).collect();
+        let scripts = &old.guarded.files[self.guarded.files.len()..];
+        let sources = Sources::read(
+            &self.workspace,
+            self.config.settings.permissions_enabled,
+            &self.store.user_rules,
+            scripts,
+            accepted,
+        )?;
+        let mut current = lock(&self.current);
+        if current.0 != sources {
+            let mut policy = Policy::build(&sources, &self.workspace, self.guarded.clone(), false)?;
+            let is_lost = |rule: &&Rule| {
+                rule.effect() != RuleEffect::Allow && !policy.rules.iter().any(|new| new.written == rule.written)
+            };
+            let lost: Vec<_> = old.rules.iter().filter(is_lost).cloned().collect();
+            policy.rules.extend(lost);
+            // A guard whose script has changed may not run, and may not simply vanish either.
+            let lost: Vec<_> = old
+                .hooks
+                .iter()
+                .filter(|hook| hook.is_guard() && !policy.hooks.contains(hook))
+                .map(|hook| hook.withdrawn())
+                .collect();
+            if policy.unaccepted().next().is_some() || policy.hooks.is_empty() {
+                policy.hooks.extend(lost);
             }
-            Effect::Write(_) | Effect::Command { .. } if self.mode == Mode::Plan => {
-                return refuse("plan mode is read-only.");
-            }
-            Effect::Read(path) => (Some(path), true),
-            Effect::Write(change) => {
-                let automatic = self.mode == Mode::AcceptEdits || self.edits == EditPolicy::Auto;
-                (Some(change.path()), automatic && change.after().is_some())
-            }
-            Effect::Command { .. } => (None, self.commands == CommandPolicy::AutoAll),
-        };
-        let secret = path.is_some_and(|path| is_secret(path.absolute()) || is_secret(path.requested()));
-        match self.mode {
-            Mode::Bypass => Verdict::Run,
-            _ if unasked && !secret => Verdict::Run,
-            Mode::NoAsk => refuse("it needs approval, and this mode never asks."),
-            _ => Verdict::Ask { reason: secret.then(|| "This file may hold secrets.".to_owned()) },
+            *current = (sources, Arc::new(policy));
         }
+        Ok(())
+    }
+
+    pub fn policy(&self) -> Arc<Policy> {
+        lock(&self.current).1.clone()
+    }
+
+    pub fn mode(&self) -> Mode {
+        lock(&self.standing).mode
+    }
+
+    /// The mode that a task starts in, and where that comes from.
+    pub fn starting_mode(&self) -> Result<(Mode, ModeOrigin)> {
+        let sources = [
+            (self.config.mode, ModeOrigin::CommandLine),
+            (self.store.choices.read()?.mode, ModeOrigin::Remembered),
+            (self.policy().default_mode, ModeOrigin::Project),
+        ];
+        Ok(sources
+            .into_iter()
+            .find_map(|(mode, origin)| Some((mode?, origin)))
+            .unwrap_or((Mode::Ask, ModeOrigin::Default)))
+    }
+
+    pub fn decide(&self, tool: &str, groups: &[&str], effect: &Effect) -> Verdict {
+        let standing = lock(&self.standing);
+        let (settings, policy) = (&self.config.settings, &*self.policy());
+        Ladder { mode: standing.mode, settings, policy, remembered: &standing.remembered, tool, groups }.decide(effect)
+    }
+
+    /// The rules that would let this very call run.
+    pub fn choices(&self, tool: &str, groups: &[&str], effect: &Effect, action: Action) -> Vec<Choice> {
+        let (standing, settings, policy) = (lock(&self.standing), &self.config.settings, &*self.policy());
+        let mut choices = always::candidates(tool, effect, action);
+        choices.retain(|choice| {
+            let is_for_the_file = choice.rule.path.is_some();
+            let remembered: Vec<_> =
+                standing.remembered.iter().cloned().chain(Rule::for_conversation(choice.rule.clone())).collect();
+            let ladder = Ladder { mode: standing.mode, settings, policy, remembered: &remembered, tool, groups };
+            (settings.permissions_enabled || !choice.is_written)
+                && (is_for_the_file || ladder.decide(effect).action == Action::Run)
+        });
+        choices
+    }
+
+    pub fn keep(&self, choice: &Choice, in_project: bool) -> Result<()> {
+        if !choice.is_written {
+            lock(&self.standing).remembered.extend(Rule::for_conversation(choice.rule.clone()));
+        } else if in_project {
+            self.add_to_project(choice)?;
+        } else {
+            let path = &self.store.user_rules;
+            home::write_private(
+                path,
+                always::with_rule(path, jsonc::read_text(path)?.as_deref(), &choice.rule)?.as_bytes(),
+            )?;
+        }
+        self.refresh()
+    }
+
+    /// The new content is accepted only if the old was: adding one rule must not switch on others unseen.
+    fn add_to_project(&self, choice: &Choice) -> Result<()> {
+        self.refresh()?;
+        let path = self.workspace.resolve(&format!("./{PROJECT_RULES}"))?;
+        let is_this_file = |absolute_path: &str| Path::new(absolute_path) == path.requested();
+        let was_accepted = !self.policy().unaccepted().any(|grant| is_this_file(&grant.absolute_path));
+        let old = path.absolute().exists().then(|| self.workspace.read_text(&path, u64::MAX)).transpose()?;
+        let text = always::with_rule(path.absolute(), old.as_ref().map(|file| file.text()), &choice.rule)?;
+        let bytes = old
+            .as_ref()
+            .map_or_else(|| Ok(text.clone().into_bytes()), |file| file.overwrite(&text, LineEndings::Auto))?;
+        self.workspace.plan(&path, old.map(|file| file.bytes().to_vec()), Some(bytes))?.apply()?;
+        self.refresh()?;
+        match self.policy().unaccepted().find(|grant| was_accepted && is_this_file(&grant.absolute_path)) {
+            Some(grant) => self.store.choices.accept(grant),
+            None => Ok(()),
+        }
+    }
+
+    /// The files that must not be read unasked. `named` has been decided on by itself.
+    pub fn withheld_except(&self, named: Option<&WorkspacePath>) -> Withhold {
+        let (named, policy, secrets_ask) =
+            (named.map(|path| path.absolute().to_owned()), self.policy(), self.mode() != Mode::Bypass);
+        Arc::new(move |path| {
+            let is_secret =
+                || secrets_ask && policy.guarded.holds_secrets(path) && !policy.allows_exactly(Access::Read, path);
+            let is_restricted = || {
+                policy.rules.iter().any(|rule| rule.effect() != RuleEffect::Allow && rule.guards(Access::Read, path))
+            };
+            (is_secret() || is_restricted()) && named.as_deref() != Some(path)
+        })
     }
 
     /// The policy in force, for the model.
     pub fn describe(&self) -> String {
-        format!("mode {}", self.mode.as_str())
-    }
-
-    /// The files that a search or a summary must leave out. `named` has been decided on by itself.
-    pub fn withheld_except(&self, named: Option<&WorkspacePath>) -> Arc<dyn Fn(&Path) -> bool + Send + Sync> {
-        let (named, guarded) = (named.map(|path| path.absolute().to_owned()), self.mode != Mode::Bypass);
-        Arc::new(move |path| guarded && is_secret(path) && named.as_deref() != Some(path))
+        let mode = match self.mode() {
+            Mode::Ask => "the user approves changes and commands",
+            Mode::AcceptEdits => "edits apply at once; the user approves deletes and commands",
+            Mode::Plan => "plan mode, so look but change nothing",
+            Mode::NoAsk => "whatever would need approval is refused",
+            Mode::Bypass => "calls run without approval",
+        };
+        format!("{mode}; sandbox {}", sandbox::state(&self.config.settings).detail)
     }
 }

@@ -1,5 +1,6 @@
 //! One task: from the user's message until the model is done.
 
+mod approval;
 mod budget;
 mod limits;
 mod pipeline;
@@ -13,7 +14,8 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use harness_model::{Reply, Stop};
-use harness_protocol::{Notice, Outcome};
+use harness_protocol::{ModeOrigin, Notice, Outcome};
+use serde_json::json;
 
 pub(crate) use self::budget::Budget;
 use self::limits::Repeats;
@@ -24,10 +26,13 @@ use crate::compaction::Backoff;
 use crate::conversation::Turn;
 use crate::conversation::record::{Record, TaskRecord};
 use crate::error::{Error, Result};
+use crate::hooks::{self, Event};
 use crate::runtime::blocking;
 
 /// Replies in a row that make no call and yet do not end the task.
 const MAX_CONTINUATIONS: u32 = 8;
+/// How often in one task a `Stop` hook may send the model back to work.
+const MAX_HOOK_ROUNDS: u32 = 5;
 
 /// Does `work` with the conversation to itself, and records how it ended. Not even a panic leaves it open.
 pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outcome>>) -> Outcome {
@@ -47,45 +52,85 @@ pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outc
 pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, message: TaskRecord) -> Outcome {
     let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
     supervise(turn, async move {
+        conversation.record_background_changes(&agent.front_end).await?;
+        let prompt = message.text.clone();
         conversation.state().record(Record::Task(message))?;
-        let begun =
-            cancel.run_until_cancelled(async { begin(Task::set_up(agent, conversation, cancel.clone()).await?).await });
-        let Some(task) = begun.await.transpose()? else { return Ok(Outcome::Cancelled) };
+        let set_up = cancel.run_until_cancelled(Task::set_up(agent, conversation.clone(), cancel.clone()));
+        let Some(task) = set_up.await.transpose()? else { return Ok(Outcome::Cancelled) };
+        begin(&task, &prompt).await?;
         let outcome = converse(&task).await?;
         if outcome == Outcome::Done {
             // A model that cannot call tools ends the task at once, and the user should hear why.
             let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;
             window::check_model(&task)?;
         }
+        conversation.record_background_changes(task.front_end()).await?;
         task.show_meter();
         Ok(outcome)
     })
     .await
 }
 
-async fn begin(task: Task) -> Result<Task> {
+async fn begin(task: &Task, prompt: &str) -> Result<()> {
+    task.refresh_permissions()?;
+    let (mode, origin) = task.permissions.starting_mode()?;
+    match origin {
+        ModeOrigin::Project => {
+            task.notify_once(Notice::info(format!("Mode: `{}`, from the rules file.", mode.as_str())))?
+        }
+        // The panel shows the mode all the time, and the terminal does not.
+        ModeOrigin::Remembered if task.front_end().editor.is_none() => {
+            task.notify(Notice::info(format!("Mode: `{}`, as last chosen for this workspace.", mode.as_str())))?;
+        }
+        _ => {}
+    }
+    let heard = hooks::fire(task, Event::UserPromptSubmit, None, || json!({ "prompt": prompt })).await;
+    let heard = heard.and_then(|heard| {
+        heard
+            .objection
+            .map_or(Ok(heard.output), |objection| Err(Error::new(format!("The message was not sent. {objection}"))))
+    });
+    let added = heard.or_else(|error| task.record(Record::Withdrawn).and(Err(error)))?;
     task.connection.discover();
-    let (text, attached) = task.turn_context().await?;
+    let (text, attached) = task.cancel.run_until_cancelled(task.turn_context()).await.transpose()?.unwrap_or_default();
     task.tell_about_instructions(&attached)?;
-    task.record(Record::Context { text, attached })?;
-    task.record_offer()?;
-    Ok(task)
+    task.record(Record::Context { text: text + &added, attached })?;
+    task.record_offer()
 }
 
 async fn converse(task: &Task) -> Result<Outcome> {
-    let (mut repeats, mut backoff, mut continuations) = (Repeats::default(), Backoff::default(), 0);
+    let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
+    let (mut continuations, mut hook_rounds) = (0, 0);
     while !task.cancel.is_cancelled() {
         if let Some(reason) = repeats.verdict().or_else(|| task.limit_reached()) {
             return task.notify(reason).map(|()| Outcome::StoppedShort);
         }
+        task.conversation.take_news().into_iter().try_for_each(|text| task.record(Record::Nudge { text }))?;
         let Some((entry, reply)) = window::next_reply(task, &mut backoff).await? else { break };
         if reply.calls().next().is_some() {
             continuations = 0;
             pipeline::run_calls(task, entry, &reply, |call, status| repeats.observe(call, status)).await?;
-        } else if let Some(outcome) = conclude(task, &reply, continuations)? {
-            return Ok(outcome);
-        } else {
-            continuations += 1;
+            continue;
+        }
+        match conclude(task, &reply, continuations)? {
+            None => continuations += 1,
+            Some(Outcome::Done) => {
+                match hooks::fire(task, Event::Stop, None, || json!({ "stop_hook_active": hook_rounds > 0 }))
+                    .await?
+                    .objection
+                {
+                    None => return Ok(Outcome::Done),
+                    Some(objection) if hook_rounds == MAX_HOOK_ROUNDS => {
+                        return task.notify(Notice::warning(objection)).map(|()| Outcome::StoppedShort);
+                    }
+                    Some(objection) => {
+                        hook_rounds += 1;
+                        task.notify(Notice::info(&objection))?;
+                        task.conversation.tell_model(format!("[{objection}]"));
+                    }
+                }
+            }
+            Some(outcome) => return Ok(outcome),
         }
     }
     Ok(Outcome::Cancelled)

@@ -5,26 +5,29 @@ use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
 use harness_model::{Reply, ToolCall};
-use harness_protocol::rpc::GetUnsavedText;
-use harness_protocol::{Approval, Decision, Phase, Proposal, ToolStatus};
-use harness_workspace::checkpoint::Change;
-use harness_workspace::{PlannedChange, diff};
+use harness_protocol::rpc::SaveDocument;
+use harness_protocol::{Phase, ToolStatus};
+use harness_workspace::PlannedChange;
+use serde_json::json;
 
 use super::Task;
-use crate::conversation::changes;
-use crate::conversation::record::{CallRef, CallResult, Record};
+use super::approval::{self, Approved};
+use crate::conversation::record::{CallRef, CallResult, Changed, Record, Seen};
+use crate::diagnostics::Baseline;
 use crate::error::{Error, Result};
+use crate::hooks::{self, Event};
 use crate::instructions::File;
-use crate::permissions::Verdict;
+use crate::permissions::Action;
 use crate::runtime::{blocking, ms_since};
 use crate::tools::{Call, Effect, Output, Prepared, Tool, key_of};
 
 const CALLS_SIDE_BY_SIDE: usize = 8;
 
 /// Why a call went no further.
-enum Halt {
+pub(super) enum Halt {
     Failed(Error),
     Refused(String),
+    Rejected(String),
     Cancelled,
 }
 
@@ -34,6 +37,14 @@ impl From<Error> for Halt {
     }
 }
 
+/// One call on its way through.
+struct Passage<'a> {
+    call: &'a Call<'a>,
+    result: CallResult,
+    /// The nested instruction files above its path.
+    reached: Vec<File>,
+}
+
 /// Runs a reply's calls and records their results in order. Calls that Stop prevents get theirs when the task closes.
 pub(super) async fn run_calls(
     task: &Task,
@@ -41,17 +52,22 @@ pub(super) async fn run_calls(
     reply: &Reply,
     mut observe: impl FnMut(&ToolCall, ToolStatus),
 ) -> Result<()> {
-    let calls = CallRef::all(entry, reply).zip(reply.calls());
-    let calls: Vec<_> = calls.map(|(reference, request)| Call { task, reference, request }).collect();
-    let only_looks = |call: &Call<'_>| Tool::named(&call.request.name).is_some_and(Tool::only_looks);
+    let calls: Vec<_> = CallRef::all(entry, reply)
+        .zip(reply.calls())
+        .map(|(reference, request)| Call::new(task, reference, request))
+        .collect();
+    // Hooks may write, so with any hook the calls go one by one.
+    let no_hooks = task.permissions.policy().hooks.is_empty();
+    let only_looks = |call: &Call<'_>| no_hooks && Tool::named(&call.request.name).is_some_and(Tool::only_looks);
     let batches: Vec<_> = calls.chunk_by(|a, b| only_looks(a) && only_looks(b)).collect();
     for batch in batches {
         if task.cancel.is_cancelled() {
             break;
         }
-        let running: Vec<_> = batch.iter().map(run_call).collect();
-        let mut results = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
-        while let Some((call, mut result, reached)) = results.next().await {
+        task.refresh_permissions()?;
+        let running: Vec<_> = batch.iter().map(Passage::run).collect();
+        let mut passages = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
+        while let Some(Passage { call, mut result, reached }) = passages.next().await {
             observe(call.request, result.status);
             result.attached = task.not_yet_attached(&reached);
             if !reached.is_empty() {
@@ -63,57 +79,147 @@ pub(super) async fn run_calls(
     Ok(())
 }
 
-/// Also returns the nested instruction files that the call reached.
-async fn run_call<'a>(call: &'a Call<'a>) -> (&'a Call<'a>, CallResult, Vec<File>) {
-    let mut reached = Vec::new();
-    let mut result = CallResult::new(call.reference.clone(), ToolStatus::Done, "");
-    let ran = async {
-        let prepared =
-            call.task.cancel.run_until_cancelled(clear(call, &mut reached)).await.ok_or(Halt::Cancelled)??;
-        let started = Instant::now();
-        let output = carry_out(call, prepared, &mut result.changes).await;
-        result.duration_ms = Some(ms_since(started));
-        output
-    };
-    (result.status, result.text) = match ran.await {
-        Ok(Output { text, status, seen }) => {
-            result.seen = seen;
-            (status, text)
+impl<'a> Passage<'a> {
+    async fn run(call: &'a Call<'a>) -> Self {
+        let mut this =
+            Self { call, result: CallResult::new(call.reference.clone(), ToolStatus::Done, ""), reached: Vec::new() };
+        let ended = this.pass().await;
+        let result = &mut this.result;
+        (result.status, result.text) = match ended {
+            Ok(Output { text, status, seen }) => {
+                result.seen = seen;
+                (status, text)
+            }
+            Err(Halt::Failed(_) | Halt::Refused(_) | Halt::Cancelled) if call.task.cancel.is_cancelled() => {
+                (ToolStatus::Cancelled, "Not run: the user stopped the task.".to_owned())
+            }
+            Err(Halt::Failed(error)) => (ToolStatus::Failed, error.to_string()),
+            Err(Halt::Refused(reason)) => (ToolStatus::Refused, format!("Refused. {reason}")),
+            Err(Halt::Rejected(words)) => (ToolStatus::Refused, words),
+            Err(Halt::Cancelled) => (ToolStatus::Cancelled, "Not run.".to_owned()),
+        };
+        let changes = call.task.conversation.state().changes_of_call(&call.reference.item);
+        if !changes.is_empty() {
+            let store = call.task.conversation.store.clone();
+            result.irreversible = result.irreversible.take().or_else(|| store.describe_uncaptured(&changes));
+            result.files = blocking(move || store.summaries(&changes)).await;
         }
-        Err(Halt::Failed(error)) => (ToolStatus::Failed, error.to_string()),
-        Err(Halt::Refused(reason)) => (ToolStatus::Refused, reason),
-        Err(Halt::Cancelled) => (ToolStatus::Cancelled, "Not run: the user stopped the task.".to_owned()),
-    };
-    if !result.changes.is_empty() {
-        let (store, changes) = (call.task.conversation.store.clone(), result.changes.clone());
-        result.files = blocking(move || store.summaries(&changes)).await;
+        tracing::debug!(tool = call.request.name, status = ?result.status, "call ended");
+        this
     }
-    tracing::debug!(tool = call.request.name, status = ?result.status, "call ended");
-    (call, result, reached)
+
+    async fn pass(&mut self) -> Result<Output, Halt> {
+        let (call, tool) = (self.call, offered_tool(self.call)?);
+        if let Some(fault) = &call.request.fault {
+            return Err(Error::new(fault).into());
+        }
+        let prepared = self.clear(tool).await?;
+        let started = Instant::now();
+        let output = self.carry_out(prepared).await;
+        self.result.duration_ms = Some(ms_since(started));
+        let mut output = output?;
+        if !call.task.cancel.is_cancelled() {
+            let objection = self.hook(Event::PostToolUse, Some(&output.text)).await?;
+            output.text.extend(objection.map(|objection| format!("\n{objection}")));
+        }
+        Ok(output)
+    }
+
+    /// Everything up to the call's own first side effect. It starts over when the user saves or edits something.
+    async fn clear(&mut self, tool: &'static Tool) -> Result<Prepared<'a>, Halt> {
+        let (call, task) = (self.call, self.call.task);
+        let mut written_by_user = false;
+        loop {
+            let mut prepared = unless_stopped(call, (tool.prepare)(call)).await??;
+            self.reached = prepared.effect.place().map_or(Ok(Vec::new()), |place| task.reach(place.absolute()))?;
+            if !task.allowed_tools()?.permits(tool) {
+                return Err(Halt::Refused(format!("The instruction files do not permit `{}` here.", tool.name)));
+            }
+            let verdict = task.permissions.decide(&call.request.name, tool.groups, &prepared.effect);
+            if verdict.action == Action::Refuse {
+                return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
+            }
+            if let Some(objection) = self.hook(Event::PreToolUse, None).await? {
+                return Err(Halt::Refused(objection));
+            }
+            self.show_verdict(verdict.reason.clone().filter(|_| verdict.action == Action::Run), &prepared.effect);
+            call.set_outside_sandbox(verdict.outside_sandbox);
+            if verdict.action == Action::Run || written_by_user {
+                return Ok(prepared);
+            }
+            match unless_stopped(call, approval::ask(call, tool, &prepared.effect, verdict)).await?? {
+                Approved::AsProposed => {}
+                Approved::Write(change) => prepared = approval::amended_write(call, change)?,
+                Approved::Command(line) => {
+                    call.replace_command(line);
+                    written_by_user = true;
+                    continue;
+                }
+            }
+            match &prepared.effect {
+                Effect::SaveFirst(path) => {
+                    unless_stopped(call, task.front_end().ask(SaveDocument { path: key_of(path) })).await??
+                }
+                Effect::Write(change) if unless_stopped(call, call.unsaved_text(change.path())).await??.is_some() => {}
+                _ => return Ok(prepared),
+            }
+        }
+    }
+
+    fn show_verdict(&mut self, allowed_by: Option<String>, effect: &Effect) {
+        self.result.allowed_by = allowed_by;
+        self.result.irreversible = effect.irreversible().map(|why| format!("Revert cannot undo this: {why}."));
+        if self.result.allowed_by.is_some() || self.result.irreversible.is_some() {
+            self.call.task.conversation.state().transcript.update_card(&self.call.reference.item, |card| {
+                (card.allowed_by, card.irreversible) =
+                    (self.result.allowed_by.clone(), self.result.irreversible.clone());
+            });
+        }
+    }
+
+    async fn hook(&self, event: Event, response: Option<&str>) -> Result<Option<String>> {
+        let (call, name) = (self.call, self.call.request.name.as_str());
+        let details =
+            || json!({ "tool_name": name, "tool_input": call.effective_arguments(), "tool_response": response });
+        Ok(hooks::fire(call.task, event, Some((&call.reference, name)), details).await?.objection)
+    }
+
+    async fn carry_out(&self, prepared: Prepared<'a>) -> Result<Output, Halt> {
+        let (call, task) = (self.call, self.call.task);
+        if task.cancel.is_cancelled() {
+            return Err(Halt::Cancelled);
+        }
+        call.show_running();
+        match prepared.effect {
+            Effect::None | Effect::Read(_) | Effect::SaveFirst(_) => Ok(unless_stopped(call, prepared.run).await??),
+            Effect::Command(command) if command.analysis.is_read_only() => Ok(prepared.run.await?),
+            Effect::Command(_) => Ok(task.watching(Some(&call.reference), prepared.run).await??),
+            Effect::Write(change) => {
+                let known_errors = unless_stopped(call, Baseline::before_changing(task, &change)).await?;
+                task.conversation.record_background_changes(task.front_end()).await?;
+                write(call, change).await?;
+                let mut output = prepared.run.await?;
+                output.text +=
+                    &task.cancel.run_until_cancelled(known_errors.new_errors(task)).await.unwrap_or_default();
+                Ok(output)
+            }
+        }
+    }
 }
 
-/// Everything up to the first side effect, so it can be dropped at any point.
-async fn clear<'a>(call: &'a Call<'a>, reached: &mut Vec<File>) -> Result<Prepared<'a>, Halt> {
-    let tool = offered_tool(call)?;
-    if let Some(fault) = &call.request.fault {
-        return Err(Error::new(fault).into());
+impl Call<'_> {
+    pub fn show_running(&self) {
+        let mut label = String::new();
+        self.task.conversation.state().transcript.update_card(&self.reference.item, |card| {
+            (card.status, card.approval) = (ToolStatus::Running, None);
+            label = format!("{} {}", card.title, card.subject);
+        });
+        self.task.conversation.set_activity(Phase::Tool, label.trim());
     }
-    let prepared = (tool.prepare)(call).await?;
-    if let Some(place) = prepared.effect.place() {
-        *reached = call.task.reach(place.absolute())?;
-    }
-    if !call.task.allowed_tools()?.permits(tool) {
-        return Err(Halt::Refused(format!("Refused: the instruction files do not permit `{}`.", tool.name)));
-    }
-    if let Effect::Write(change) = &prepared.effect {
-        ensure_saved(call, change).await?;
-    }
-    match call.task.permissions.decide(&prepared.effect) {
-        Verdict::Run => {}
-        Verdict::Refuse { reason } => return Err(Halt::Refused(format!("Refused: {reason}"))),
-        Verdict::Ask { reason } => ask(call, &prepared.effect, reason).await?,
-    }
-    Ok(prepared)
+}
+
+async fn unless_stopped<T>(call: &Call<'_>, work: impl Future<Output = T>) -> Result<T, Halt> {
+    call.task.cancel.run_until_cancelled(work).await.ok_or(Halt::Cancelled)
 }
 
 fn offered_tool(call: &Call<'_>) -> Result<&'static Tool, Halt> {
@@ -122,83 +228,23 @@ fn offered_tool(call: &Call<'_>) -> Result<&'static Tool, Halt> {
         let names: Vec<_> = offered.iter().map(|spec| spec.name.as_str()).collect();
         let choice =
             if names.is_empty() { "No tool is.".to_owned() } else { format!("These are: {}.", names.join(", ")) };
-        Halt::Refused(format!("Refused: `{name}` is not a tool that is permitted here. {choice}"))
+        Halt::Refused(format!("`{name}` is not a tool that is permitted here. {choice}"))
     })
-}
-
-async fn ask(call: &Call<'_>, effect: &Effect, reason: Option<String>) -> Result<(), Halt> {
-    let (proposal, change) = match effect {
-        Effect::None => return Ok(()),
-        Effect::Read(path) => (Proposal::Read { path: path.to_string() }, None),
-        Effect::Command { line, cwd } => (Proposal::Command { command: line.clone(), cwd: cwd.to_string() }, None),
-        Effect::Write(change) => (edit_proposal(call, change.clone()).await, Some(change.clone())),
-    };
-    let _my_turn = call.task.asking.lock().await;
-    let approval = Approval { id: format!("{:016x}", fastrand::u64(..)), reason, proposal };
-    match call.task.conversation.ask(&call.reference.item, approval, change.clone()).await {
-        Decision::Approve => {}
-        Decision::Reject { note } => {
-            let note = note.filter(|note| !note.trim().is_empty()).map(|note| format!(" They said: {note}"));
-            return Err(Halt::Refused(format!(
-                "The user rejected this call, so nothing was done.{}",
-                note.unwrap_or_default()
-            )));
-        }
-    }
-    match change {
-        Some(change) => Ok(ensure_saved(call, &change).await?),
-        None => Ok(()),
-    }
-}
-
-async fn edit_proposal(call: &Call<'_>, change: Arc<PlannedChange>) -> Proposal {
-    let workspace = call.task.workspace.clone();
-    blocking(move || Proposal::Edit {
-        file: changes::summary(&workspace, change.path().absolute(), change.before(), change.after()),
-        diff: diff::between(change.before(), change.after()),
-    })
-    .await
-}
-
-async fn ensure_saved(call: &Call<'_>, change: &PlannedChange) -> Result<()> {
-    let path = change.path();
-    match call.task.front_end().ask_editor(GetUnsavedText { path: key_of(path) }).await? {
-        Some(_) => Err(Error::new(format!(
-            "{path} has unsaved changes in the editor, so nothing was written. Ask the user to save it."
-        ))),
-        None => Ok(()),
-    }
-}
-
-async fn carry_out(call: &Call<'_>, prepared: Prepared<'_>, changes: &mut Vec<Change>) -> Result<Output, Halt> {
-    let conversation = &call.task.conversation;
-    let mut label = String::new();
-    conversation.state().transcript.update_card(&call.reference.item, |card| {
-        (card.status, card.approval) = (ToolStatus::Running, None);
-        label = format!("{} {}", card.title, card.subject);
-    });
-    conversation.set_activity(Phase::Tool, label.trim());
-    match prepared.effect {
-        Effect::None | Effect::Read(_) => {
-            Ok(call.task.cancel.run_until_cancelled(prepared.run).await.ok_or(Halt::Cancelled)??)
-        }
-        Effect::Write(change) => {
-            *changes = write(call, change).await?;
-            Ok(prepared.run.await?)
-        }
-        Effect::Command { .. } => Ok(prepared.run.await?),
-    }
 }
 
 /// The before-image is stored and logged first. If either fails, the file is not touched.
-async fn write(call: &Call<'_>, change: Arc<PlannedChange>) -> Result<Vec<Change>> {
-    let (conversation, call) = (call.task.conversation.clone(), call.reference.clone());
+async fn write(call: &Call<'_>, change: Arc<PlannedChange>) -> Result<()> {
+    let (conversation, call) = (call.task.conversation.clone(), Some(call.reference.clone()));
     blocking(move || {
-        change.recheck()?;
         let changes = change.checkpoint(&conversation.store.blobs)?;
-        conversation.state().record(Record::Intent { call, changes: changes.clone() })?;
-        change.apply()?;
-        Ok(changes)
+        conversation.state().record(Record::Intent { call: call.clone(), changes: changes.clone() })?;
+        let applied = change.apply();
+        let changes = if applied.is_ok() { changes } else { Vec::new() };
+        conversation.store.tracking.claim(&changes);
+        let seen = change.after().filter(|_| applied.is_ok()).map(|bytes| Seen::of(key_of(change.path()), bytes));
+        // The intent is on disk, so a failure to save this is made good at the next start. It resurfaces with the result.
+        let _ = conversation.state().record(Record::Changed(Changed { call, changes, uncertain: false, seen }));
+        Ok(applied?)
     })
     .await
 }

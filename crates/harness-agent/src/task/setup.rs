@@ -1,13 +1,14 @@
 //! Gathers what a task works with. Setting up records nothing, so a preview can use it too.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use harness_model::ToolSpec;
 use harness_protocol::rpc::GetEditorState;
-use harness_protocol::{EditorState, Notice, Settings};
+use harness_protocol::{EditorState, Notice, SandboxMode, Settings};
 use harness_workspace::Workspace;
 use harness_workspace::checkpoint::Hash;
+use harness_workspace::sandbox::Sandbox;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
@@ -16,10 +17,10 @@ use crate::connection::Connection;
 use crate::context;
 use crate::conversation::Conversation;
 use crate::conversation::record::{Attached, Record, Setup};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::instructions::{File, Instructions};
-use crate::permissions::Permissions;
+use crate::permissions::{Permissions, sandbox};
 use crate::runtime::lock;
 use crate::tools::{AllowedTools, BUILT_IN, Tool};
 
@@ -34,6 +35,7 @@ pub(crate) struct Task {
     /// Calls that run side by side take turns to ask the user.
     pub asking: tokio::sync::Mutex<()>,
     editor: EditorState,
+    sandbox: OnceLock<Result<Option<Sandbox>>>,
     instructions: Mutex<Instructions>,
     /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
     offered_tools: AllowedTools,
@@ -57,7 +59,13 @@ impl Task {
         let settings = Settings { web_search, ..config.settings.clone() };
         let task = Self {
             connection: agent.connections.get(&settings, &config.proxy, &agent.front_end).await?,
-            permissions: Permissions::new(&config),
+            permissions: Permissions::load(
+                config.clone(),
+                agent.store()?,
+                conversation.standing.clone(),
+                instructions.paths(),
+            )?,
+            sandbox: OnceLock::new(),
             workspace: config.check()?.clone(),
             asking: tokio::sync::Mutex::default(),
             instructions: Mutex::new(instructions),
@@ -69,6 +77,7 @@ impl Task {
             config,
             agent,
         };
+        lock(&task.conversation.standing).mode = task.permissions.starting_mode()?.0;
         let key = context::facts_key(&task.workspace, task.settings());
         let kept = task.conversation.state().history.setup.clone().filter(|setup| setup.facts_key == key);
         task.make_offer(kept.map(|setup| setup.facts));
@@ -81,6 +90,24 @@ impl Task {
 
     pub fn front_end(&self) -> &FrontEnd {
         &self.agent.front_end
+    }
+
+    /// Built for the first command, so that the first request does not wait for it.
+    pub fn sandbox(&self) -> Result<Option<&Sandbox>> {
+        let built = self
+            .sandbox
+            .get_or_init(|| sandbox::build(&self.config, self.agent.home.path()))
+            .as_ref()
+            .map_err(Error::clone)?;
+        if built.is_none() && self.settings().sandbox_mode != SandboxMode::Off {
+            self.notify_once(Notice::warning(format!("The sandbox is {}", sandbox::state(self.settings()).detail)))?;
+        }
+        Ok(built.as_ref())
+    }
+
+    pub(super) fn refresh_permissions(&self) -> Result<()> {
+        self.permissions.refresh()?;
+        self.permissions.policy().notices().into_iter().try_for_each(|notice| self.notify_once(notice))
     }
 
     pub fn offer(&self) -> Arc<Offer> {

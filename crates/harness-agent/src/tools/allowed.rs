@@ -22,6 +22,10 @@ impl AllowedTools {
         ))
     }
 
+    pub fn entry_covers(entry: &str, name: &str, groups: &[&str]) -> bool {
+        entry == name || groups.contains(&entry)
+    }
+
     pub fn narrow(&mut self, list: &[String]) {
         if !self.0.iter().any(|known| known == list) {
             self.0.push(list.to_vec());
@@ -33,7 +37,7 @@ impl AllowedTools {
     }
 
     pub fn has(&self, name: &str, groups: &[&str]) -> bool {
-        self.0.iter().all(|list| list.iter().any(|entry| entry == name || groups.contains(&entry.as_str())))
+        self.0.iter().all(|list| list.iter().any(|entry| Self::entry_covers(entry, name, groups)))
     }
 
     /// A tool in no group only helps the others, and comes with any of them.

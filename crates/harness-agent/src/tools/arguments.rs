@@ -26,7 +26,7 @@ pub(super) fn parse<A: JsonSchema + DeserializeOwned>(text: &str) -> Result<A> {
     serde_json::from_str(text).or_else(|_| parse_sloppy(text))
 }
 
-/// Small models quote their numbers, booleans and lists.
+/// Small models quote their numbers, booleans and lists, and leave a numeric id bare.
 fn parse_sloppy<A: JsonSchema + DeserializeOwned>(text: &str) -> Result<A> {
     let properties = schema::<A>()["properties"].take();
     let wrong = |cause: serde_json::Error| {
@@ -37,7 +37,9 @@ fn parse_sloppy<A: JsonSchema + DeserializeOwned>(text: &str) -> Result<A> {
     };
     let mut fields: Map<String, Value> = serde_json::from_str(text).map_err(wrong)?;
     for (name, value) in &mut fields {
-        if properties[name]["type"] != "string"
+        if properties[name]["type"] == "string" && value.is_number() {
+            *value = value.to_string().into();
+        } else if properties[name]["type"] != "string"
             && let Some(unquoted) = value.as_str().and_then(|text| serde_json::from_str(text).ok())
         {
             *value = unquoted;

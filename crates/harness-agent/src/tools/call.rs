@@ -1,10 +1,14 @@
 //! What a tool is given, and what it hands back.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
+use harness_model::ToolCall;
 use harness_protocol::ToolStatus;
-use harness_workspace::{PlannedChange, Workspace, WorkspacePath};
+use harness_protocol::rpc::{GetEncoding, GetUnsavedText};
+use harness_workspace::shell::Analysis;
+use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -16,7 +20,10 @@ use crate::task::Task;
 pub(crate) struct Call<'a> {
     pub task: &'a Task,
     pub reference: CallRef,
-    pub request: &'a harness_model::ToolCall,
+    pub request: &'a ToolCall,
+    /// The command that the user wrote in place of the model's.
+    users_command: OnceLock<String>,
+    outside_sandbox: AtomicBool,
 }
 
 /// A call that is worked out to the byte, and has done nothing yet.
@@ -28,15 +35,20 @@ pub(crate) struct Prepared<'a> {
 
 /// Exactly what an approval covers.
 pub(crate) enum Effect {
-    /// Nothing that needs permission.
+    /// It touches no file and starts nothing.
     None,
     /// The result reveals something of this path.
     Read(WorkspacePath),
     Write(Arc<PlannedChange>),
-    Command {
-        line: String,
-        cwd: WorkspacePath,
-    },
+    /// The write cannot be worked out until the editor has saved this file.
+    SaveFirst(WorkspacePath),
+    Command(Box<Command>),
+}
+
+pub(crate) struct Command {
+    pub line: String,
+    pub cwd: WorkspacePath,
+    pub analysis: Analysis,
 }
 
 impl Effect {
@@ -44,9 +56,15 @@ impl Effect {
     pub fn place(&self) -> Option<&WorkspacePath> {
         match self {
             Self::None => None,
-            Self::Read(path) | Self::Command { cwd: path, .. } => Some(path),
+            Self::Read(path) | Self::SaveFirst(path) => Some(path),
             Self::Write(change) => Some(change.path()),
+            Self::Command(command) => Some(&command.cwd),
         }
+    }
+
+    /// What it is known to do that restoring files cannot take back.
+    pub fn irreversible(&self) -> Option<&'static str> {
+        if let Self::Command(command) = self { command.analysis.irreversible } else { None }
     }
 }
 
@@ -68,9 +86,38 @@ impl<'a> Prepared<'a> {
     }
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    pub fn new(task: &'a Task, reference: CallRef, request: &'a ToolCall) -> Self {
+        Self { task, reference, request, users_command: OnceLock::new(), outside_sandbox: AtomicBool::new(false) }
+    }
+
     pub fn arguments<A: JsonSchema + DeserializeOwned>(&self) -> Result<A> {
         super::arguments::parse(&self.request.arguments)
+    }
+
+    /// The arguments as hooks see them, with the user's command if there is one.
+    pub fn effective_arguments(&self) -> serde_json::Value {
+        let mut arguments: serde_json::Value = serde_json::from_str(&self.request.arguments).unwrap_or_default();
+        if let Some(command) = self.users_command() {
+            arguments["command"] = command.into();
+        }
+        arguments
+    }
+
+    pub fn replace_command(&self, line: String) {
+        self.users_command.get_or_init(|| line);
+    }
+
+    pub fn users_command(&self) -> Option<&str> {
+        self.users_command.get().map(String::as_str)
+    }
+
+    pub fn set_outside_sandbox(&self, outside: bool) {
+        self.outside_sandbox.store(outside, Ordering::Relaxed);
+    }
+
+    pub fn is_outside_sandbox(&self) -> bool {
+        self.outside_sandbox.load(Ordering::Relaxed)
     }
 
     pub fn resolve(&self, path: &str) -> Result<WorkspacePath> {
@@ -87,7 +134,22 @@ impl Call<'_> {
         work: impl FnOnce(&Workspace) -> Result<T, harness_workspace::Error> + Send + 'static,
     ) -> Result<T> {
         let workspace = self.task.workspace.clone();
-        Ok(blocking(move || work(&workspace)).await?)
+        blocking(move || Ok(work(&workspace)?)).await
+    }
+
+    /// The file on disk. The editor is asked for the encoding of one that is not UTF-8.
+    pub async fn read_text(&self, path: &WorkspacePath) -> Result<TextFile> {
+        let (target, max_bytes) = (path.clone(), self.task.settings().max_file_bytes);
+        let file = self.on_disk(move |workspace| workspace.read_text(&target, max_bytes)).await?;
+        if self.task.front_end().editor.is_none() || str::from_utf8(file.bytes()).is_ok() {
+            return Ok(file);
+        }
+        let label = self.task.front_end().ask_editor(GetEncoding { path: key_of(path) }).await?;
+        Ok(if let Some(label) = label { file.with_encoding(&label) } else { file })
+    }
+
+    pub async fn unsaved_text(&self, path: &WorkspacePath) -> Result<Option<String>> {
+        self.task.front_end().ask_editor(GetUnsavedText { path: key_of(path) }).await
     }
 }
 

@@ -1,5 +1,4 @@
 use harness_protocol::ToolCategory;
-use harness_workspace::checkpoint::Hash;
 
 use super::{Call, Effect, Prepared, Tool, editing};
 use crate::error::Result;
@@ -25,8 +24,10 @@ path: String,
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path } = call.arguments()?;
     let path = call.task.workspace.resolve_entry(&path)?;
+    if let Some(save) = editing::save_first(call, &path).await? {
+ return Ok(save); }
     let (target, max_bytes) = (path.clone(), call.task.settings().max_file_bytes);
     let change = call.on_disk(move |workspace| workspace.plan_delete(&target, max_bytes)).await?;
-    editing::ensure_not_stale(call, &path, Hash::of(change.before().unwrap_or_default()))?;
+    editing::ensure_not_stale(call, &path, change.before().unwrap_or_default(), editing::Extent::Part)?;
     Prepared::new(Effect::Write(change.into()), async move { Ok(format!("Deleted {path}.").into()) })
 }

@@ -1,15 +1,15 @@
-//! What the tools that write text have in common.
+//! What the tools that write have in common.
 
 use std::sync::Arc;
 
 use harness_protocol::LineEndings;
-use harness_workspace::checkpoint::Hash;
 use harness_workspace::{TextFile, WorkspacePath};
 
-use super::call::key_of;
-use super::{Call, Effect, Output, Prepared};
+use super::{Call, Effect, Prepared, key_of};
+use crate::conversation::history::Known;
 use crate::conversation::record::Seen;
 use crate::error::{Error, Result};
+use crate::runtime::blocking;
 
 /// The file's new bytes, and what to tell the model once they are written.
 pub(super) struct Edited {
@@ -17,47 +17,79 @@ pub(super) struct Edited {
     pub report: String,
 }
 
-type WorkspaceResult<T> = Result<T, harness_workspace::Error>;
+/// How much of a file a change throws away.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Part,
+    Whole,
+}
 
 /// Prepares a change to a file that exists.
 pub(super) async fn edit<'a>(
     call: &'a Call<'a>,
     path: WorkspacePath,
-    change: impl FnOnce(&TextFile, LineEndings) -> WorkspaceResult<Edited> + Send + 'static,
+    extent: Extent,
+    change: impl FnOnce(&TextFile, LineEndings) -> Result<Edited, harness_workspace::Error> + Send + 'static,
 ) -> Result<Prepared<'a>> {
-    let settings = call.task.settings();
-    let (max_bytes, endings, target) = (settings.max_file_bytes, settings.line_endings, path.clone());
-    let (before, hash, edited) = call
-        .on_disk(move |workspace| {
-            let file = workspace.read_text(&target, max_bytes)?;
-            Ok((file.bytes().to_vec(), Hash::of(file.bytes()), change(&file, endings)))
-        })
-        .await?;
-    ensure_not_stale(call, &path, hash)?;
+    if let Some(save) = save_first(call, &path).await? {
+        return Ok(save);
+    }
+    let (file, endings) = (call.read_text(&path).await?, call.task.settings().line_endings);
+    ensure_not_stale(call, &path, file.bytes(), extent)?;
+    let (edited, before) = blocking(move || (change(&file, endings), file.bytes().to_vec())).await;
     match edited {
-        Ok(edited) => write(call, path, Some(before), edited),
+        Ok(edited) if edited.bytes == before => {
+            Prepared::new(
+                Effect::Read(path.clone()),
+                async move { Ok(format!("{path} already has that content.").into()) },
+            )
+        }
+        Ok(edited) => write(call, path, Some(before), edited).await,
         // A miss quotes the file, so it needs the same permission as a read.
         Err(miss) => Prepared::new(Effect::Read(path), async { Err(miss.into()) }),
     }
 }
 
-pub(super) fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content: &str) -> Result<Prepared<'a>> {
+pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content: &str) -> Result<Prepared<'a>> {
+    if let Some(save) = save_first(call, &path).await? {
+        return Ok(save);
+    }
     let bytes = harness_workspace::text::new_file(content, call.task.settings().line_endings);
     let report = format!("Created {path} ({}).", super::plural(content.lines().count(), "line"));
-    write(call, path, None, Edited { bytes, report })
+    write(call, path, None, Edited { bytes, report }).await
 }
 
-pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: Hash) -> Result<()> {
-    match call.task.conversation.state().history.seen.get(&key_of(path)) {
-        Some(seen) if *seen != now => Err(Error::new(format!(
-            "{path} has changed since you last read it, so nothing was written. Read it again first."
-        ))),
-        _ => Ok(()),
-    }
+/// A write would discard the editor's unsaved text, or be overwritten by it.
+pub(super) async fn save_first<'a>(call: &Call<'_>, path: &WorkspacePath) -> Result<Option<Prepared<'a>>> {
+    let unsaved = call.unsaved_text(path).await?;
+    unsaved
+        .map(|_| Prepared::new(Effect::SaveFirst(path.clone()), async { Err(Error::new("The file was not saved.")) }))
+        .transpose()
 }
 
-fn write<'a>(call: &'a Call<'a>, path: WorkspacePath, before: Option<Vec<u8>>, edited: Edited) -> Result<Prepared<'a>> {
-    let seen = Seen { path: key_of(&path), hash: Hash::of(&edited.bytes) };
-    let change = call.task.workspace.plan(&path, before, Some(edited.bytes))?;
-    Prepared::new(Effect::Write(Arc::new(change)), async { Ok(Output { seen: Some(seen), ..edited.report.into() }) })
+/// An exact edit may follow the model's own formatter unread. Replacing the whole file may not.
+pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8], extent: Extent) -> Result<()> {
+    let key = key_of(path);
+    let known = call.task.conversation.state().history.known.get(&key).copied();
+    let is_current = match known {
+        None => true,
+        Some(Known::Text(hash)) => hash == Seen::of(key, now).hash,
+        Some(Known::RewrittenByCommand(hash)) => {
+            extent == Extent::Part && hash == harness_workspace::checkpoint::Hash::of(now)
+        }
+    };
+    let stale = || {
+        Error::new(format!("{path} has changed since you last read it, so nothing was written. Read it again first."))
+    };
+    is_current.then_some(()).ok_or_else(stale)
+}
+
+async fn write<'a>(
+    call: &'a Call<'a>,
+    path: WorkspacePath,
+    before: Option<Vec<u8>>,
+    Edited { bytes, report }: Edited,
+) -> Result<Prepared<'a>> {
+    let change = call.on_disk(move |workspace| workspace.plan(&path, before, Some(bytes))).await?;
+    Prepared::new(Effect::Write(Arc::new(change)), async { Ok(report.into()) })
 }

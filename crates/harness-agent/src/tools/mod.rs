@@ -6,7 +6,7 @@ mod allowed;
 mod arguments;
 mod call;
 mod editing;
-mod live_output;
+mod running;
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;
@@ -14,7 +14,7 @@ use harness_protocol::{ToolCard, ToolCategory, ToolStatus};
 use serde_json::Value;
 
 pub(crate) use self::allowed::AllowedTools;
-pub(crate) use self::call::{Call, Effect, Output, Prepared, key_of};
+pub(crate) use self::call::{Call, Command, Effect, Output, Prepared, key_of};
 use crate::error::Result;
 use crate::task::Task;
 
@@ -31,11 +31,13 @@ built_in! {
     search_text,
     get_diagnostics,
     open_file,
+    find_symbol,
     create_file,
     write_file,
     replace_in_file,
     delete_file,
     run_command,
+    background_command,
     search_history,
 }
 
@@ -94,6 +96,8 @@ pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
         output: String::new(),
         duration_ms: None,
         approval: None,
+        allowed_by: None,
+        irreversible: None,
         changes: Vec::new(),
     }
 }

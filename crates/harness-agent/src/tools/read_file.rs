@@ -1,11 +1,11 @@
 use harness_protocol::ToolCategory;
-use harness_protocol::rpc::GetUnsavedText;
-use harness_workspace::checkpoint::Hash;
 use harness_workspace::text::{self, PageRequest};
 
-use super::call::key_of;
-use super::{Call, Effect, Output, Prepared, Tool};
+use super::running::OUTPUT_SCHEME;
+use super::{Call, Effect, Output, Prepared, Tool, key_of};
 use crate::conversation::record::Seen;
+use crate::error::Error;
+use crate::runtime::blocking;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -28,20 +28,23 @@ path: String, start_line: Option<usize>, end_line: Option<usize>, start_column: 
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, start_line, end_line, start_column } = call.arguments()?;
+    let (request, budget) = (PageRequest { start_line, end_line, start_column }, call.task.result_budget());
+    if let Some(name) = path.strip_prefix(OUTPUT_SCHEME) {
+        let file = call.task.conversation.output_file(name);
+        return Prepared::new(Effect::None, blocking(move || {
+            let bytes = std::fs::read(file).map_err(|_| Error::new(format!("No output is kept at {path}.")))?;
+            Ok(text::page(&String::from_utf8_lossy(&bytes), request, budget)?.into())
+        }));
+    }
     let path = call.resolve(&path)?;
-    let request = PageRequest { start_line, end_line, start_column };
-    let (budget, max_bytes) = (call.task.result_budget(), call.task.settings().max_file_bytes);
     Prepared::new(Effect::Read(path.clone()), async move {
         let key = key_of(&path);
-        if let Some(unsaved) = call.task.front_end().ask_editor(GetUnsavedText { path: key.clone() }).await? {
+        if let Some(unsaved) = call.unsaved_text(&path).await? {
             let page = text::page(&unsaved.replace("\r\n", "\n"), request, budget)?;
-            return Ok(format!("[Unsaved text from the editor; the file on disk differs.]\n{page}").into());
+            let text = format!("[Unsaved text from the editor; the file on disk differs.]\n{page}");
+            return Ok(Output { seen: Some(Seen::of(key, unsaved.as_bytes())), ..text.into() });
         }
-        call.on_disk(move |workspace| {
-            let file = workspace.read_text(&path, max_bytes)?;
-            let seen = Seen { path: key, hash: Hash::of(file.bytes()) };
-            Ok(Output { seen: Some(seen), ..text::page(file.text(), request, budget)?.into() })
-        })
-        .await
+        let file = call.read_text(&path).await?;
+        Ok(Output { seen: Some(Seen::of(key, file.bytes())), ..text::page(file.text(), request, budget)?.into() })
     })
 }

@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::editing::{self, Edited};
+use super::editing::{self, Edited, Extent};
 use super::{Call, Prepared, Tool, plural};
 use crate::error::Result;
 
@@ -28,7 +28,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, old_text, new_text, count } = call.arguments()?;
     let path = call.resolve(&path)?;
     let shown = path.to_string();
-    editing::edit(call, path, move |file, endings| {
+    editing::edit(call, path, Extent::Part, move |file, endings| {
         let replaced = file.replace(&old_text, &new_text, count, endings)?;
         let report = format!("Made {} in {shown}, from line {}.", plural(replaced.count, "replacement"), replaced.first_line);
         Ok(Edited { bytes: replaced.bytes, report })

@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::editing::{self, Edited};
+use super::editing::{self, Edited, Extent};
 use super::{Call, Prepared, Tool, plural};
 use crate::error::Result;
 
@@ -26,10 +26,11 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, content, append } = call.arguments()?;
     let path = call.resolve(&path)?;
     if !path.absolute().exists() {
-        return editing::create(call, path, &content);
+        return editing::create(call, path, &content).await;
     }
     let (shown, lines) = (path.to_string(), plural(content.lines().count(), "line"));
-    editing::edit(call, path, move |file, endings| {
+    let extent = if append.unwrap_or_default() { Extent::Part } else { Extent::Whole };
+    editing::edit(call, path, extent, move |file, endings| {
         Ok(if append.unwrap_or_default() {
             Edited { bytes: file.append(&content, endings)?, report: format!("Appended {lines} to {shown}.") }
         } else {

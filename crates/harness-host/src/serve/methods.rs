@@ -57,6 +57,10 @@ impl Methods {
                 let images = images.into_iter().map(decode).collect::<Result<_, _>>()?;
                 agent()?.send(&conversation, Prompt { text, images })?;
             },
+            DescribePermissions {} => agent()?.permission_state()?,
+            SetMode { mode } => agent()?.set_mode(mode)?,
+            AcceptProjectFile { hash } => agent()?.accept_project_file(&hash)?,
+            StopBackgroundCommand { conversation, id } => agent()?.stop_background_command(&conversation, &id)?,
             Attachment { name, base64 } => decode(Attachment { name, base64 })?.check()?,
             GetImage { conversation, image } => agent()?.image(&conversation, &image)?,
             ListInstructions {} => agent()?.instruction_files().await?,

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 
 use harness_agent::Agent;
-use harness_protocol::{Approval, ChangeKind, Decision, Proposal};
+use harness_protocol::{Approval, ChangeKind, Decision, Proposal, ToolCard};
 
 use super::style::{Colour, Style, visible};
 
@@ -20,13 +20,14 @@ impl Approver {
 
     /// Reads on a thread of its own, so that Ctrl+C works at the prompt.
     pub fn await_answer(&self, approval: &Approval) {
-        let (agent, conversation, approval) = (self.agent.clone(), self.conversation.clone(), approval.id.clone());
+        let (agent, conversation, id) = (self.agent.clone(), self.conversation.clone(), approval.id.clone());
+        let options = approval.always.len();
         // The answer is refused only if the task was stopped meanwhile.
-        std::thread::spawn(move || drop(agent.answer(&conversation, &approval, read_decision())));
+        std::thread::spawn(move || drop(agent.answer(&conversation, &id, read_decision(options))));
     }
 }
 
-pub fn describe(approval: &Approval, style: Style) -> String {
+pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
     let (shown, question) = match &approval.proposal {
         Proposal::Edit { file, diff } => {
             let verb = match file.kind {
@@ -37,28 +38,47 @@ pub fn describe(approval: &Approval, style: Style) -> String {
             let heading = style.paint(Colour::Bold, &format!("{verb} {}", file.path));
             (format!("{heading} {}\n{}", style.counts(file), style.diff(diff)), "Apply?")
         }
-        Proposal::Command { command, cwd } => {
+        Proposal::Command { command, cwd, outside_sandbox } => {
             let heading = if cwd == "." { "Run".to_owned() } else { format!("Run in {cwd}") };
-            (format!("{}\n$ {}\n", style.paint(Colour::Bold, &heading), visible(command)), "Run it?")
+            let question = if *outside_sandbox { "Run it outside the sandbox?" } else { "Run it?" };
+            (format!("{}\n$ {}\n", style.paint(Colour::Bold, &heading), visible(command)), question)
         }
         Proposal::Read { path } => (style.paint(Colour::Bold, &format!("Read {path}")) + "\n", "Send it to the model?"),
+        Proposal::Save { path } => (style.paint(Colour::Bold, &format!("Save {path}")) + "\n", "Save it first?"),
+        Proposal::Call { tool, arguments } => {
+            (format!("{}\n{}\n", style.paint(Colour::Bold, tool), visible(arguments)), "Call it?")
+        }
     };
-    let reason = approval.reason.as_ref().map(|reason| style.paint(Colour::Yellow, reason) + "\n").unwrap_or_default();
-    format!("\n{shown}{reason}{} ", style.paint(Colour::Bold, &format!("{question} [y/N]")))
+    let remarks =
+        approval.reason.iter().chain(&card.irreversible).map(|remark| style.paint(Colour::Yellow, remark) + "\n");
+    let options =
+        approval.always.iter().zip(1..).map(|(option, number)| {
+            style.paint(Colour::Dim, &format!("  {number}: always allow {}", option.label)) + "\n"
+        });
+    let numbers: String = (1..=approval.always.len()).map(|number| format!("/{number}")).collect();
+    let question = style.paint(Colour::Bold, &format!("{question} [y/N{numbers}]"));
+    format!("\n{shown}{}{question} ", remarks.chain(options).collect::<String>())
 }
 
-/// Anything but a yes is a no, and so is the end of input. Words after `n` go to the model.
-fn read_decision() -> Decision {
+pub fn confirm(question: &str) -> bool {
+    let _ = write!(std::io::stderr(), "{question} [y/N] ");
+    read_decision(0) == Decision::Approve
+}
+
+/// Anything but a yes or an option's number is a no, and so is the end of input. Words after `n` go to the model.
+fn read_decision(options: usize) -> Decision {
     let mut line = String::new();
     let _ = std::io::stdin().read_line(&mut line);
     let (word, rest) = line.trim().split_once([' ', ',', ':']).unwrap_or((line.trim(), ""));
-    let decision = match (word.to_lowercase().as_str(), rest.trim()) {
-        ("y" | "yes", "") => Decision::Approve,
-        ("" | "n" | "no", note) => Decision::Reject { note: Some(note.to_owned()) },
+    let option = line.trim().parse::<usize>().ok().filter(|number| (1..=options).contains(number));
+    let decision = match (word.to_lowercase().as_str(), rest.trim(), option) {
+        (.., Some(number)) => Decision::AllowAlways { option: number - 1, in_project: false },
+        ("y" | "yes", "", _) => Decision::Approve,
+        ("" | "n" | "no", note, _) => Decision::Reject { note: Some(note.to_owned()) },
         _ => Decision::Reject { note: Some(line.trim().to_owned()) },
     };
     if !(std::io::stdin().is_terminal() && line.ends_with('\n')) {
-        let _ = writeln!(std::io::stderr(), "{}", if decision == Decision::Approve { "y" } else { "n" });
+        let _ = writeln!(std::io::stderr(), "{}", if matches!(decision, Decision::Reject { .. }) { "n" } else { "y" });
     }
     decision
 }

@@ -1,12 +1,12 @@
-//! `context` and `doctor`: the commands that show how things are set up.
+//! `context`, `doctor` and `trust`: the commands that show how things are set up.
 
 use std::io::Write;
 
 use harness_protocol::{InstructionState, Level, Notice};
 
-use super::Exit;
 use super::session::{Session, load_config};
 use super::style::{Colour, Style, visible};
+use super::{Exit, approval};
 use crate::cli::{ContextOptions, Setup, Which};
 
 pub async fn context(options: ContextOptions) -> anyhow::Result<Exit> {
@@ -46,4 +46,22 @@ pub async fn doctor(setup: Setup) -> anyhow::Result<Exit> {
         std::io::stdout().write_all(line.as_bytes())?;
     }
     Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Failed } else { Exit::Done })
+}
+
+pub async fn trust(setup: Setup) -> anyhow::Result<Exit> {
+    let Session { agent, .. } = Session::open(load_config(&setup)?, Which::default()).await?;
+    let (state, style) = (agent.permission_state()?, Style::for_stderr());
+    if let Some(problem) = state.problem {
+        return Err(harness_agent::Error(problem).into());
+    }
+    if state.unaccepted.is_empty() {
+        style.print_notice(&Notice::info("Nothing is waiting to be accepted."));
+    }
+    for grant in state.unaccepted {
+        let lines: String = grant.grants.iter().map(|line| format!("  {}\n", visible(line))).collect();
+        if approval::confirm(&format!("{}\n{lines}Accept it?", style.paint(Colour::Bold, &grant.path))) {
+            agent.accept_project_file(&grant.hash)?;
+        }
+    }
+    Ok(Exit::Done)
 }

@@ -9,7 +9,7 @@ mod style;
 
 use harness_protocol::Notice;
 
-pub use self::inspect::{context, doctor};
+pub use self::inspect::{context, doctor, trust};
 pub use self::run::{compact, run};
 use self::style::Style;
 

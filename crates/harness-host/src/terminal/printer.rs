@@ -99,7 +99,7 @@ impl Printer {
         {
             self.last_approval.clone_from(&approval.id);
             if !self.json {
-                self.write(Lane::Activity, &approval::describe(approval, self.style))?;
+                self.write(Lane::Activity, &approval::describe(card, approval, self.style))?;
                 self.open_line = None;
             }
             self.approver.await_answer(approval);
@@ -168,7 +168,9 @@ impl Printer {
                 format!("{} {heading}: {}", style.paint(Colour::Red, "✗"), visible(cause.unwrap_or_default()))
             }
         };
-        self.write(Lane::Activity, &format!("{}\n", line.trim_end()))
+        let remarks = card.allowed_by.iter().chain(&card.irreversible).filter(|_| card.status != ToolStatus::Running);
+        let remarks: String = remarks.map(|remark| format!("  {}\n", style.paint(Colour::Dim, remark))).collect();
+        self.write(Lane::Activity, &format!("{}\n{remarks}", line.trim_end()))
     }
 
     fn write(&mut self, lane: Lane, text: &str) -> io::Result<()> {

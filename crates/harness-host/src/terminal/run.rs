@@ -19,6 +19,7 @@ pub async fn run(options: RunOptions) -> anyhow::Result<Exit> {
     prompt.check().map_err(|error| UsageError(error.to_string()))?;
     let mut config = load_config(&options.setup)?;
     config.mode = if options.auto { Some(Mode::Bypass) } else { options.mode };
+    config.trust = options.auto || options.trust;
     let needs_model = config.settings().model.is_empty() && config.settings().provider != Provider::Mock;
     let session = Session::open(config, options.conversation).await?;
     if needs_model {

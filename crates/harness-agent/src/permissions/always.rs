@@ -1,0 +1,97 @@
+//! "Always allow": the shapes of rule that fit a call, and writing the one that the user picks.
+
+use std::path::Path;
+
+use harness_protocol::AllowOption;
+use harness_workspace::WorkspacePath;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde_json::Value;
+
+use super::ladder::Action;
+use super::rules::WrittenRule;
+use crate::error::{Error, Result};
+use crate::jsonc;
+use crate::tools::{Command, Effect};
+
+const EMPTY_FILE: &str = "{\n  \"version\": 1,\n  \"rules\": []\n}\n";
+
+pub(crate) struct Choice {
+    label: String,
+    pub(super) rule: WrittenRule,
+    /// Otherwise it lasts for this conversation.
+    pub(super) is_written: bool,
+}
+
+impl Choice {
+    pub fn shown(&self) -> AllowOption {
+        AllowOption { label: self.label.clone(), rule: self.is_written.then(|| self.rule.to_json()) }
+    }
+}
+
+/// The choices that might fit. The caller keeps those that would really decide the call.
+pub(super) fn candidates(tool: &str, effect: &Effect, action: Action) -> Vec<Choice> {
+    let written = |label: String, rule| Choice { label, rule, is_written: true };
+    let for_now =
+        |label: &str, rule| Choice { label: format!("{label} in this conversation"), rule, is_written: false };
+    let for_file = |group, verb, path: &WorkspacePath| {
+        let pattern = globset::escape(&path.relative().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        let pattern = if path.is_outside() { pattern } else { format!("./{pattern}") };
+        written(format!("{verb} {path}"), WrittenRule { path: Some(pattern), ..WrittenRule::allow(group) })
+    };
+    match effect {
+        _ if action == Action::AskAlways => Vec::new(),
+        Effect::None | Effect::SaveFirst(_) => Vec::new(),
+        Effect::Read(path) => vec![for_file("read", "reading", path)],
+        Effect::Write(change) => vec![
+            for_file("edit", "changes to", change.path()),
+            for_now(&format!("every `{tool}`"), WrittenRule::allow(tool)),
+        ],
+        Effect::Command(command) => {
+            let Command { line, analysis, .. } = &**command;
+            let exact = WrittenRule { command: Some(line.trim().to_owned()), ..WrittenRule::allow(tool) };
+            let mut choices = vec![if analysis.parts.len() == 1 {
+                written("this exact command".to_owned(), exact)
+            } else {
+                for_now("this exact line", exact)
+            }];
+            let mut prefixes: Vec<_> = analysis.parts.iter().filter_map(|part| part.suggested_prefix()).collect();
+            prefixes.dedup();
+            choices.extend(prefixes.into_iter().map(|words| {
+                written(
+                    format!("commands that start with `{}`", words.join(" ")),
+                    WrittenRule { prefix: Some(words), ..WrittenRule::allow(tool) },
+                )
+            }));
+            choices.push(written(
+                "anything proved read-only".to_owned(),
+                WrittenRule { read_only: Some(true), ..WrittenRule::allow(tool) },
+            ));
+            choices
+        }
+    }
+}
+
+/// The file's text with the rule added, and its comments and layout as they were.
+pub(super) fn with_rule(path: &Path, text: Option<&str>, rule: &WrittenRule) -> Result<String> {
+    let text = text.filter(|text| !text.trim().is_empty()).unwrap_or(EMPTY_FILE);
+    let root = CstRootNode::parse(text, &jsonc::OPTIONS)
+        .map_err(|error| Error::in_file(path, Some(error.line_display()), error.kind()))?;
+    let rules = root.object_value_or_create().and_then(|file| file.array_value_or_create("rules"));
+    rules
+        .ok_or_else(|| Error::in_file(path, None, "`rules` must be a list."))?
+        .append(to_input(serde_json::json!(rule)));
+    Ok(root.to_string())
+}
+
+fn to_input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(value),
+        Value::Number(value) => CstInputValue::Number(value.to_string()),
+        Value::String(value) => CstInputValue::String(value),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(to_input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.into_iter().map(|(key, value)| (key, to_input(value))).collect())
+        }
+    }
+}

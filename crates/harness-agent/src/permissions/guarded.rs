@@ -1,0 +1,76 @@
+//! The files that always ask: those that hold secrets, and those that grant power.
+
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+use harness_protocol::Settings;
+use harness_workspace::{Workspace, is_secret};
+
+use super::rules::Access;
+
+const POWER_FOLDERS: &[&str] = &[".git", ".harness", ".vscode", ".agents", ".agent", ".claude", ".cursor"];
+const POWER_NAMES: &[&str] = &[".cursorrules", ".mcp.json", "mcp.json", "SKILL.md"];
+
+#[derive(Clone)]
+pub(crate) struct Guarded {
+    workspace: Workspace,
+    /// The host's own state, which an opened home folder contains.
+    state: PathBuf,
+    names: Vec<String>,
+    patterns: Vec<String>,
+    /// Further files with power: loaded instruction files, and the scripts that hooks and servers name.
+    pub(super) files: Vec<PathBuf>,
+}
+
+impl Guarded {
+    pub(super) fn new(workspace: &Workspace, settings: &Settings, state: &Path) -> Self {
+        Self {
+            workspace: workspace.clone(),
+            state: dunce::canonicalize(state).unwrap_or_else(|_| state.to_owned()),
+            names: settings.agent_file_names.clone(),
+            patterns: settings.agent_file_patterns.clone(),
+            files: Vec::new(),
+        }
+    }
+
+    /// Why this access must be asked for, if it must.
+    pub fn concern(&self, access: Access, path: &Path) -> Option<String> {
+        let shown = || self.workspace.display(path);
+        if self.holds_secrets(path) {
+            Some(format!("{} may hold secrets.", shown()))
+        } else {
+            (access == Access::Write && self.grants_power(path))
+                .then(|| format!("{} decides what the agent, git or the editor may do.", shown()))
+        }
+    }
+
+    pub fn holds_secrets(&self, path: &Path) -> bool {
+        is_secret(path) || path.starts_with(&self.state)
+    }
+
+    pub fn grants_power(&self, path: &Path) -> bool {
+        let inside = self.workspace.roots().iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
+        let name = inside.file_name().unwrap_or_default();
+        let lower = inside.to_string_lossy().to_lowercase().replace('\\', "/");
+        let matches = |pattern: &String| {
+            let ending = pattern.rsplit(['*', '?', ']', '}', '\\', '/']).next().unwrap_or_default().to_lowercase();
+            let glob = || {
+                GlobBuilder::new(pattern.trim_start_matches("./"))
+                    .literal_separator(true)
+                    .case_insensitive(true)
+                    .build()
+            };
+            lower.ends_with(&ending) && glob().is_ok_and(|glob| glob.compile_matcher().is_match(inside))
+        };
+        inside.iter().any(|part| POWER_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
+            || POWER_NAMES
+                .iter()
+                .copied()
+                .chain(self.names.iter().map(String::as_str))
+                .any(|known| name.eq_ignore_ascii_case(known))
+            || lower.contains(".github/instructions/")
+            || lower.ends_with(".code-workspace")
+            || self.patterns.iter().any(matches)
+            || self.files.iter().any(|file| file == path)
+    }
+}

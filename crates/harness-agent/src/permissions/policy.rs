@@ -1,0 +1,183 @@
+//! Reads the rules and hooks. What a project's files would grant counts only once the user has accepted that content.
+
+use std::path::{Path, PathBuf};
+
+use harness_protocol::{Fix, Mode, Notice, ProjectGrant};
+use harness_workspace::Workspace;
+use harness_workspace::checkpoint::Hash;
+
+use super::guarded::Guarded;
+use super::rules::{Access, Rule, RuleEffect, RulesFile};
+use crate::error::Result;
+use crate::hooks::{self, Hook};
+use crate::jsonc;
+
+pub(crate) const PROJECT_RULES: &str = ".harness/permissions.json";
+const PROJECT_HOOKS: &str = ".harness/hooks.json";
+const MAX_SCRIPT_BYTES: u64 = 16 << 20;
+
+pub(crate) struct Policy {
+    pub(super) rules: Vec<Rule>,
+    pub hooks: Vec<Hook>,
+    pub guarded: Guarded,
+    pub default_mode: Option<Mode>,
+    /// Every file that would grant something, and whether it is accepted.
+    pub grants: Vec<(ProjectGrant, bool)>,
+    warnings: Vec<Notice>,
+}
+
+/// All that a policy is made from. It is cheap to read, and a policy is built again only when it differs.
+#[derive(PartialEq)]
+pub(super) struct Sources {
+    user_rules: (PathBuf, Option<String>),
+    /// For each root, its rules and its hooks.
+    projects: Vec<(PathBuf, Option<String>, Option<String>)>,
+    scripts: Vec<(PathBuf, Option<Hash>)>,
+    accepted: Vec<String>,
+}
+
+impl Sources {
+    /// `scripts` are the files that the last policy's hooks named.
+    pub fn read(
+        workspace: &Workspace,
+        rules_enabled: bool,
+        user_rules: &Path,
+        scripts: &[PathBuf],
+        accepted: Vec<String>,
+    ) -> Result<Self> {
+        let rules = |path: &Path| if rules_enabled { jsonc::read_text(path) } else { Ok(None) };
+        let projects = workspace.roots().iter().map(|root| {
+            Ok((root.clone(), rules(&root.join(PROJECT_RULES))?, jsonc::read_text(&root.join(PROJECT_HOOKS))?))
+        });
+        Ok(Self {
+            user_rules: (user_rules.to_owned(), rules(user_rules)?),
+            projects: projects.collect::<Result<_>>()?,
+            scripts: scripts.iter().map(|script| (script.clone(), content_hash(script))).collect(),
+            accepted,
+        })
+    }
+}
+
+impl Policy {
+    /// With `trusted`, whatever the project grants just now is accepted.
+    pub(super) fn build(sources: &Sources, workspace: &Workspace, guarded: Guarded, trusted: bool) -> Result<Self> {
+        let (rules, hooks, default_mode, grants, warnings) = Default::default();
+        let mut policy = Self { rules, hooks, guarded, default_mode, grants, warnings };
+        let is_accepted = |grant: &ProjectGrant| trusted || sources.accepted.contains(&grant.hash);
+        if let (path, Some(text)) = &sources.user_rules {
+            let file = RulesFile::parse(path, text, "your rules for this workspace", workspace.roots())?;
+            (policy.rules, policy.default_mode) = (file.rules, file.default_mode);
+        }
+        for (root, rules, hooks) in &sources.projects {
+            if let Some(text) = rules {
+                policy.add_project_rules(workspace, root, text, is_accepted)?;
+            }
+            if let Some(text) = hooks {
+                let path = root.join(PROJECT_HOOKS);
+                let hooks = hooks::parse(&path, text, root)?;
+                let scripts: Vec<_> = hooks.iter().flat_map(|hook| scripts_named(&hook.command, root)).collect();
+                let grant = grant(workspace, &path, text, &scripts, hooks.iter().map(Hook::describe).collect());
+                policy.guarded.files.extend(scripts);
+                if policy.note(grant, is_accepted) {
+                    policy.hooks.extend(hooks);
+                }
+            }
+        }
+        Ok(policy)
+    }
+
+    fn add_project_rules(
+        &mut self,
+        workspace: &Workspace,
+        root: &Path,
+        text: &str,
+        is_accepted: impl Fn(&ProjectGrant) -> bool,
+    ) -> Result<()> {
+        let path = root.join(PROJECT_RULES);
+        let shown = workspace.display(&path);
+        let mut file = RulesFile::parse(&path, text, &shown, &[root.to_owned()])?;
+        if file.default_mode.take_if(|mode| *mode == Mode::Bypass).is_some() {
+            self.warnings
+                .push(Notice::warning(format!("{shown} asks for `bypass`, which no project file can select.")));
+        }
+        let allows =
+            file.rules.iter().filter(|rule| rule.effect() == RuleEffect::Allow).map(|rule| rule.written.to_json());
+        let mode = file.default_mode.map(|mode| format!("Start in the mode `{}`", mode.as_str()));
+        let accepted =
+            self.note(grant(workspace, &path, text, &[], mode.into_iter().chain(allows).collect()), is_accepted);
+        self.rules.extend(file.rules.into_iter().filter(|rule| accepted || rule.effect() != RuleEffect::Allow));
+        self.default_mode = self.default_mode.or(file.default_mode.filter(|_| accepted));
+        Ok(())
+    }
+
+    /// Says whether the grant is accepted.
+    fn note(&mut self, grant: ProjectGrant, is_accepted: impl Fn(&ProjectGrant) -> bool) -> bool {
+        let accepted = grant.grants.is_empty() || is_accepted(&grant);
+        self.grants.push((grant, accepted));
+        accepted
+    }
+
+    pub fn unaccepted(&self) -> impl Iterator<Item = &ProjectGrant> {
+        self.grants.iter().filter(|(_, accepted)| !accepted).map(|(grant, _)| grant)
+    }
+
+    pub fn notices(&self) -> Vec<Notice> {
+        let waiting = self.unaccepted().map(|grant| {
+            let text = format!(
+                "What {} would allow or run is off until you accept it (version {}).",
+                grant.path,
+                &grant.hash[..7]
+            );
+            Notice::warning(text).with_fix(Fix::ReviewProject)
+        });
+        waiting.chain(self.warnings.iter().cloned()).collect()
+    }
+
+    pub(super) fn allows_exactly(&self, access: Access, path: &Path) -> bool {
+        let allows = |rule: &&Rule| rule.effect() == RuleEffect::Allow && rule.is_for_exactly(path);
+        self.rules.iter().filter(allows).any(|rule| rule.guards(access, path))
+    }
+}
+
+/// The hash covers the file's place and the scripts that it names, so changing either needs accepting again.
+pub(crate) fn grant(
+    workspace: &Workspace,
+    path: &Path,
+    text: &str,
+    scripts: &[PathBuf],
+    grants: Vec<String>,
+) -> ProjectGrant {
+    let scripts: Vec<_> = scripts.iter().map(|script| content_hash(script)).collect();
+    let hash = Hash::of(format!("{path:?}{scripts:?}{text}").as_bytes()).to_string();
+    ProjectGrant { path: workspace.display(path), absolute_path: path.to_string_lossy().into_owned(), grants, hash }
+}
+
+/// The project's files among a command's words.
+pub(crate) fn scripts_named(command: &str, root: &Path) -> Vec<PathBuf> {
+    let words = command.split(|c: char| c.is_whitespace() || ";&|<>()=".contains(c));
+    let plain = words.map(|word| word.replace(['"', '\''], ""));
+    let quoted = command.split(['"', '\'']).map(str::to_owned);
+    let paths = plain.chain(quoted).map(|word| match word.split_once('/') {
+        Some((start, rest)) if start.starts_with('$') => root.join(rest),
+        _ => root.join(word),
+    });
+    let mut found: Vec<_> = paths
+        .filter_map(|path| dunce::canonicalize(path).ok())
+        .filter(|path| path.starts_with(root) && is_script(path))
+        .collect();
+    found.sort();
+    found.dedup();
+    found
+}
+
+/// A log or a data file that a command names changes all the time, and runs nothing.
+fn is_script(path: &Path) -> bool {
+    const DATA: &[&str] = &["log", "txt", "out", "csv", "jsonl", "db", "sqlite", "md"];
+    path.is_file()
+        && !path.extension().is_some_and(|extension| DATA.iter().any(|data| extension.eq_ignore_ascii_case(data)))
+}
+
+fn content_hash(path: &Path) -> Option<Hash> {
+    let size = path.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
+    Some(if size > MAX_SCRIPT_BYTES { Hash::of(&size.to_le_bytes()) } else { Hash::of(&std::fs::read(path).ok()?) })
+}

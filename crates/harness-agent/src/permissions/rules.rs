@@ -1,0 +1,225 @@
+//! The rules of a `permissions.json`, and what each matches.
+
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use harness_protocol::Mode;
+use harness_workspace::shell::Part;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::jsonc;
+use crate::tools::{AllowedTools, Tool};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RuleEffect {
+    Allow,
+    Ask,
+    Deny,
+}
+
+/// A rule as it is written. An unknown key is an error, because ignoring a misspelt `prefix` would allow everything.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct WrittenRule {
+    pub effect: RuleEffect,
+    pub tool: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prefix: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read_only: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "WrittenRule")]
+pub(crate) struct Rule {
+    pub written: WrittenRule,
+    globs: GlobSet,
+    /// The folders that its path is relative to.
+    bases: Vec<PathBuf>,
+    /// Such as "rule 2 of .harness/permissions.json".
+    name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(super) struct RulesFile {
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
+    #[serde(rename = "version")]
+    _version: Option<Version>,
+    pub default_mode: Option<Mode>,
+    #[serde(default)]
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "u32")]
+struct Version;
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        if version == 1 { Ok(Self) } else { Err(format!("this release reads version 1, not {version}")) }
+    }
+}
+
+impl RulesFile {
+    pub fn parse(path: &Path, text: &str, shown: &str, bases: &[PathBuf]) -> Result<Self> {
+        let mut file: Self = jsonc::parse(path, text)?.unwrap_or_default();
+        for (rule, number) in file.rules.iter_mut().zip(1..) {
+            (rule.name, rule.bases) = (format!("rule {number} of {shown}"), bases.to_vec());
+        }
+        Ok(file)
+    }
+}
+
+impl WrittenRule {
+    pub fn allow(tool: &str) -> Self {
+        let (command, prefix, read_only, path, sandbox, reason) = Default::default();
+        Self { effect: RuleEffect::Allow, tool: tool.to_owned(), command, prefix, read_only, path, sandbox, reason }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+
+    fn is_about_commands(&self) -> bool {
+        self.command.is_some() || self.prefix.is_some() || self.read_only.is_some()
+    }
+}
+
+impl TryFrom<WrittenRule> for Rule {
+    type Error = String;
+
+    fn try_from(written: WrittenRule) -> Result<Self, String> {
+        AllowedTools::check_entry(&written.tool)?;
+        let runs_commands = ["execute", "run_command", "run_skill_script"].contains(&written.tool.as_str());
+        let takes_paths = !runs_commands && !written.tool.starts_with("mcp");
+        let conditions =
+            [written.command.is_some(), written.prefix.is_some(), written.read_only.is_some(), written.path.is_some()];
+        let flaws = [
+            (
+                conditions.iter().filter(|&&given| given).count() > 1,
+                "a rule takes only one of `command`, `prefix`, `readOnly` and `path`",
+            ),
+            (
+                !runs_commands && (written.is_about_commands() || written.sandbox.is_some()),
+                "`command`, `prefix`, `readOnly` and `sandbox` are for `run_command`",
+            ),
+            (
+                !takes_paths && written.path.is_some(),
+                "`path` is for the file tools; a `read` or `edit` rule also covers the files that a command names",
+            ),
+            (written.prefix.as_ref().is_some_and(Vec::is_empty), "`prefix` is empty"),
+            (
+                written.prefix.iter().flatten().take(1).any(|word| word.contains(' ') && !word.contains(['/', '\\'])),
+                "`prefix` takes each word by itself, as in [\"cargo\", \"test\"]",
+            ),
+            (written.read_only == Some(false), "`readOnly` can only be true"),
+            (written.sandbox.is_some() && written.effect != RuleEffect::Allow, "only an `allow` rule takes `sandbox`"),
+        ];
+        if let Some((_, flaw)) = flaws.iter().find(|(found, _)| *found) {
+            return Err((*flaw).to_owned());
+        }
+        let globs = written.path.as_ref().map_or(Ok(GlobSet::empty()), |path| compile(path, written.effect));
+        Ok(Self { globs: globs.map_err(|error| error.to_string())?, written, bases: Vec::new(), name: String::new() })
+    }
+}
+
+/// A pattern also covers all that lies under it. One that restricts is read generously: in any letter case and, when
+/// it has no slash, at any depth.
+fn compile(pattern: &str, effect: RuleEffect) -> Result<GlobSet, globset::Error> {
+    let restricts = effect != RuleEffect::Allow;
+    let plain = pattern.trim_start_matches("./").trim_end_matches('/');
+    let anywhere = !pattern.trim_end_matches('/').contains('/') && (restricts || plain.contains('*'));
+    let start = if anywhere { format!("**/{plain}") } else { plain.to_owned() };
+    let mut forms = vec![format!("{start}/**"), start.trim_start_matches('/').to_owned(), start.clone()];
+    forms.push(format!("{}/**", forms[1]));
+    // Removing the folder itself removes what is in it.
+    forms.extend(start.strip_suffix("/**").filter(|_| restricts).map(str::to_owned));
+    let mut set = GlobSetBuilder::new();
+    for form in forms {
+        set.add(GlobBuilder::new(&form).literal_separator(true).case_insensitive(restricts).build()?);
+    }
+    set.build()
+}
+
+/// How a call touches a path.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+impl Rule {
+    pub fn for_conversation(written: WrittenRule) -> Option<Self> {
+        Some(Self { name: "your choice for this conversation".to_owned(), ..written.try_into().ok()? })
+    }
+
+    pub fn effect(&self) -> RuleEffect {
+        self.written.effect
+    }
+
+    pub fn describe(&self) -> String {
+        let WrittenRule { tool, command, prefix, read_only, path, reason, .. } = &self.written;
+        let prefix = prefix.as_ref().map(|words| format!("{} …", words.join(" ")));
+        let read_only = read_only.map(|_| "read-only commands".to_owned());
+        let what =
+            command.clone().or(prefix).or(read_only).or_else(|| path.as_ref().map(|path| format!("{tool} {path}")));
+        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_else(|| ".".to_owned());
+        format!("{} ({}){reason}", self.name, what.as_ref().unwrap_or(tool))
+    }
+
+    pub fn names(&self, name: &str, groups: &[&str]) -> bool {
+        AllowedTools::entry_covers(&self.written.tool, name, groups)
+    }
+
+    /// Whether it covers every call of the tools that it names.
+    pub fn is_unconditional(&self) -> bool {
+        self.written.path.is_none() && !self.written.is_about_commands()
+    }
+
+    pub fn covers_path(&self, path: &Path) -> bool {
+        let mut forms = self.bases.iter().filter_map(|base| path.strip_prefix(base).ok());
+        let is_absolute = self.written.path.as_ref().is_some_and(|pattern| Path::new(pattern).is_absolute());
+        forms.any(|relative| self.globs.is_match(relative)) || (is_absolute && self.globs.is_match(path))
+    }
+
+    /// Whether it guards this kind of access to the path, whichever tool or command makes it.
+    pub fn guards(&self, access: Access, path: &Path) -> bool {
+        let tool = self.written.tool.as_str();
+        let groups = Tool::named(tool).map_or(std::slice::from_ref(&tool), |tool| tool.groups);
+        let kind = if groups.contains(&"edit") { Access::Write } else { Access::Read };
+        kind == access && self.covers_path(path)
+    }
+
+    pub fn is_for_exactly(&self, path: &Path) -> bool {
+        let escaped = |path: &Path| globset::escape(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        let mut forms = self.bases.iter().filter_map(|base| path.strip_prefix(base).ok()).chain([path]).map(escaped);
+        self.written.path.as_ref().is_some_and(|pattern| forms.any(|form| form == pattern.trim_start_matches("./")))
+    }
+
+    /// An `allow` must fit the part to the letter. A `deny` or an `ask` also sees through wrappers and added words.
+    pub fn covers_part(&self, line: &str, part: &Part) -> bool {
+        let WrittenRule { command, prefix, read_only, .. } = &self.written;
+        match (command, prefix, self.effect()) {
+            (Some(command), ..) if command.trim() == line.trim() => true,
+            (Some(command), _, RuleEffect::Allow) => command.trim() == part.text && part.writes.is_empty(),
+            (Some(command), ..) => part.may_run(&command.split_whitespace().map(str::to_owned).collect::<Vec<_>>()),
+            (_, Some(prefix), RuleEffect::Allow) => part.has_prefix(prefix),
+            (_, Some(prefix), _) => part.may_run(prefix),
+            _ => read_only.is_some() && part.read_only,
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What the user can see and set about permissions, outside any task.
+
+use std::sync::Arc;
+
+use harness_protocol::{Mode, ModeOrigin, PermissionState};
+
+use super::policy::PROJECT_RULES;
+use super::{Permissions, sandbox};
+use crate::agent::Agent;
+use crate::error::{Error, Result};
+use crate::runtime::lock;
+
+impl Agent {
+    pub fn permission_state(&self) -> Result<PermissionState> {
+        let (config, store) = (self.config(), self.store()?);
+        let chosen = store.choices.read()?.mode;
+        let mut state = PermissionState {
+            mode: chosen.unwrap_or(Mode::Ask),
+            origin: if chosen.is_some() { ModeOrigin::Remembered } else { ModeOrigin::Default },
+            workspace_default: Mode::Ask,
+            sandbox: sandbox::state(&config.settings),
+            unaccepted: Vec::new(),
+            project_rules_path: store.workspace.roots()[0].join(PROJECT_RULES).to_string_lossy().into_owned(),
+            user_rules_path: store.user_rules.to_string_lossy().into_owned(),
+            problem: None,
+        };
+        match Permissions::load(config, store, Arc::default(), Vec::new()) {
+            Ok(permissions) => {
+                (state.mode, state.origin) = permissions.starting_mode()?;
+                state.workspace_default = permissions.policy().default_mode.unwrap_or(Mode::Ask);
+                state.unaccepted = permissions.policy().unaccepted().cloned().collect();
+            }
+            Err(Error(problem)) => state.problem = Some(problem),
+        }
+        Ok(state)
+    }
+
+    /// Remembers the mode for this workspace, or forgets it. Running tasks follow from their next call.
+    pub fn set_mode(&self, mode: Option<Mode>) -> Result<PermissionState> {
+        self.store()?.choices.update(|choices| choices.mode = mode)?;
+        let state = self.permission_state()?;
+        for conversation in self.open_conversations() {
+            if std::mem::replace(&mut lock(&conversation.standing).mode, state.mode) != state.mode
+                && conversation.is_busy()
+            {
+                conversation.tell_model(format!("[The user changed the mode to `{}`.]", state.mode.as_str()));
+            }
+        }
+        Ok(state)
+    }
+
+    /// Accepts a project file, if it still has the content that the user was shown.
+    pub fn accept_project_file(&self, hash: &str) -> Result<PermissionState> {
+        let shown = self.permission_state()?.unaccepted.into_iter().find(|grant| grant.hash == hash);
+        self.store()?
+            .choices
+            .accept(&shown.ok_or_else(|| Error::new("That file has changed since it was shown. Review it again."))?)?;
+        self.permission_state()
+    }
+}

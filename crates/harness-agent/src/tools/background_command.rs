@@ -1,0 +1,63 @@
+use harness_protocol::ToolCategory;
+use std::time::Duration;
+
+use super::{Call, Effect, Prepared, Tool};
+use crate::background::Job;
+use crate::error::Error;
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "background_command",
+    description: "List background commands, read one's new output (waiting up to wait_ms for some), or stop one.",
+    schema: super::arguments::schema::<Arguments>,
+    groups: &["execute"],
+    category: ToolCategory::Other,
+    title: "Background command",
+    subject: &["action"],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+action: Action, id: Option<String>, wait_ms: Option<u64>,
+}
+
+#[derive(serde::Deserialize, schemars::JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Action { List, Read, Stop,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { action, id, wait_ms } = call.arguments()?;
+    let background = &call.task.conversation.background;
+    if action == Action::List {
+        let lines: Vec<_> = background.all().iter().map(|job| format!("{}: `{}` {}", job.id, job.command, job.state())).collect();
+        let list = if lines.is_empty() { "There are no background commands.".to_owned() } else { lines.join("\n") };
+        return Prepared::new(Effect::None, async { Ok(list.into()) });
+    }
+    let job = background.get(&id.ok_or_else(|| Error::new("Give the command's id. `list` shows them."))?)?;
+    Prepared::new(Effect::None, async move {
+        if action == Action::Stop {
+            job.stop.cancel();
+            job.ended().await;
+        } else {
+            let mut progress = job.progress.subscribe();
+            let news = progress.wait_for(|progress| !progress.unread.is_empty() || progress.settled);
+            let _ = tokio::time::timeout(Duration::from_millis(wait_ms.unwrap_or(0).min(MAX_WAIT_MS)), news).await;
+        }
+        Ok(take_unread(&job, call.task.result_budget() / 2).into())
+    })
+}
+
+const MAX_WAIT_MS: u64 = 10 * 60 * 1000;
+
+fn take_unread(job: &Job, budget: usize) -> String {
+    let (mut unread, mut skipped) = Default::default();
+    job.progress.send_modify(|progress| (unread, skipped) = (std::mem::take(&mut progress.unread), std::mem::take(&mut progress.skipped)));
+    let start = unread.ceil_char_boundary(unread.len().saturating_sub(budget));
+    let gap = if skipped || start > 0 { format!("[… read_file pages the whole output at {}]\n", job.output_name) } else { String::new() };
+    let output = if unread.is_empty() { "[No new output.]" } else { unread[start..].trim_end() };
+    format!("{gap}{output}\n[Command {} {}.]", job.id, job.state())
+}

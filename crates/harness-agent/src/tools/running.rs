@@ -1,0 +1,162 @@
+//! Runs a command line for a call: in the foreground with its output on the card, or in the background.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use harness_protocol::{Decision, Mode, Notice, Proposal, ToolStatus};
+use harness_workspace::WorkspacePath;
+use harness_workspace::process::{Exit, Finished, Launch, Process};
+use harness_workspace::shell::{self, Dialect};
+
+use super::{Call, Command, Effect, Output, Prepared, shorten};
+use crate::conversation::record::Record;
+use crate::error::{Error, Result};
+use crate::runtime::{blocking, lock};
+
+/// A flood of output is sampled: the card gets at most this much in each interval.
+const BYTES_PER_UPDATE: usize = 8 << 10;
+const UPDATE_INTERVAL: Duration = Duration::from_millis(50);
+/// `read_file` takes a path that starts with this as the name of a command's whole output.
+pub(super) const OUTPUT_SCHEME: &str = "output://";
+
+pub(super) struct Run {
+    pub line: String,
+    pub cwd: WorkspacePath,
+    pub timeout_ms: Option<u64>,
+    pub background: bool,
+}
+
+pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prepared<'a>> {
+    let mut preface = String::new();
+    if let Some(line) = call.users_command().filter(|line| *line != run.line) {
+        preface = format!("[The user changed the command. This ran instead: {line}]\n");
+        run.line = line.to_owned();
+        call.task
+            .conversation
+            .state()
+            .transcript
+            .update_card(&call.reference.item, |card| card.subject = shorten(line, 300));
+    }
+    if run.line.trim().is_empty() {
+        return Err(Error::new("The command is empty."));
+    }
+    if !run.cwd.absolute().is_dir() {
+        return Err(Error::new(format!("The working folder {} does not exist.", run.cwd)));
+    }
+    let (line, cwd) = (run.line.clone(), run.cwd.clone());
+    let (workspace, withhold) = (call.task.workspace.clone(), call.task.permissions.withheld_except(None));
+    let command = blocking(move || {
+        let analysis = shell::analyze(&line, Dialect::system(), cwd.absolute(), &workspace, &*withhold);
+        Command { line, cwd, analysis }
+    });
+    Prepared::new(Effect::Command(Box::new(command.await)), async move {
+        let mut output = if run.background { run.in_background(call) } else { run.in_foreground(call).await }?;
+        output.text.insert_str(0, &preface);
+        Ok(output)
+    })
+}
+
+impl Run {
+    fn launch(&self, call: &Call<'_>) -> Result<Launch> {
+        let sandbox = if call.is_outside_sandbox() { None } else { call.task.sandbox()? };
+        Ok(Launch::shell(&self.line, self.cwd.absolute()).sandbox(sandbox).budget(call.task.result_budget() / 2))
+    }
+
+    async fn in_foreground(&self, call: &Call<'_>) -> Result<Output> {
+        let timeout_ms = self.timeout_ms.unwrap_or(call.task.settings().command_timeout_ms);
+        let attempt = async || {
+            let process = self.launch(call)?.spool(call.task.conversation.output_file(&call.reference.item)).spawn()?;
+            Ok::<_, Error>(show_output(call, process, Duration::from_millis(timeout_ms)).await)
+        };
+        let (mut finished, mut remark) = (attempt().await?, "");
+        if !call.is_outside_sandbox()
+            && call.task.sandbox()?.is_some_and(|sandbox| sandbox.seems_to_have_blocked(&finished))
+        {
+            remark = " The sandbox may have blocked it, and it was not allowed to run outside.";
+            if self.may_run_outside(call).await {
+                call.set_outside_sandbox(true);
+                call.show_running();
+                (finished, remark) =
+                    (attempt().await?, " The sandbox blocked a first try, so the user ran it again outside.");
+            }
+        }
+        Ok(report(call, finished, timeout_ms, remark))
+    }
+
+    /// Only the user can lift the sandbox, whatever the mode.
+    async fn may_run_outside(&self, call: &Call<'_>) -> bool {
+        let proposal =
+            Proposal::Command { command: self.line.clone(), cwd: self.cwd.to_string(), outside_sandbox: true };
+        let reason = "The sandbox seems to have blocked this. Outside it, the command can change anything that you can, and only changes in the workspace can be undone.";
+        let asked = call.task.cancel.run_until_cancelled(call.ask(proposal, Some(reason.to_owned()), Vec::new(), None));
+        !matches!(call.task.permissions.mode(), Mode::NoAsk | Mode::Plan) && asked.await == Some(Decision::Approve)
+    }
+
+    fn in_background(&self, call: &Call<'_>) -> Result<Output> {
+        let (conversation, front_end, item) =
+            (call.task.conversation.clone(), call.task.front_end().clone(), &call.reference.item);
+        conversation.background.ensure_room()?;
+        let process = self.launch(call)?.spool_from_start(conversation.output_file(item)).spawn()?;
+        let job = conversation.background.add(&self.line, format!("{OUTPUT_SCHEME}{item}"));
+        conversation.show_background();
+        let started = format!(
+            "Started as background command {}. That does not mean it is ready: read its output to check.",
+            job.id
+        );
+        let timeout = self.timeout_ms.map(Duration::from_millis);
+        tokio::spawn(async move {
+            let finished = process.run(timeout, &job.stop, &mut |text| job.print(text)).await;
+            job.progress.send_modify(|progress| progress.exit = Some(finished.exit));
+            conversation.show_background();
+            let news = format!("Background command {} (`{}`) {}.", job.id, shorten(&job.command, 80), job.state());
+            conversation.tell_model(format!("[{news}]"));
+            let recorded = conversation.record_background_changes(&front_end).await;
+            if let Err(error) = recorded.and_then(|_| conversation.record_aside(Record::Notice(Notice::info(news)))) {
+                tracing::warn!(%error, "the end of a background command was not recorded");
+            }
+            job.progress.send_modify(|progress| progress.settled = true);
+        });
+        Ok(started.into())
+    }
+}
+
+async fn show_output(call: &Call<'_>, process: Process, timeout: Duration) -> Finished {
+    let unshown = Mutex::new(String::new());
+    let mut collect = |text: &str| {
+        let mut unshown = lock(&unshown);
+        unshown.push_str(text);
+        let excess = unshown.ceil_char_boundary(unshown.len().saturating_sub(BYTES_PER_UPDATE));
+        unshown.drain(..excess);
+    };
+    let mut running = std::pin::pin!(process.run(Some(timeout), &call.task.cancel, &mut collect));
+    loop {
+        let finished = tokio::time::timeout(UPDATE_INTERVAL, &mut running).await;
+        let text = std::mem::take(&mut *lock(&unshown));
+        if !text.is_empty() {
+            call.task.conversation.state().transcript.append(&call.reference.item, &text);
+        }
+        if let Ok(finished) = finished {
+            return finished;
+        }
+    }
+}
+
+fn report(call: &Call<'_>, finished: Finished, timeout_ms: u64, remark: &str) -> Output {
+    let (status, mut ending) = match finished.exit {
+        Exit::Code(0) => (ToolStatus::Done, "Exit code 0.".to_owned()),
+        Exit::Code(code) => (ToolStatus::Failed, format!("Exit code {code}.")),
+        Exit::Signal(signal) => (ToolStatus::Failed, format!("Killed by signal {signal}.")),
+        Exit::TimedOut => {
+            (ToolStatus::Failed, format!("Timed out after {timeout_ms} ms. Raise timeout_ms, or use background."))
+        }
+        Exit::Cancelled => (ToolStatus::Cancelled, "Stopped by the user.".to_owned()),
+    };
+    if finished.left_running {
+        ending += " Processes that it left running were ended; use background to keep one.";
+    }
+    if finished.omitted_bytes > 0 {
+        ending += &format!(" read_file pages the whole output at {OUTPUT_SCHEME}{}", call.reference.item);
+    }
+    let text = format!("{}\n[{ending}{remark}]", finished.output.trim_end());
+    Output { status, ..text.trim_start_matches('\n').to_owned().into() }
+}

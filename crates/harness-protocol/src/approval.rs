@@ -1,0 +1,85 @@
+//! What the user is asked, what they answer, and the permissions that decide when to ask.
+
+use crate::{Diff, FileSummary, Mode, Notice};
+
+crate::wire! {
+    pub struct Approval {
+        /// Names this exact proposal. An answer to any other id is refused.
+        pub id: String,
+        /// Why this call asks, when there is more to it than the mode.
+        pub reason: Option<String>,
+        pub proposal: Proposal,
+        /// The ways to allow such a call from now on.
+        pub always: Vec<AllowOption>,
+    }
+
+    #[serde(tag = "kind", rename_all_fields = "camelCase")]
+    pub enum Proposal {
+        Edit { file: FileSummary, diff: Diff },
+        Command { command: String, cwd: String, outside_sandbox: bool },
+        Read { path: String },
+        /// Any other call, with its arguments as JSON text.
+        Call { tool: String, arguments: String },
+        /// The file has unsaved text. Approving saves it, and the change is then worked out anew.
+        Save { path: String },
+    }
+
+    pub struct AllowOption {
+        /// Completes "Always allow …".
+        pub label: String,
+        /// The rule that would be written. Null when the choice lasts only for this conversation.
+        pub rule: Option<String>,
+    }
+
+    #[serde(tag = "kind")]
+    pub enum Decision {
+        Approve,
+        /// Approves, and keeps the option with this index in the user's own rules, or else in the project's file.
+        #[serde(rename_all = "camelCase")]
+        AllowAlways { option: usize, in_project: bool },
+        /// Applies only the hunks of an edit that have these indexes.
+        ApproveHunks { hunks: Vec<usize> },
+        /// Approves the user's own version: the file's whole text, or the command.
+        ApproveEdited { text: String },
+        /// The note, if any, goes to the model.
+        Reject { note: Option<String> },
+    }
+
+    pub struct PermissionState {
+        pub mode: Mode,
+        pub origin: ModeOrigin,
+        /// The mode that applies when the user has chosen none.
+        pub workspace_default: Mode,
+        pub sandbox: SandboxState,
+        /// The project's files that would grant power and are not accepted as they now are.
+        pub unaccepted: Vec<ProjectGrant>,
+        pub project_rules_path: String,
+        pub user_rules_path: String,
+        /// What would stop a task, such as a broken rules file.
+        pub problem: Option<Notice>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum ModeOrigin {
+        Default,
+        Project,
+        /// The user's choice for this workspace.
+        Remembered,
+        CommandLine,
+    }
+
+    pub struct SandboxState {
+        pub on: bool,
+        /// What confines commands, or why nothing does.
+        pub detail: String,
+    }
+
+    pub struct ProjectGrant {
+        pub path: String,
+        pub absolute_path: String,
+        /// What accepting it would allow, one line each.
+        pub grants: Vec<String>,
+        /// Names this exact content.
+        pub hash: String,
+    }
+}
