@@ -22,6 +22,8 @@ use super::{
 const MAX_LINE_BYTES: usize = 128 << 10;
 const MAX_DEPTH: usize = 24;
 const MAX_PARTS: usize = 20_000;
+/// Each shell in a pipeline looks at all the parts before it.
+const MAX_PIPED_PARTS: usize = 500;
 const MAX_FOLDERS: usize = 8;
 
 /// Variables that only change how output looks, or which language it is in.
@@ -170,10 +172,14 @@ impl<'a> Judge<'a> {
         if upstream.is_empty() || !self.calls(upstream.end..self.part_count()).any(Call::runs_its_input) {
             return;
         }
+        if upstream.len() > MAX_PIPED_PARTS {
+            return self.give_up("|");
+        }
         self.warn(danger::of_running_output(self.calls(upstream.clone())));
         let printed =
             self.calls(upstream.end - 1..upstream.end).find(|call| matches!(&*call.program, "echo" | "printf"));
-        if let Some(script) = printed.map(|call| call.arguments.join(" "))
+        if self.calls(upstream.end..self.part_count()).any(Call::runs_input_as_bash)
+            && let Some(script) = printed.map(|call| call.arguments.join(" "))
             && let Some(mut part) = self.found.parts.pop()
         {
             self.nested(&script, Dialect::Bash, cwd, &mut part);
@@ -230,9 +236,12 @@ impl<'a> Judge<'a> {
         for call in &calls {
             self.warn(danger::of(call, cwd));
             self.found.irreversible = self.found.irreversible.or_else(|| irreversible::of(call));
-            let script =
-                call.script().or(command.input.clone().filter(|_| call.runs_its_input()).map(|it| (it, Dialect::Bash)));
-            if call.runs_substituted_text(command.is_powershell) {
+            let script = call.script().or(command
+                .input
+                .clone()
+                .filter(|_| call.runs_input_as_bash())
+                .map(|it| (it, Dialect::Bash)));
+            if call.runs_substituted_text(command.input.as_deref()) {
                 self.warn(danger::of_running_output(self.calls(command.substituted.clone())));
             }
             if let Some((script, dialect)) = script {

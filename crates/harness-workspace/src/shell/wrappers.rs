@@ -88,10 +88,6 @@ impl Call {
         WRAPPERS.iter().any(|(names, ..)| self.is(names))
     }
 
-    fn is_interpreter(&self) -> bool {
-        self.is(SHELLS) || self.is(INTERPRETERS)
-    }
-
     pub fn operands(&self) -> impl Iterator<Item = &str> {
         let mut ended = false;
         self.arguments.iter().map(String::as_str).filter(move |word| {
@@ -149,19 +145,29 @@ impl Call {
         }
     }
 
-    /// Whether it runs what comes on its standard input.
+    /// Whether it runs its standard input as bash commands.
+    pub fn runs_input_as_bash(&self) -> bool {
+        self.is(SHELLS) && self.has("s", "") || (self.is(SHELLS) || self.is("source .")) && self.names_no_script()
+    }
+
+    /// Whether it runs its standard input, in any language.
     pub fn runs_its_input(&self) -> bool {
-        let has_no_file = || self.operands().next().is_none_or(|it| it == "-" || it == "/dev/stdin");
+        let has_own_code =
+            || self.arguments.iter().any(|word| word.len() > 2 && !word.starts_with("--")) && self.has("cem", "");
         self.is("invoke-expression")
-            || self.is(SHELLS) && (self.has("s", "") || has_no_file())
-            || (self.is(INTERPRETERS) || self.is("source .")) && has_no_file()
+            || self.runs_input_as_bash()
+            || self.is(INTERPRETERS) && self.names_no_script() && !has_own_code()
+    }
+
+    fn names_no_script(&self) -> bool {
+        self.operands().next().is_none_or(|it| it == "-" || it == "/dev/stdin")
     }
 
     /// Whether its program text comes from a substitution, as in `sh -c "$(…)"` and `bash <(…)`.
-    pub fn runs_substituted_text(&self, is_powershell: bool) -> bool {
+    pub fn runs_substituted_text(&self, input: Option<&str>) -> bool {
         let is_substituted = |word: &str| word.starts_with("$(") || word.starts_with('`');
-        self.runs_its_input()
-            || !is_powershell && is_substituted(&self.program)
-            || (self.is_interpreter() || self.is("eval")) && self.operands().next().is_some_and(is_substituted)
+        let runs_text = self.is(SHELLS) || self.is(INTERPRETERS) || self.is("eval");
+        self.runs_its_input() && input.is_none_or(is_substituted)
+            || runs_text && self.operands().next().is_some_and(is_substituted)
     }
 }

@@ -153,7 +153,13 @@ fn a_denied_folder_is_withheld_like_a_secret() {
 fn a_line_that_cannot_be_checked_is_refused() {
     let project = Project::new(&[]);
     let nested = format!("{}ls{}", "echo \"$(".repeat(2000), ")\"".repeat(2000));
-    for line in ["echo ".repeat(30_000), nested, "eval ".repeat(1000) + "ls", "env ".repeat(1000) + "ls"] {
+    for line in [
+        "echo ".repeat(30_000),
+        nested,
+        ["sh"; 1000].join("|"),
+        "eval ".repeat(1000) + "ls",
+        "env ".repeat(1000) + "ls",
+    ] {
         let analysis = bash(&project, &line);
         assert!(!analysis.is_read_only() && analysis.danger.is_some_and(|why| why.contains("to be checked")));
     }
