@@ -139,12 +139,11 @@ impl<'a> Adapter<'a, '_> {
     }
 
     fn round(&mut self, reply: &'a Reply, is_current: bool, results: &[&'a ToolResult]) {
-        if reply.stop == Stop::Cancelled {
-            return;
-        }
+        // The user has read a stopped reply's text and may refer to it. Whatever else it holds is unfinished.
+        let is_whole = reply.stop != Stop::Cancelled;
         // Anthropic's API refuses tool blocks in a request that defines no tools, so the round is told in words.
         let in_words = self.target.api == Api::Messages && self.outgoing.request.tools.is_empty();
-        let is_own = self.is_own(&reply.author) && !in_words;
+        let is_own = self.is_own(&reply.author) && !in_words && is_whole;
         let is_current = is_own && is_current;
         let signed = |opaque: &'a Option<Value>| opaque.as_ref().filter(|_| is_current);
         let (mut parts, mut answers) = (Vec::new(), Vec::new());
@@ -158,7 +157,7 @@ impl<'a> Adapter<'a, '_> {
                     parts.push(Part::Reasoning { text, opaque, is_current });
                 }
                 Block::Hosted { opaque } if is_current => parts.push(Part::Hosted(opaque)),
-                Block::Call(call) => {
+                Block::Call(call) if is_whole => {
                     let answer = self.answer(call, is_own, results);
                     let (name, arguments) = (legal_name(&call.name), call.arguments.as_str());
                     parts.push(if in_words {
@@ -168,7 +167,7 @@ impl<'a> Adapter<'a, '_> {
                     });
                     answers.push(answer);
                 }
-                Block::Text { .. } | Block::Reasoning { .. } | Block::Hosted { .. } => {}
+                Block::Text { .. } | Block::Reasoning { .. } | Block::Hosted { .. } | Block::Call(_) => {}
             }
         }
         let Some(last) = parts.iter().rposition(|part| !matches!(part, Part::Reasoning { .. })) else { return };
