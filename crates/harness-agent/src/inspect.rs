@@ -11,6 +11,7 @@ use crate::agent::Agent;
 use crate::conversation::history::{Size, wrap_context};
 use crate::conversation::record::Attached;
 use crate::error::{Error, Result};
+use crate::instructions::Instructions;
 use crate::task::{Task, load_instructions, too_small};
 
 /// Below this, a task spends much of its time compacting.
@@ -23,6 +24,12 @@ impl Agent {
 
     /// Chooses the instruction files of this workspace, by absolute path. `None` means all that are found.
     pub fn pin_instructions(&self, paths: Option<Vec<PathBuf>>) -> Result<()> {
+        if paths.is_some()
+            && let Some(stray) = Instructions::load(self.config(), paths.clone())?.unfound_pin()
+        {
+            let text = format!("{} is not an instruction file, so nothing was pinned.", stray.display());
+            return Err(Error::new(text).with_fix(Fix::OpenSetting { key: "agentFiles.extraPaths".to_owned() }));
+        }
         self.store()?.choices.update(|choices| choices.pinned_instructions = paths)
     }
 

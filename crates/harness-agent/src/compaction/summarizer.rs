@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use harness_model::{Message, ModelError, Progress, Reply, Request, Stop};
-use harness_protocol::Phase;
+use harness_protocol::{Notice, Phase};
 
 use crate::conversation::history::{Size, tokens_in};
 use crate::conversation::record::Record;
@@ -39,17 +39,25 @@ impl<'a> Summarizer<'a> {
         let mut summaries = self.summarize_parts(passages).await?;
         loop {
             let joined = summaries.join("\n\n");
-            if self.task.budget().scaled(tokens_in(&joined)) <= self.allowance * 5 / 4 {
+            if self.fits(&joined) {
                 return Ok(joined);
             }
             let shorter = self.summarize_parts(&summaries).await?;
             let gained = shorter.iter().map(String::len).sum::<usize>() < joined.len();
             // One whole summary gets a single further try. If that too runs long, the best so far has to do.
             if !gained || summaries.len() == 1 {
-                return Ok(if gained { shorter.join("\n\n") } else { joined });
+                let best = if gained { shorter.join("\n\n") } else { joined };
+                if !self.fits(&best) {
+                    self.task.notify(Notice::warning("The model's summary runs longer than it was asked to."))?;
+                }
+                return Ok(best);
             }
             summaries = shorter;
         }
+    }
+
+    fn fits(&self, summary: &str) -> bool {
+        self.task.budget().scaled(tokens_in(summary)) <= self.allowance * 5 / 4
     }
 
     async fn summarize_parts(&mut self, passages: &[String]) -> Result<Vec<String>> {

@@ -43,9 +43,7 @@ fn entries(folder: &Path, wanted: impl Fn(&PathBuf) -> bool) -> BTreeSet<PathBuf
 
 fn collect(folder: &Path, extensions: &[&str], depth: usize, found: &mut Vec<PathBuf>) {
     let entries = entries(folder, |path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"."));
-    let is_skill =
-        entries.iter().any(|path| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")));
-    if is_skill || depth > MAX_FOLDER_DEPTH {
+    if entries.is_empty() || is_skill(folder) || depth > MAX_FOLDER_DEPTH {
         return;
     }
     let (folders, files): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| path.is_dir());
@@ -59,8 +57,7 @@ fn collect(folder: &Path, extensions: &[&str], depth: usize, found: &mut Vec<Pat
 
 /// The ordinary folders under `root`, down to `depth`.
 pub(super) fn subfolders(root: &Path, depth: usize) -> Vec<PathBuf> {
-    let ordinary = |folder: &Path| !is_generated(folder) && !is_hidden(folder);
-    let folders = walk(root, Some(depth), ordinary).filter(|entry| entry.depth() > 0 && entry.path().is_dir());
+    let folders = walk(root, Some(depth), is_ordinary).filter(|entry| entry.depth() > 0 && entry.path().is_dir());
     folders.map(ignore::DirEntry::into_path).collect()
 }
 
@@ -69,8 +66,7 @@ pub(super) fn folders_down_to(root: &Path, path: &Path) -> Vec<PathBuf> {
     let mut folders: Vec<_> =
         path.ancestors().take_while(|folder| folder.starts_with(root) && *folder != root).collect();
     folders.reverse();
-    let ordinary =
-        folders.into_iter().take_while(|folder| folder.is_dir() && !is_generated(folder) && !is_hidden(folder));
+    let ordinary = folders.into_iter().take_while(|folder| folder.is_dir() && is_ordinary(folder));
     ordinary.map(Path::to_owned).collect()
 }
 
@@ -94,9 +90,7 @@ pub(super) fn matching(root: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     if !files.is_empty() {
         let matcher = glob.compile_matcher();
         files.retain(|file| file.strip_prefix(root).is_ok_and(|inside| matcher.is_match(inside)));
-        files.retain(|file| {
-            !file.ancestors().skip(1).take_while(|folder| *folder != root).any(|it| it.join("SKILL.md").exists())
-        });
+        files.retain(|file| !file.ancestors().skip(1).take_while(|folder| *folder != root).any(is_skill));
     }
     Ok(files)
 }
@@ -108,6 +102,14 @@ fn walk(start: &Path, depth: Option<usize>, enter: fn(&Path) -> bool) -> impl It
         .filter_entry(move |entry| !entry.file_type().is_some_and(|kind| kind.is_dir()) || enter(entry.path()))
         .build()
         .flatten()
+}
+
+fn is_ordinary(folder: &Path) -> bool {
+    !is_generated(folder) && !is_hidden(folder) && !is_skill(folder)
+}
+
+fn is_skill(folder: &Path) -> bool {
+    ["SKILL.md", "skill.md"].iter().any(|name| folder.join(name).is_file())
 }
 
 fn is_hidden(folder: &Path) -> bool {

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use harness_protocol::InstructionState;
 use harness_workspace::checkpoint::Hash;
+use harness_workspace::text::TextFile;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::front_matter::FrontMatter;
 use crate::tools::AllowedTools;
+
+pub(super) const USER_SCOPE: &str = "the user's own, for every workspace";
+pub(super) const WORKSPACE_SCOPE: &str = "applies to the whole workspace";
 
 const LABEL_KEYS: &[&str] = &["description", "applyTo", "globs"];
 /// Read beyond the size limit, so that a `tools` list counts however low the limit is.
@@ -36,9 +40,15 @@ impl File {
             file.take(max_bytes.saturating_add(FRONT_MATTER_BYTES)).read_to_end(&mut start).map(|_| size)
         });
         let bytes = size.map_err(|error| Error::in_file(path, None, format!("it cannot be read: {error}.")))?;
-        let text = harness_workspace::text::display(&start).replace("\r\n", "\n").replace('\r', "\n");
-        let matter = FrontMatter::of(&text);
-        let tools = matter.as_ref().map_or(Ok(None), |matter| declared_tools(path, matter));
+        let is_partial = (start.len() as u64) < bytes;
+        let decoded = TextFile::decode(shown.clone(), start, None);
+        let text = decoded.as_ref().map_or("", TextFile::text);
+        let matter = FrontMatter::of(text);
+        let tools = match decoded {
+            Ok(_) => matter.as_ref().map_or(Ok(None), |matter| declared_tools(path, matter)),
+            // It may hold a `tools` list, so going on without it could permit more than its author meant.
+            Err(_) => Err(Error::in_file(path, None, "it is not text, since it holds NUL bytes. Save it as UTF-8.")),
+        };
         // Without a key that we know, the dashes may be a horizontal rule.
         let matter =
             matter.filter(|matter| LABEL_KEYS.iter().chain(&["tools", "alwaysApply"]).any(|key| matter.has(key)));
@@ -47,8 +57,8 @@ impl File {
             .iter()
             .flat_map(|matter| LABEL_KEYS.iter().filter_map(|key| Some(format!("{key}: {}\n", matter.text(key)?))));
         let label = labels.collect();
-        let whole = matter.and_then(|matter| matter.body).unwrap_or(&text).trim();
-        let (body, state) = if whole.len() as u64 > max_bytes || (start.len() as u64) < bytes {
+        let whole = matter.and_then(|matter| matter.body).unwrap_or(text).trim();
+        let (body, state) = if whole.len() as u64 > max_bytes || is_partial {
             let kept = &whole[..whole.floor_char_boundary(max_bytes as usize)];
             (
                 format!(
@@ -65,6 +75,12 @@ impl File {
 
     pub fn is_sent(&self) -> bool {
         matches!(self.state, InstructionState::Sent | InstructionState::Cut)
+    }
+
+    /// Whether this file already says all that `later` does, wherever `later` applies.
+    pub(super) fn covers(&self, later: &Self) -> bool {
+        let reaches = self.scope == later.scope || [USER_SCOPE, WORKSPACE_SCOPE].contains(&self.scope.as_str());
+        self.body == later.body && reaches && (self.label.is_empty() || self.label == later.label)
     }
 
     pub fn hash(&self) -> Hash {

@@ -11,6 +11,7 @@ use harness_protocol::{Fix, InstructionFile, InstructionFiles, InstructionState,
 use harness_workspace::{Workspace, is_secret};
 
 pub(crate) use self::file::File;
+use self::file::{USER_SCOPE, WORKSPACE_SCOPE};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::tools::AllowedTools;
@@ -47,7 +48,7 @@ impl Instructions {
         let settings = &config.settings;
         let user_file = config.user_path(&settings.agent_file_user_path)?;
         if settings.include_user_agent_file && user_file.is_file() {
-            self.add(&user_file, "the user's own, for every workspace", true)?;
+            self.add(&user_file, USER_SCOPE, true)?;
         }
         let mut nested = BTreeSet::new();
         for root in workspace.roots() {
@@ -69,11 +70,7 @@ impl Instructions {
             let path = config.user_path(written)?;
             let inside = workspace.roots().iter().any(|root| path.starts_with(root));
             if path.is_file() {
-                self.add(
-                    &path,
-                    if inside { "applies to the whole workspace" } else { "explicit file outside the workspace" },
-                    true,
-                )?;
+                self.add(&path, if inside { WORKSPACE_SCOPE } else { "explicit file outside the workspace" }, true)?;
             } else {
                 let missing = Notice::warning(format!("The instruction file {written} does not exist."));
                 self.warnings.push(missing.with_fix(Fix::OpenSetting { key: "agentFiles.extraPaths".to_owned() }));
@@ -111,7 +108,7 @@ impl Instructions {
         let root = roots.iter().find(|root| folder.starts_with(root)).unwrap_or(&roots[0]);
         let owner = discovery::folders_down_to(root, folder).pop().unwrap_or_else(|| root.clone());
         if owner == roots[0] {
-            "applies to the whole workspace".to_owned()
+            WORKSPACE_SCOPE.to_owned()
         } else {
             format!("applies to {}/", self.workspace.display(&owner))
         }
@@ -135,7 +132,7 @@ impl Instructions {
         let sent = || self.files.iter().filter(|file| file.is_sent());
         if self.pinned.as_ref().is_some_and(|pins| !pins.contains(&file.path)) {
             file.state = InstructionState::NotPinned;
-        } else if sent().any(|earlier| earlier.body == file.body && earlier.scope == file.scope) {
+        } else if sent().any(|earlier| earlier.covers(&file)) {
             file.state = InstructionState::Duplicate;
         } else if sent().chain([&file]).map(|file| file.body.len() as u64).sum::<u64>()
             > settings.agent_files_max_total_bytes
@@ -150,9 +147,14 @@ impl Instructions {
             .try_for_each(|import| self.add(&import, scope, false))
     }
 
+    /// A pinned file that is not among the instruction files.
+    pub fn unfound_pin(&self) -> Option<&PathBuf> {
+        self.pinned.iter().flatten().find(|pin| !self.files.iter().any(|file| file.path == **pin))
+    }
+
     /// The intersection of what the files so far declare. A file that was cut or skipped still counts.
     pub fn allowed_tools(&self) -> Result<AllowedTools> {
-        if let Some(lost) = self.pinned.iter().flatten().find(|pin| !self.files.iter().any(|file| file.path == **pin)) {
+        if let Some(lost) = self.unfound_pin() {
             let text = format!(
                 "The pinned instruction file {} is missing. Restore it, or choose the files again.",
                 lost.display()

@@ -16,6 +16,8 @@ const MAX_OVERFLOWS: usize = 6;
 
 /// Asks for the next reply, compacting first if need be, and again after an overflow. `None` means cancelled.
 pub(super) async fn next_reply(task: &Task, backoff: &mut Backoff) -> Result<Option<(u64, Arc<Reply>)>> {
+    // A nested instruction file that the last step reached may have a wrong `tools` list.
+    task.allowed_tools()?;
     let mut overflows = 0;
     loop {
         let (steps, size) = {
