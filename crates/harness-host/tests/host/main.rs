@@ -4,4 +4,19 @@
 
 mod kit;
 
+mod approvals;
+mod compaction;
+mod context;
+mod endurance;
+mod images;
+mod instruction_tools;
+mod instructions;
+mod keys;
+mod limits;
+mod llama;
 mod main_job;
+mod saved_log;
+mod serve;
+mod summaries;
+mod terminal;
+mod windows;

@@ -11,8 +11,6 @@ use super::Project;
 use super::mirror::Mirror;
 use super::process::Process;
 
-const PATIENCE: Duration = Duration::from_secs(30);
-
 type Handler = Box<dyn FnMut(&Value) -> Value>;
 
 pub struct Editor {
@@ -21,6 +19,8 @@ pub struct Editor {
     pub view: Mirror,
     /// Every message from the host, in order.
     pub heard: Vec<Value>,
+    /// How long a wait may last before the test fails.
+    pub patience: Duration,
     handlers: HashMap<String, Handler>,
     bytes_read: usize,
 }
@@ -49,8 +49,14 @@ impl Editor {
     /// A host that has not been initialized.
     pub fn start(project: &Project) -> Self {
         let process = Process::start(&mut project.host(&["serve"]));
-        let mut editor =
-            Self { process, view: Mirror::default(), heard: Vec::new(), handlers: HashMap::new(), bytes_read: 0 };
+        let mut editor = Self {
+            process,
+            view: Mirror::default(),
+            heard: Vec::new(),
+            patience: Duration::from_secs(30),
+            handlers: HashMap::new(),
+            bytes_read: 0,
+        };
         editor.on("secrets/apiKey", |_| Value::Null);
         editor.on("editor/state", |_| json!({"openFiles": [], "unsavedFiles": []}));
         editor.on("editor/unsavedText", |_| Value::Null);
@@ -117,6 +123,20 @@ impl Editor {
         self.wait_until("the task to end", |editor| editor.view.is_idle());
     }
 
+    /// Stops what runs, and waits until it has ended.
+    #[track_caller]
+    pub fn stop(&mut self) {
+        self.call_here("conversation/stop", json!({}));
+        self.settle();
+    }
+
+    /// Compacts with the model, and waits until that has ended.
+    #[track_caller]
+    pub fn compact(&mut self) {
+        self.call_here("conversation/compact", json!({"locally": false}));
+        self.settle();
+    }
+
     /// Runs a task that asks nothing, and returns its `taskEnd` item.
     #[track_caller]
     pub fn task(&mut self, text: &str) -> Value {
@@ -147,7 +167,7 @@ impl Editor {
     pub fn wait_until(&mut self, what: &str, mut is_so: impl FnMut(&Self) -> bool) {
         let started = Instant::now();
         while !is_so(self) {
-            let in_time = started.elapsed() < PATIENCE;
+            let in_time = started.elapsed() < self.patience;
             assert!(in_time, "gave up waiting for {what}: {:#?}\n{}", self.view.items, self.process.stderr());
             self.listen();
         }

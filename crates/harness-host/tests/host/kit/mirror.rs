@@ -55,6 +55,11 @@ impl Mirror {
         self.all(kind).pop().unwrap_or_else(|| panic!("no {kind} in {:#?}", self.items))
     }
 
+    /// The text of every notice, one a line.
+    pub fn notices(&self) -> String {
+        self.all("notice").iter().map(|notice| format!("{}\n", notice["text"].as_str().unwrap())).collect()
+    }
+
     /// The card whose approval is waiting.
     pub fn asking(&self) -> Option<&Value> {
         self.items.iter().rfind(|item| item["approval"].is_object())

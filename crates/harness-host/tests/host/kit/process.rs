@@ -63,6 +63,13 @@ impl Process {
         Output { code: self.child.wait().unwrap().code(), stdout: self.stdout.text(), stderr: self.stderr() }
     }
 
+    /// What Ctrl+C sends.
+    #[cfg(unix)]
+    pub fn interrupt(&self) {
+        use rustix::process::{Pid, Signal, kill_process};
+        kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
+    }
+
     /// Ends it with no chance to tidy up, as a crash does.
     pub fn kill(&mut self) {
         let _ = self.child.kill();

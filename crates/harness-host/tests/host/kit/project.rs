@@ -105,6 +105,17 @@ impl Project {
         command
     }
 
+    /// Runs [`Self::command`] to its end, with nothing on stdin.
+    pub fn output(&self, server: &Server, arguments: &[&str]) -> Output {
+        Process::start(&mut self.command(server, arguments)).finish("")
+    }
+
+    /// Every file that the host keeps.
+    pub fn saved_files(&self) -> Vec<PathBuf> {
+        let entries = ignore::WalkBuilder::new(&self.home).standard_filters(false).build().flatten();
+        entries.map(ignore::DirEntry::into_path).filter(|path| path.is_file()).collect()
+    }
+
     /// Runs one task against a script, with nothing on stdin.
     #[track_caller]
     pub fn run(&self, script: Vec<Step>, flags: &[&str]) -> Run {

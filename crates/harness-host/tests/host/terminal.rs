@@ -1,0 +1,141 @@
+//! `harness-host run`: flags, output streams and exit codes.
+
+use crate::kit::*;
+
+#[test]
+fn help_names_the_commands_the_flags_and_the_exit_codes() {
+    let help = |arguments| Process::start(&mut Project::new().host(arguments)).finish("").exits(0).stdout;
+    assert_has(help(&["--help"]), &["run", "serve", "doctor", "context", "130 cancelled"]);
+    assert_has(help(&["run", "--help"]), &["--continue", "--json", "--image", "--set", "HARNESS_API_KEY"]);
+}
+
+#[test]
+fn wrong_usage_exits_with_2_and_names_the_mistake() {
+    let (project, server) = (Project::new(), Server::start(script![done()]));
+    for (arguments, cause) in [
+        (&["run"][..], "PROMPT"),
+        (&["run", "  "], "empty"),
+        (&["run", "Go.", "--dir", "nowhere"], "nowhere"),
+        (&["run", "Go.", "--mode", "wild"], "accept_edits"),
+        (&["run", "Go.", "--set", "colour=red"], "no setting `colour`"),
+        (&["run", "Go.", "--set", "compaction.threshold=75"], "between 0.1 and 1"),
+    ] {
+        assert_has(project.output(&server, arguments).exits(2).stderr, &[cause]);
+    }
+    assert_eq!(server.connections(), 0);
+}
+
+#[test]
+fn a_failure_exits_with_1_and_says_what_to_do() {
+    let run = Project::new().run(script![Response::error(401, "Incorrect API key")], &[]).exits(1);
+    assert_has(&run.stderr, &["HARNESS_API_KEY"]);
+    assert_eq!((run.stdout.as_str(), run.requests.len()), ("", 1));
+}
+
+#[test]
+fn without_a_model_the_endpoints_models_are_offered() {
+    let server =
+        Server::start(script![]).route("/v1/models", Response::json(200, &json!({"data": [{"id": "tiny-coder"}]})));
+    assert_has(
+        Project::new().output(&server, &["run", "Go.", "--model", ""]).exits(1).stderr,
+        &["tiny-coder", "--model"],
+    );
+}
+
+#[test]
+fn the_settings_file_may_be_written_as_editors_write_it_and_flags_win() {
+    let project = Project::new();
+    let path = "../user/.coding-harness/settings.json";
+    project.write(path, "\u{feff}{\r\n  // Mine.\r\n  \"codingHarness.temperature\": 0.5,\r\n}\r\n");
+    assert_eq!(project.run(script![done()], &[]).exits(0).requests[0].body["temperature"], 0.5);
+    assert_eq!(project.run(script![done()], &["--set", "temperature=0.25"]).requests[0].body["temperature"], 0.25);
+    project.write(path, "{\n  \"temperature\": \n}");
+    assert_has(&project.run(script![done()], &[]).exits(1).stderr, &["settings.json"]);
+}
+
+#[test]
+fn json_prints_one_event_a_line_and_its_id_resumes_the_conversation() {
+    let project = Project::new();
+    let run = project.run(script![Answer::text("The first answer.")], &["--json"]).exits(0);
+    let events: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(events.iter().any(|event| event["item"]["text"] == "The first answer."));
+    assert!(events.iter().any(|event| event["item"]["outcome"] == "done"));
+
+    let sent =
+        |flags: &[&str]| project.run(script![Answer::text("A later answer.")], flags).exits(0).requests[0].text();
+    assert_lacks(sent(&[]), &["The first answer."]);
+    let latest = sent(&["--continue"]);
+    assert!(latest.contains("A later answer.") && !latest.contains("The first answer."));
+    assert_has(sent(&["--resume", events[0]["conversation"].as_str().unwrap()]), &["The first answer."]);
+}
+
+#[test]
+fn there_must_be_something_to_continue() {
+    for (flags, cause) in
+        [(&["--continue"][..], "no saved conversation"), (&["--resume", "../elsewhere"], "../elsewhere")]
+    {
+        let run = Project::new().run(script![done()], flags).exits(1);
+        assert_has(&run.stderr, &[cause]);
+        assert!(run.requests.is_empty());
+    }
+}
+
+#[test]
+fn a_model_cannot_hide_part_of_a_diff_with_escape_codes() {
+    let run = Project::new().run(script![write_call("a.txt", "seen\u{1b}[8m hidden\n"), done()], &[]).exits(0);
+    assert_has(&run.stderr, &["hidden"]);
+    assert_lacks(&run.stderr, &["\u{1b}"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_exits_with_130_while_streaming_and_at_a_question() {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![Answer::text("So far").held(&gate), write_call("a.txt", "a"), done()]);
+    let mut streaming = Process::start(&mut project.command(&server, &["run", "Go."]));
+    gate.wait_until_reached();
+    streaming.interrupt();
+    streaming.wait().exits(130);
+
+    let mut asking = Process::start(&mut project.command(&server, &["run", "Go on.", "--continue"]));
+    wait_until("the question", || asking.stderr().contains("Apply?"));
+    asking.interrupt();
+    asking.wait().exits(130);
+
+    project.output(&server, &["run", "And on.", "--continue"]).exits(0);
+    assert!(!project.root.join("a.txt").exists() && server.faults().is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_diff_is_coloured_on_a_terminal_unless_no_color_is_set() {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    use rustix::fs::{Mode, OFlags};
+    use rustix::pty;
+
+    let screen_of = |project: Project| {
+        let screen = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let terminal = rustix::fs::open(pty::ptsname(&screen, []).unwrap(), flags, Mode::empty()).unwrap();
+        project.write("a.txt", "old\n");
+        let server = Server::start(script![write_call("a.txt", "new\n"), done()]);
+        let mut host = project
+            .command(&server, &["run", "Go."])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(terminal)
+            .spawn()
+            .unwrap();
+        let mut bytes = Vec::new();
+        // Linux reports the end of a terminal as an error.
+        let _ = std::fs::File::from(screen).read_to_end(&mut bytes);
+        assert!(host.wait().unwrap().success());
+        String::from_utf8(bytes).unwrap()
+    };
+    assert_has(screen_of(Project::new()), &["\x1b[31m-old", "\x1b[32m+new"]);
+    let plain = screen_of(Project::new().env("NO_COLOR", "1"));
+    assert!(plain.contains("+new") && !plain.contains('\x1b'), "{plain}");
+}
