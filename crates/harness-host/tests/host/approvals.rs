@@ -50,13 +50,14 @@ fn a_file_that_changed_while_the_question_waited_is_not_overwritten() {
 }
 
 #[test]
-fn a_file_with_unsaved_text_is_not_written() {
+fn a_file_with_unsaved_text_is_not_written_if_the_user_declines_to_save_it() {
     let (project, server) = (Project::with(&[("a.txt", "old\n")]), Server::start(overwrite()));
     let mut editor = project.serve(&server, json!({"editPolicy": "auto"}));
     editor.on("editor/unsavedText", |_| json!("old, and more\n"));
-    editor.task("Go.");
+    editor.send("Go.");
+    assert_eq!(editor.decide(json!({"kind": "reject"}))["approval"]["proposal"]["kind"], "save");
+    editor.settle();
     assert_eq!(project.read("a.txt"), "old\n");
-    assert_has(&server.requests()[1].tool_results()[0], &["unsaved"]);
 }
 
 #[test]
