@@ -7,6 +7,7 @@ import { SECTION } from "./editor/settings";
 import { Supervisor } from "./host/supervisor";
 import { ApiKeys } from "./models/apiKeys";
 import { ModelSetup } from "./models/setup";
+import { Permissions } from "./permissions/permissions";
 import { Remedies } from "./remedies";
 
 let host: Supervisor | undefined;
@@ -16,11 +17,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const focus = new EditorFocus();
   context.subscriptions.push(log, focus.register());
   const keys = new ApiKeys(context.secrets);
-  host = new Supervisor(context, editorServices(keys, focus), log);
+  host = new Supervisor(context, editorServices(keys, focus, context.subscriptions), log);
   const setup = new ModelSetup(host, keys);
   const instructions = new Instructions(host.request);
+  const permissions = new Permissions(host.request);
   const remedies = new Remedies(host, setup, instructions, log);
-  const chat = new ChatController(context, { host, remedies, instructions, focus, log });
+  const chat = new ChatController(context, { host, remedies, instructions, permissions, focus, log });
 
   const commands: Record<string, () => unknown> = {
     newTask: () => chat.newTask(),
@@ -31,6 +33,11 @@ export function activate(context: vscode.ExtensionContext): void {
     stop: () => chat.conversation.request("conversation/stop", {}),
     setApiKey: () => setup.setApiKey(),
     chooseModel: () => setup.chooseModel(),
+    chooseMode: () => permissions.chooseMode(),
+    openRules: () => permissions.openRules(),
+    reviewProject: () => chat.show("project"),
+    applyProposal: () => chat.answerShown({ kind: "approve" }),
+    rejectProposal: () => chat.answerShown({ kind: "reject", note: null }),
     compact: () => chat.compact(),
     openInstructions: () => instructions.open(),
     reloadInstructions: () => instructions.reload(),

@@ -1,6 +1,6 @@
 // Wording that the panel and the editor's own notifications share.
 
-import type { InstructionFiles, InstructionState, Proposal } from "./generated/protocol";
+import type { InstructionFiles, InstructionState, Mode, Proposal } from "./generated/protocol";
 import type { Remedy } from "./panelProtocol";
 
 export const REMEDY_LABELS: Record<Remedy["kind"], string> = {
@@ -8,12 +8,22 @@ export const REMEDY_LABELS: Record<Remedy["kind"], string> = {
   chooseModel: "Choose Model",
   useOfflinePlanner: "Try the Offline Planner",
   chooseInstructions: "Choose Instruction Files",
+  reviewProject: "Review",
+  revertLastTask: "Revert",
   openSetting: "Open Setting",
   openFile: "Open File",
   manageTrust: "Manage Workspace Trust",
   openFolder: "Open Folder",
   restartHost: "Try Again",
   showLog: "Show Log",
+};
+
+export const MODES: Record<Mode, { icon: string; label: string; detail: string }> = {
+  ask: { icon: "question", label: "Ask", detail: "Reads by itself, and asks before edits and other commands" },
+  accept_edits: { icon: "edit", label: "Accept edits", detail: "Also creates and edits files by itself" },
+  plan: { icon: "checklist", label: "Plan", detail: "Only reads, and changes nothing" },
+  no_ask: { icon: "mute", label: "Never ask", detail: "Refuses whatever it would have to ask about" },
+  bypass: { icon: "warning", label: "Bypass", detail: "Runs everything unasked, unless a rule says otherwise" },
 };
 
 const EDIT_WORDING = {
@@ -28,7 +38,13 @@ export function proposalWording(proposal: Proposal): { request: string; accept: 
     case "edit":
       return EDIT_WORDING[proposal.file.kind];
     case "command":
-      return { request: "run a command", accept: "Run" };
+      return proposal.outsideSandbox
+        ? { request: "run outside the sandbox", accept: "Run unconfined" }
+        : { request: "run a command", accept: "Run" };
+    case "call":
+      return { request: "use a tool", accept: "Allow" };
+    case "save":
+      return { request: "save your unsaved text first", accept: "Save and continue" };
     case "read":
       return { request: "read a file", accept: "Allow" };
   }

@@ -9,7 +9,9 @@ import type {
   HostRequests,
   InstructionFiles,
   JsonValue,
+  Mode,
   Notice,
+  PermissionState,
   Snapshot,
 } from "./generated/protocol";
 
@@ -43,6 +45,9 @@ export interface Environment {
   hasFolder: boolean;
   settings: Partial<Record<PanelSettingKey, PanelSetting>>;
   instructions: InstructionFiles | null;
+  permissions: PermissionState | null;
+  /** The waiting edits that the user has changed in the diff editor. */
+  editedApprovals: string[];
   /** Names the selected lines that go with the next message, such as `main.rs:3-9`. */
   selection: string | null;
 }
@@ -51,14 +56,7 @@ export interface Environment {
 export type Remedy = Fix | { kind: "manageTrust" | "openFolder" | "restartHost" | "showLog" };
 
 /** The editor commands that the panel may run. */
-export const PANEL_COMMANDS = [
-  "newTask",
-  "stop",
-  "chooseModel",
-  "compact",
-  "previewContext",
-  "openInstructions",
-] as const;
+export const PANEL_COMMANDS = ["newTask", "stop", "chooseModel", "compact", "previewContext", "chooseMode"] as const;
 
 export type PanelCommand = (typeof PANEL_COMMANDS)[number];
 
@@ -73,7 +71,7 @@ export const RELAYED_REQUESTS = [
 
 export type RelayedRequest = (typeof RELAYED_REQUESTS)[number];
 
-export type DialogName = "context" | "settings" | "trace" | "help";
+export type DialogName = "context" | "settings" | "trace" | "help" | "project";
 
 /** One changed file of an item. `approval` is set while the change is only proposed. */
 export interface ChangeRef {
@@ -100,7 +98,10 @@ export type ToPanel =
 export type FromPanel =
   | { type: "ready" }
   | { type: "draft"; text: string }
-  | ({ type: "send" } & Message)
+  | ({ type: "send"; mode?: Mode } & Message)
+  | { type: "setMode"; mode: Mode }
+  | { type: "acceptProjectFile"; hash: string }
+  | { type: "stopBackground"; id: string }
   | { type: "command"; name: PanelCommand }
   | { type: "request"; id: number; method: RelayedRequest; params: object }
   | { type: "answer"; approval: string; decision: Decision }

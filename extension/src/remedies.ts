@@ -27,6 +27,9 @@ export class Remedies {
         return this.setup.useOfflinePlanner();
       case "chooseInstructions":
         return this.instructions.choose();
+      case "reviewProject":
+      case "revertLastTask":
+        return vscode.commands.executeCommand(`${SECTION}.${remedy.kind}`);
       case "openSetting":
         return vscode.commands.executeCommand("workbench.action.openSettings", `${SECTION}.${remedy.key}`);
       case "openFile":

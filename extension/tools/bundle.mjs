@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { EXTENSION, installPackages, ROOT } from "./repository.mjs";
 
 /**
- * Writes the extension's script, and the panel's page under `media/`.
+ * Writes the extension's script, the JSON schemas, and the panel's page under `media/`.
  * @param {string} folder
  * @param {{ minify: boolean }} options
  * @returns {Promise<string[]>} Every file that went in, relative to the extension's folder.
@@ -41,5 +41,6 @@ export async function bundle(folder, { minify }) {
     }),
   ]);
   for (const file of ["panel.html", "activity.svg"]) cpSync(join(ROOT, "media", file), join(folder, "media", file));
+  cpSync(join(EXTENSION, "schemas"), join(folder, "schemas"), { recursive: true });
   return results.flatMap((result) => Object.keys(result.metafile.inputs));
 }

@@ -1,11 +1,10 @@
 import * as vscode from "vscode";
 import { ContextPreview } from "../editor/contextPreview";
-import { DiffEditor } from "../editor/diffEditor";
-import type { EditorFocus } from "../editor/focus";
-import type { Instructions } from "../editor/instructions";
-import { insertAtCursor, openReference } from "../editor/navigation";
+import { approvalIn, DiffEditor } from "../editor/diffEditor";
+import { insertAtCursor, openReference, revealFile } from "../editor/navigation";
+import { blamedLine } from "../editor/problemMarkers";
 import { SECTION, workspaceRoots, writeSetting } from "../editor/settings";
-import type { Supervisor } from "../host/supervisor";
+import type { Decision, Event, Mode } from "../generated/protocol";
 import { messageOf } from "../labels";
 import {
   type DialogName,
@@ -15,22 +14,14 @@ import {
   PANEL_SETTINGS,
   RELAYED_REQUESTS,
 } from "../panelProtocol";
-import type { Remedies } from "../remedies";
 import { Conversation } from "./conversation";
 import { EnvironmentFeed } from "./environment";
 import type { Page } from "./page";
+import type { ChatServices } from "./services";
 import { ChatView } from "./view";
 
 const CONVERSATION_KEY = "conversation";
 const DRAFT_KEY = "draft";
-
-export interface ChatServices {
-  host: Supervisor;
-  remedies: Remedies;
-  instructions: Instructions;
-  focus: EditorFocus;
-  log: vscode.OutputChannel;
-}
 
 /** Relays between the host and the panel. */
 export class ChatController {
@@ -45,11 +36,11 @@ export class ChatController {
     { extension, extensionUri, subscriptions, workspaceState }: vscode.ExtensionContext,
     private readonly services: ChatServices,
   ) {
-    const { host, remedies, instructions, focus, log } = services;
+    const { host, remedies, log } = services;
     this.memory = workspaceState;
     this.view = new ChatView(extensionUri, (message, page) => remedies.attempt(() => this.handle(message, page)));
     this.diffs = new DiffEditor(host.request);
-    this.environment = new EnvironmentFeed(extension, host, instructions, focus, (environment) =>
+    this.environment = new EnvironmentFeed(extension, services, this.diffs.proposals, (environment) =>
       this.view.post({ type: "environment", environment }),
     );
     this.conversation = new Conversation(
@@ -71,6 +62,7 @@ export class ChatController {
       this.preview.register(),
       this.environment.register(),
       host.onEvent((event) => this.conversation.receive(event)),
+      host.onEvent((event) => this.openBrokenFile(event)),
       host.onDidStart(() => remedies.attempt(() => this.refresh())),
     );
   }
@@ -110,13 +102,35 @@ export class ChatController {
     (await this.view.reveal()).deliver({ type: "show", dialog });
   }
 
+  /** Answers the proposal that the active diff editor shows. */
+  async answerShown(decision: Decision): Promise<void> {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    const approval = tab && approvalIn(tab);
+    if (!approval) throw new Error("Click in the diff of the proposed change first.");
+    await this.answer(approval, decision);
+  }
+
+  /** Approving a proposal that was edited in the diff editor approves the edited text. */
+  private async answer(approval: string, given: Decision): Promise<void> {
+    const text = given.kind === "approve" ? this.diffs.proposals.editedText(approval) : undefined;
+    const decision: Decision = text === undefined ? given : { kind: "approveEdited", text };
+    await this.conversation.request("approval/answer", { approval, decision });
+  }
+
+  private openBrokenFile(event: Event): void {
+    if (event.type !== "item" || event.item.kind !== "notice" || event.item.level !== "error") return;
+    const blamed = blamedLine(event.item);
+    if (blamed) void this.services.remedies.attempt(() => revealFile(blamed.path, blamed.line, true));
+  }
+
   /** Without a host or a folder there is no conversation, and the panel says which is missing. */
   private async refresh(): Promise<void> {
     if (this.services.host.state.kind === "ready" && workspaceRoots().length > 0) await this.conversation.refresh();
   }
 
-  private async send({ text, images }: Message, page: Page): Promise<void> {
+  private async send({ text, images, mode }: Message & { mode?: Mode }, page: Page): Promise<void> {
     try {
+      if (mode) await this.services.permissions.setMode(mode);
       await this.conversation.request("conversation/send", { text, images });
     } catch (error) {
       page.deliver({ type: "addToDraft", text, images });
@@ -134,7 +148,7 @@ export class ChatController {
   }
 
   private async handle(message: FromPanel, page: Page): Promise<unknown> {
-    const { focus, remedies } = this.services;
+    const { focus, permissions, remedies } = this.services;
     switch (message.type) {
       case "ready":
         page.post({ type: "environment", environment: this.environment.current() });
@@ -150,7 +164,13 @@ export class ChatController {
       case "request":
         return this.relay(message, page);
       case "answer":
-        return this.conversation.request("approval/answer", { approval: message.approval, decision: message.decision });
+        return this.answer(message.approval, message.decision);
+      case "setMode":
+        return permissions.setMode(message.mode);
+      case "acceptProjectFile":
+        return permissions.accept(message.hash);
+      case "stopBackground":
+        return this.conversation.request("background/stop", { id: message.id });
       case "openDiff":
         return this.diffs.open(await this.conversation.currentId(), message.change);
       case "openReference":

@@ -1,71 +1,87 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { EditorFocus } from "../editor/focus";
-import type { Instructions } from "../editor/instructions";
+import { markProblem } from "../editor/problemMarkers";
+import type { Proposals } from "../editor/proposals";
 import { panelSettings, settings, workspaceRoots } from "../editor/settings";
-import type { InstructionFiles } from "../generated/protocol";
-import type { Supervisor } from "../host/supervisor";
 import type { Environment } from "../panelProtocol";
+import type { ChatServices } from "./services";
 
 /** A checkout changes many files at once, and one look at the end of it is enough. */
 const SETTLE_MS = 300;
 
 /** Gathers what the panel shows besides the conversation, and publishes it whenever it changes. */
 export class EnvironmentFeed {
-  private instructionFiles: InstructionFiles | null = null;
+  private described: Pick<Environment, "instructions" | "permissions"> = { instructions: null, permissions: null };
   private published: Environment | undefined;
-  private relisting: NodeJS.Timeout | undefined;
+  private asking: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly extension: vscode.Extension<unknown>,
-    private readonly host: Supervisor,
-    private readonly instructions: Instructions,
-    private readonly focus: EditorFocus,
+    private readonly services: ChatServices,
+    private readonly proposals: Proposals,
     private readonly publish: (environment: Environment) => void,
   ) {}
 
   register(): vscode.Disposable {
-    const watcher = vscode.workspace.createFileSystemWatcher("**/{*.md,*.mdc,.cursorrules}");
+    const { host, instructions, permissions, focus } = this.services;
+    const watcher = vscode.workspace.createFileSystemWatcher("{**/*.md,**/*.mdc,**/.cursorrules,**/.harness/**}");
+    const instructionMarkers = vscode.languages.createDiagnosticCollection();
+    const permissionMarkers = vscode.languages.createDiagnosticCollection();
     const causes: vscode.Event<unknown>[] = [
       watcher.onDidCreate,
       watcher.onDidChange,
       watcher.onDidDelete,
+      // The user's own files lie outside the workspace, and the terminal can change the mode.
+      vscode.workspace.onDidSaveTextDocument,
+      vscode.window.onDidChangeWindowState,
       // The folders of open files may hold instructions too.
       vscode.window.onDidChangeActiveTextEditor,
-      this.host.onDidChangeState,
+      host.onDidChangeState,
     ];
+    const changes = [host.onDidChangeState, focus.onDidChange, this.proposals.onDidEdit];
     return vscode.Disposable.from(
       watcher,
-      { dispose: () => clearTimeout(this.relisting) },
-      ...causes.map((cause) => cause(() => this.relistSoon())),
-      this.host.onDidChangeState(() => this.update()),
-      this.focus.onDidChange(() => this.update()),
-      this.instructions.onDidList((files) => {
-        this.instructionFiles = files;
-        this.update();
+      instructionMarkers,
+      permissionMarkers,
+      { dispose: () => clearTimeout(this.asking) },
+      ...causes.map((cause) => cause(() => this.askSoon())),
+      ...changes.map((change) => change(() => this.update())),
+      host.onEvent((event) => event.type === "item" && event.item.kind === "taskEnd" && this.askSoon()),
+      instructions.onDidList((files) => {
+        this.update({ instructions: files });
+        void markProblem(instructionMarkers, files.problem);
+      }),
+      permissions.onDidDescribe((state) => {
+        this.update({ permissions: state });
+        void markProblem(permissionMarkers, state.problem);
       }),
     );
   }
 
   current(): Environment {
+    const { host, focus } = this.services;
     return {
-      host: this.host.state,
+      ...this.described,
+      host: host.state,
       hasFolder: workspaceRoots().length > 0,
       settings: panelSettings(this.extension),
-      instructions: this.instructionFiles,
-      selection: settings().get("context.files") ? this.focus.selectionName() : null,
+      selection: settings().get("context.files") ? focus.selectionName() : null,
+      editedApprovals: this.proposals.editedApprovals(),
     };
   }
 
-  private update(): void {
+  private update(described: Partial<typeof this.described> = {}): void {
+    Object.assign(this.described, described);
     const environment = this.current();
     if (!isDeepStrictEqual(environment, this.published)) this.publish(environment);
     this.published = environment;
   }
 
-  private relistSoon(): void {
-    clearTimeout(this.relisting);
-    // Without a host or a folder there is no list, and the panel already says which is missing.
-    this.relisting = setTimeout(() => this.instructions.list().catch(() => {}), SETTLE_MS);
+  private askSoon(): void {
+    const { instructions, permissions } = this.services;
+    clearTimeout(this.asking);
+    // Without a host or a folder there is no answer, and the panel already says which is missing.
+    const ask = (): unknown => Promise.allSettled([instructions.list(), permissions.describe()]);
+    this.asking = setTimeout(ask, this.described.permissions ? SETTLE_MS : 0);
   }
 }

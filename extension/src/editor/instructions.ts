@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import * as vscode from "vscode";
 import type { InstructionFile, InstructionFiles } from "../generated/protocol";
 import { type HostRequest, Problem } from "../host/process";
 import { INSTRUCTION_STATES, instructionsSummary, plainText } from "../labels";
-import { revealFile } from "./navigation";
+import { openOrStart, revealFile } from "./navigation";
 import { workspaceRoots } from "./settings";
 
 type Row = vscode.QuickPickItem & { file: InstructionFile };
@@ -56,14 +57,11 @@ export class Instructions {
     await this.list();
   }
 
-  /** The new file stays unsaved, so nothing is written until the user says so. */
   private async offerNewFile(): Promise<void> {
     const [root] = workspaceRoots();
     if (!root) throw new Error("Open a folder first. Instruction files belong to a workspace.");
     const text = "No instruction file was found. What you write in AGENTS.md is sent with every task.";
-    if (!(await vscode.window.showInformationMessage(text, "New AGENTS.md"))) return;
-    const uri = vscode.Uri.joinPath(vscode.Uri.file(root), "AGENTS.md");
-    const exists = await vscode.workspace.fs.stat(uri).then(Boolean, () => false);
-    await vscode.window.showTextDocument(exists ? uri : uri.with({ scheme: "untitled" }));
+    if (await vscode.window.showInformationMessage(text, "New AGENTS.md"))
+      await openOrStart(join(root, "AGENTS.md"), "");
   }
 }

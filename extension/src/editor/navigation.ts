@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { editorPath, findReference } from "./paths";
+import { uriOf } from "./documents";
+import { findReference } from "./paths";
 import { workspaceRoots } from "./settings";
 
 /** A file opens beside the chat's tab, never on top of it. */
@@ -10,10 +12,19 @@ export function fileColumn(): vscode.ViewColumn {
 }
 
 export async function revealFile(path: string, line: number | null, preserveFocus = false): Promise<void> {
-  const uri = vscode.Uri.file(await editorPath(path, workspaceRoots()));
+  const uri = await uriOf(path);
   const row = Math.max((line ?? 1) - 1, 0);
   const selection = line === null ? undefined : new vscode.Range(row, 0, row, 0);
   await vscode.commands.executeCommand("vscode.open", uri, { selection, preserveFocus, viewColumn: fileColumn() });
+}
+
+/** A file that does not exist opens unsaved, so that nothing is written until the user says so. */
+export async function openOrStart(path: string, template: string): Promise<void> {
+  if (existsSync(path)) return revealFile(path, null);
+  const editor = await vscode.window.showTextDocument((await uriOf(path)).with({ scheme: "untitled" }), {
+    viewColumn: fileColumn(),
+  });
+  if (!editor.document.getText()) await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), template));
 }
 
 export async function openReference(reference: string, line: number | null): Promise<void> {

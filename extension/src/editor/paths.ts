@@ -2,11 +2,13 @@
 
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
-/** A path that is not on disk, such as that of a deleted file, stays as it is. */
+/** Of a path that is not on disk, such as that of a deleted file, only the part that is gets resolved. */
 export function canonical(path: string): Promise<string> {
-  return realpath(path).catch(() => path);
+  return realpath(path).catch(async () =>
+    dirname(path) === path ? path : join(await canonical(dirname(path)), basename(path)),
+  );
 }
 
 export function isWithin(folder: string, path: string): boolean {

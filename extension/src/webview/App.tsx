@@ -1,8 +1,9 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { ActivityStrip, Announcer } from "./composer/ActivityStrip";
-import { CompactOffer, Indicators } from "./composer/Chips";
+import { Indicators } from "./composer/Chips";
 import { Composer } from "./composer/Composer";
+import { Strips } from "./composer/Strips";
 import { RemedyButtons } from "./controls";
 import { OpenDialog } from "./dialogs/OpenDialog";
 import { FindBar } from "./find/FindBar";
@@ -36,14 +37,15 @@ function Content(): JSX.Element | null {
 }
 
 function HostNotices(): JSX.Element | null {
-  const { host } = environment.value;
+  const { host, permissions } = environment.value;
   if (host.kind === "failed") {
     return <NoticeCard level="error" text={host.message} fixes={[{ kind: "restartHost" }, { kind: "showLog" }]} />;
   }
   if (host.kind !== "ready") return null;
+  const problems = [...host.problems, permissions?.problem ?? []].flat();
   return (
     <>
-      {host.problems.map((problem) => (
+      {problems.map((problem) => (
         <NoticeCard {...problem} />
       ))}
     </>
@@ -61,8 +63,8 @@ export function App(): JSX.Element {
         <div class="host-notices">
           <HostNotices />
         </div>
+        <Strips />
         <ActivityStrip />
-        <CompactOffer />
         <Composer />
         <Indicators />
         <Announcer />

@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { REMEDY_LABELS } from "../labels";
 import type { Remedy } from "../panelProtocol";
 import { post } from "./bridge";
+import { Exact } from "./code/Exact";
 
 export const IS_MAC = navigator.userAgent.includes("Macintosh");
 
@@ -28,6 +29,31 @@ export function Button({ primary, disabled, onClick, children }: ButtonProps): J
     <button type="button" class={primary ? "button primary" : "button"} disabled={disabled} onClick={onClick}>
       {children}
     </button>
+  );
+}
+
+export function Link({ onClick, children }: Pick<ButtonProps, "onClick" | "children">): JSX.Element {
+  return (
+    <button type="button" class="link" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+/** For a button that grants something. The second half of a double click could land on the next one, unread. */
+export function once(action: () => void): (event: MouseEvent) => void {
+  return (event) => event.detail <= 1 && action();
+}
+
+/** A sentence with an icon, which may quote a path or a command. */
+export function Remark({ icon, text, role }: { icon: string; text: string; role?: "alert" }): JSX.Element {
+  return (
+    <p class="reason" role={role}>
+      <Icon name={icon} />
+      <span>
+        <Exact text={text} />
+      </span>
+    </p>
   );
 }
 

@@ -11,6 +11,8 @@ export const environment = signal<Environment>({
   hasFolder: true,
   settings: {},
   instructions: null,
+  permissions: null,
+  editedApprovals: [],
   selection: null,
 });
 export const conversationId = signal<string | null>(null);
@@ -31,6 +33,9 @@ export const contextShare = computed(() => {
   const meter = status.value?.context;
   return meter ? meter.used / meter.window : 0;
 });
+
+export const isCrowded = computed(() => contextShare.value > 0.75);
+export const permissions = computed(() => environment.value.permissions);
 
 export const dialog = {
   name: signal<DialogName | null>(null),

@@ -17,6 +17,7 @@ const TYPES: Record<string, string> = { ".css": "text/css", ".js": "text/javascr
 export const IDLE: Status = {
   activity: null,
   context: null,
+  background: [],
   usage: { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, costUsd: null },
 };
 
@@ -25,6 +26,8 @@ export const READY: Environment = {
   hasFolder: true,
   settings: {},
   instructions: null,
+  permissions: null,
+  editedApprovals: [],
   selection: null,
 };
 
@@ -50,6 +53,8 @@ export function tool(id: string, card: Partial<ToolCard>): Item {
     output: "",
     durationMs: null,
     approval: null,
+    allowedBy: null,
+    irreversible: null,
     changes: [],
     ...card,
   };

@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
-import type { Item, Proposal } from "../../src/generated/protocol";
+import type { AllowOption, Item, Proposal } from "../../src/generated/protocol";
 import { accessibilityFindings } from "../kit/chromium";
 import { Panel, tool } from "../kit/panel";
 
-function asking(id: string, proposal: Proposal): Item {
-  return tool(id, { status: "awaitingApproval", approval: { id: `approval-${id}`, reason: null, proposal } });
+function asking(id: string, proposal: Proposal, always: AllowOption[] = []): Item {
+  return tool(id, { status: "awaitingApproval", approval: { id: `approval-${id}`, reason: null, proposal, always } });
 }
 
-function command(text: string): Proposal {
-  return { kind: "command", command: text, cwd: "." };
+function command(text: string, outsideSandbox = false): Proposal {
+  return { kind: "command", command: text, cwd: ".", outsideSandbox };
 }
 
-function creation(...lines: string[]): Proposal {
+function creation(...lines: string[]): Proposal & { kind: "edit" } {
   const counts = { added: lines.length, removed: 0 };
   const hunks = [{ oldStart: 1, newStart: 1, lines: lines.map((text) => ({ kind: "added" as const, text })) }];
   const file = { path: "a.js", absolutePath: "/project/a.js", kind: "create" as const, ...counts };
@@ -65,4 +65,52 @@ test("a long diff says how much of it is folded", async () => {
   ]);
   await page.getByRole("button", { name: "60 lines not shown" }).click();
   await expect.poll(() => page.locator("tr.added").count()).toBe(100);
+});
+
+test("hunks are left out one by one, unless part of the diff is not there to see", async () => {
+  const edit = creation("a");
+  const hunks = [1, 20, 40].flatMap((start) =>
+    edit.diff.hunks.map((hunk) => ({ ...hunk, oldStart: start, newStart: start })),
+  );
+  const panel = await Panel.open([
+    asking("1", { ...edit, diff: { ...edit.diff, hunks } }),
+    asking("2", { ...edit, diff: { ...edit.diff, hunks, omittedLines: 5 } }),
+  ]);
+  const boxes = await panel.page.getByRole("checkbox").all();
+  expect(boxes).toHaveLength(3);
+  for (const box of boxes) await box.uncheck();
+  expect(await panel.button("Apply 0 of 3").isDisabled()).toBe(true);
+  for (const name of ["Change 3", "Change 1"]) await panel.page.getByLabel(name).check();
+  await panel.button("Apply 2 of 3").click();
+  expect(await panel.posted()).toMatchObject([{ decision: { kind: "approveHunks", hunks: [0, 2] } }]);
+});
+
+test("a command can be edited, but not one that leaves the sandbox", async () => {
+  const panel = await Panel.open([asking("1", command("make")), asking("2", command("make install", true))]);
+  expect(await panel.page.getByRole("region", { name: "outside the sandbox" }).getByText("Edit").count()).toBe(0);
+  await panel.button("Edit").click();
+  await panel.page.locator(".approval textarea:focus").fill("make test");
+  await panel.button("Run").click();
+  expect(await panel.posted()).toMatchObject([
+    { approval: "approval-1", decision: { kind: "approveEdited", text: "make test" } },
+  ]);
+});
+
+test("Always allow shows the rule that it will write", async () => {
+  const always = [
+    { label: "this command", rule: '{"command":"make"}' },
+    { label: "it in this conversation", rule: null },
+  ];
+  const panel = await Panel.open([asking("1", command("make"), always)]);
+  await panel.button("Always allow").click();
+  expect(await panel.page.locator("fieldset pre").innerText()).toBe('{"command":"make"}');
+  await panel.page.getByLabel("project's rules").check();
+  expect(await accessibilityFindings(panel.page.locator("body"), ["color-contrast"])).toEqual([]);
+  await panel.button("Run and remember").click();
+  await panel.page.getByLabel("in this conversation").check();
+  await panel.button("Run and remember").click();
+  expect(await panel.posted()).toMatchObject([
+    { decision: { kind: "allowAlways", option: 0, inProject: true } },
+    { decision: { kind: "allowAlways", option: 1, inProject: false } },
+  ]);
 });

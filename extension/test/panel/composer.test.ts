@@ -50,6 +50,10 @@ test("a slash offers commands, and other text that starts with one is a message"
     { type: "send", text: "/etc/hosts is wrong", images: [] },
   ]);
 
+  await box.fill("/plan a new parser");
+  await box.press("Enter");
+  expect(await panel.posted()).toEqual([{ type: "send", text: "a new parser", images: [], mode: "plan" }]);
+
   await box.fill("/help");
   await box.press("Enter");
   await panel.page.getByRole("dialog", { name: "Commands and keys" }).waitFor();

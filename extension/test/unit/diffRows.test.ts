@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { DiffLine, Hunk, LineKind } from "../../src/generated/protocol";
-import { type DiffRow, diffRows } from "../../src/webview/code/diffRows";
+import { type DrawnHunk, diffRows } from "../../src/webview/code/diffRows";
 import { seeded } from "../kit/random";
 
 function hunk(oldStart: number, newStart: number, ...lines: string[]): Hunk {
@@ -12,10 +12,12 @@ function hunk(oldStart: number, newStart: number, ...lines: string[]): Hunk {
   };
 }
 
-function drawn(row: DiffRow): string {
-  if (row.kind === "gap") return `… ${row.lines}`;
-  const text = row.spans.map(({ text, classes }) => (classes.includes("changed") ? `[${text}]` : text)).join("");
-  return `${row.number} ${text}`;
+function drawn({ skipped, rows }: DrawnHunk, index: number): string[] {
+  const lines = rows.map(({ number, spans }) => {
+    const text = spans.map(({ text, classes }) => (classes.includes("changed") ? `[${text}]` : text)).join("");
+    return `${number} ${text}`;
+  });
+  return index > 0 ? [`… ${skipped}`, ...lines] : lines;
 }
 
 test("lines are numbered, changed words marked and gaps counted", () => {
@@ -32,8 +34,8 @@ test("lines are numbered, changed words marked and gaps counted", () => {
     "20 old words",
     "21 entirely different",
   ];
-  expect(diffRows(hunks, "ts", 99).map(drawn)).toEqual(rows);
-  expect(diffRows(hunks, "ts", 3).map(drawn)).toEqual(rows.slice(0, 3));
+  expect(diffRows(hunks, "ts", 99).flatMap(drawn)).toEqual(rows);
+  expect(diffRows(hunks, "ts", 3).flatMap(drawn)).toEqual(rows.slice(0, 3));
 });
 
 test("colouring and marking never change a line's text", () => {
@@ -68,9 +70,7 @@ test("colouring and marking never change a line's text", () => {
       [{ oldStart: 1, newStart: 1, lines }],
       ["ts", "html", "sh", "md", "unknown"][seed % 5] ?? "",
       99,
-    );
-    expect(rows.map((row) => row.kind !== "gap" && row.spans.map((span) => span.text).join(""))).toEqual(
-      lines.map((line) => line.text),
-    );
+    ).flatMap((each) => each.rows);
+    expect(rows.map((row) => row.spans.map((span) => span.text).join(""))).toEqual(lines.map((line) => line.text));
   }
 });

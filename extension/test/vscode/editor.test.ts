@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, edit, ScriptedModel, say } from "../kit/model";
@@ -22,9 +22,12 @@ test("the host sees unsaved text and diagnostics, and opens files, in a folder o
     [say("Opened.")],
   );
   await code.ask("Edit my notes");
-  await code.taskEnd(1);
-  expect(JSON.stringify(model.requests[1]?.messages.at(-1))).toMatch(/unsaved/i);
+  await code.button("Save and continue").click({ trial: true });
   expect(readFileSync(join(workspace, "notes.txt"), "utf8")).toBe("saved\n");
+  await code.button("Save and continue").click();
+  await code.button("Apply").click();
+  await code.taskEnd(1);
+  expect(readFileSync(join(workspace, "notes.txt"), "utf8")).toBe("typed edited\n");
 
   await code.page.locator('.monaco-editor[data-uri$="link/broken.json"] .squiggly-error').waitFor();
   model.script([call("get_diagnostics", { path: "broken.json" })], [say("A comma is missing.")]);
@@ -50,4 +53,27 @@ test("an edit lands in the second root, and Ctrl+Z takes it back", async () => {
   await editor.getByText("after").click();
   await code.page.keyboard.press("Control+z");
   await editor.getByText("before").waitFor();
+});
+
+test("an edit's new errors, a definition and the user's encoding come from the editor", async () => {
+  const workspace = scratchFolder({ "a.css": ":root {\n  --ink: red;\n}\np {\n  color: var(--ink);\n}\n" });
+  writeFileSync(join(workspace, "old.txt"), Buffer.from("caf\xe9\n", "latin1"));
+  const model = await ScriptedModel.start();
+  const settings = { "files.encoding": "windows1252", "codingHarness.editPolicy": "auto" };
+  const code = await Workbench.open({ workspace, model, settings });
+  await code.openFile("a.css");
+  // The colour swatch shows that the language server is up.
+  await code.page.locator(".colorpicker-color-decoration").first().waitFor();
+  await code.openPanel();
+  model.script(
+    [call("find_symbol", { name: "--ink", path: "a.css", line: 5 })],
+    [edit("old.txt", "café", "thé")],
+    [edit("a.css", "color:", "color")],
+    [say("Done.")],
+  );
+  await code.ask("Go");
+  await code.taskEnd(1);
+  expect(JSON.stringify(model.requests[1]?.messages.at(-1))).toContain("a.css:2:3: --ink: red;");
+  expect(readFileSync(join(workspace, "old.txt"), "latin1")).toBe("th\xe9\n");
+  expect(model.lastMessage()).toMatch(/New errors.*a\.css:5/);
 });

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Diff } from "../../generated/protocol";
 import { plural } from "../format";
-import { type DiffRow, diffRows } from "./diffRows";
+import { type DrawnHunk, diffRows, type LineRow } from "./diffRows";
 import { Spans } from "./Exact";
 import { languageOf } from "./highlight";
 
@@ -10,14 +10,13 @@ const FIRST_LINES = 40;
 const MORE_LINES = 400;
 const SIGNS = { context: " ", added: "+", removed: "−" };
 
-function Row({ row }: { row: DiffRow }): JSX.Element {
-  if (row.kind === "gap") {
-    return (
-      <tr class="gap">
-        <td colSpan={3}>{plural(row.lines, "unchanged line")}</td>
-      </tr>
-    );
-  }
+/** Lets the user leave hunks out. */
+export interface HunkChoice {
+  kept: number[];
+  onChange(kept: number[]): void;
+}
+
+function Row({ row }: { row: LineRow }): JSX.Element {
   return (
     <tr class={row.kind}>
       <td class="number">{row.number}</td>
@@ -29,20 +28,55 @@ function Row({ row }: { row: DiffRow }): JSX.Element {
   );
 }
 
+interface HunkProps {
+  hunk: DrawnHunk;
+  index: number;
+  choice: HunkChoice | undefined;
+}
+
+function HunkRows({ hunk: { skipped, rows }, index, choice }: HunkProps): JSX.Element {
+  const isKept = choice?.kept.includes(index) ?? true;
+  const gap = index > 0 && plural(skipped, "unchanged line");
+  const toggle = (): void =>
+    choice?.onChange(
+      isKept ? choice.kept.filter((each) => each !== index) : [...choice.kept, index].sort((a, b) => a - b),
+    );
+  return (
+    <tbody class={isKept ? undefined : "left-out"}>
+      {(gap || choice) && (
+        <tr class="gap">
+          <td colSpan={3}>
+            <div>
+              {choice && (
+                <label class="choice">
+                  <input type="checkbox" checked={isKept} onChange={toggle} />
+                  Change {index + 1}
+                </label>
+              )}
+              {gap}
+            </div>
+          </td>
+        </tr>
+      )}
+      {rows.map((row) => (
+        <Row row={row} />
+      ))}
+    </tbody>
+  );
+}
+
 /** Lines wrap, so no part of a change is out of sight to the right. */
-export function DiffView({ diff, path }: { diff: Diff; path: string }): JSX.Element {
+export function DiffView({ diff, path, choice }: { diff: Diff; path: string; choice?: HunkChoice }): JSX.Element {
   const [limit, setLimit] = useState(FIRST_LINES);
-  const rows = useMemo(() => diffRows(diff.hunks, languageOf(path), limit), [diff, path, limit]);
+  const hunks = useMemo(() => diffRows(diff.hunks, languageOf(path), limit), [diff, path, limit]);
   const folded = diff.hunks.reduce((sum, hunk) => sum + hunk.lines.length, 0) - limit;
   return (
     <div class="diff">
-      {rows.length > 0 && (
+      {hunks.length > 0 && (
         <table aria-label={`Changes to ${path}`}>
-          <tbody>
-            {rows.map((row) => (
-              <Row row={row} />
-            ))}
-          </tbody>
+          {hunks.map((hunk, index) => (
+            <HunkRows hunk={hunk} index={index} choice={choice} />
+          ))}
         </table>
       )}
       {folded > 0 && (

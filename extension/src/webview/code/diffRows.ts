@@ -9,7 +9,11 @@ export interface LineRow {
   spans: Span[];
 }
 
-export type DiffRow = LineRow | { kind: "gap"; lines: number };
+export interface DrawnHunk {
+  /** The unchanged lines since the hunk before. */
+  skipped: number;
+  rows: LineRow[];
+}
 
 type Range = [start: number, end: number];
 
@@ -19,19 +23,18 @@ const MAX_WORD_EDITS = 40;
 const MIN_SIMILARITY = 0.4;
 
 /** The first `limit` lines of a diff: numbered, coloured, and with their changed words marked. */
-export function diffRows(hunks: Hunk[], language: string, limit: number): DiffRow[] {
-  const rows: DiffRow[] = [];
+export function diffRows(hunks: Hunk[], language: string, limit: number): DrawnHunk[] {
+  const drawn: DrawnHunk[] = [];
   let remaining = limit;
-  let nextOldLine: number | undefined;
+  let nextOldLine = 1;
   for (const hunk of hunks) {
     if (remaining <= 0) break;
-    if (nextOldLine !== undefined) rows.push({ kind: "gap", lines: hunk.oldStart - nextOldLine });
     const lines = hunk.lines.slice(0, remaining);
-    rows.push(...hunkRows({ ...hunk, lines }, language));
+    drawn.push({ skipped: hunk.oldStart - nextOldLine, rows: hunkRows({ ...hunk, lines }, language) });
     remaining -= lines.length;
     nextOldLine = hunk.oldStart + lines.filter((line) => line.kind !== "added").length;
   }
-  return rows;
+  return drawn;
 }
 
 function hunkRows({ oldStart, newStart, lines }: Hunk, language: string): LineRow[] {

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { Icon } from "../controls";
+import { Icon, Link } from "../controls";
 import { formatDuration } from "../format";
 import { activity, dialog, items } from "../state";
 import { OUTCOMES } from "../transcript/TaskSummary";
 
-function Elapsed({ sinceMs }: { sinceMs: number }): JSX.Element {
+export function Elapsed({ sinceMs }: { sinceMs: number }): JSX.Element {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), 500);
@@ -34,11 +34,7 @@ export function ActivityStrip(): JSX.Element | null {
       <span class="truncate" title={current.label}>
         {current.label}
       </span>
-      {current.phase === "compacting" && (
-        <button type="button" class="link" onClick={() => dialog.show("trace")}>
-          Details
-        </button>
-      )}
+      {current.phase === "compacting" && <Link onClick={() => dialog.show("trace")}>Details</Link>}
       <Elapsed sinceMs={current.sinceMs} />
     </div>
   );

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { post, request } from "../bridge";
-import { Icon, IconButton } from "../controls";
+import { Icon, IconButton, Remark } from "../controls";
 import { endpoint, environment, focusComposer, isAvailable } from "../state";
 import { useAnswer } from "../useAnswer";
 import { attach, attachments, refusals } from "./draft";
@@ -48,12 +48,7 @@ export function AttachButton(): JSX.Element {
 }
 
 function Warning({ text }: { text: string }): JSX.Element {
-  return (
-    <p class="reason" role="alert">
-      <Icon name="warning" />
-      <span>{text}</span>
-    </p>
-  );
+  return <Remark icon="warning" role="alert" text={text} />;
 }
 
 function SightWarning(): JSX.Element | null {

@@ -1,24 +1,30 @@
 // The pickers inside the message box, and the indicators under it.
 
 import type { ComponentChildren, JSX } from "preact";
-import { instructionsSummary } from "../../labels";
+import type { ModeOrigin } from "../../generated/protocol";
+import { instructionsSummary, MODES } from "../../labels";
 import { post, runCommand } from "../bridge";
 import { Icon } from "../controls";
 import { formatUsage, percent, plural, usageDetail } from "../format";
-import { activity, contextShare, dialog, endpoint, environment, isAvailable, status } from "../state";
+import { contextShare, dialog, endpoint, environment, isAvailable, isCrowded, permissions, status } from "../state";
 
-/** The share of the window past which Compact is offered. */
-const CROWDED = 0.75;
+const ORIGINS: Record<ModeOrigin, string> = {
+  default: "the default",
+  project: "set by the project's rules file",
+  remembered: "your choice for this workspace",
+  commandLine: "set on the command line",
+};
 
 interface ChipProps {
   title: string;
+  class?: string;
   onClick(): void;
   children: ComponentChildren;
 }
 
-function Chip({ title, onClick, children }: ChipProps): JSX.Element {
+function Chip({ title, class: kind = "", onClick, children }: ChipProps): JSX.Element {
   return (
-    <button type="button" class="chip" title={title} onClick={onClick}>
+    <button type="button" class={`chip ${kind}`} title={title} onClick={onClick}>
       {children}
     </button>
   );
@@ -32,6 +38,39 @@ function ModelChip(): JSX.Element | null {
     <Chip title={title} onClick={() => runCommand("chooseModel")}>
       <span class="truncate">{provider === "mock" ? "Offline planner" : model || "No model"}</span>
       <Icon name="chevron-down" />
+    </Chip>
+  );
+}
+
+function ModeChip(): JSX.Element | null {
+  if (!permissions.value) return null;
+  const { mode, origin } = permissions.value;
+  const { icon, label, detail } = MODES[mode];
+  return (
+    <Chip
+      class={`mode ${mode}`}
+      title={`${label} mode, ${ORIGINS[origin]}. ${detail}`}
+      onClick={() => runCommand("chooseMode")}
+    >
+      {mode === "bypass" && <Icon name={icon} />}
+      {label}
+      {origin === "project" && <Icon name="repo" label="from the project" />}
+      <Icon name="chevron-down" />
+    </Chip>
+  );
+}
+
+function SandboxChip(): JSX.Element | null {
+  if (!permissions.value) return null;
+  const { on, detail } = permissions.value.sandbox;
+  return (
+    <Chip
+      class="sandbox"
+      title={detail}
+      onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "sandbox" } })}
+    >
+      <Icon name={on ? "lock" : "unlock"} />
+      {on ? "Sandbox" : "No sandbox"}
     </Chip>
   );
 }
@@ -67,7 +106,7 @@ function ContextChip(): JSX.Element {
   return (
     <Chip title={title} onClick={() => dialog.show("context")}>
       {spent && <span class="spent truncate">{spent}</span>}
-      <svg class={share > CROWDED ? "ring crowded" : "ring"} viewBox="0 0 14 14" role="img" aria-label="Context">
+      <svg class={isCrowded.value ? "ring crowded" : "ring"} viewBox="0 0 14 14" role="img" aria-label="Context">
         <circle cx="7" cy="7" r="5" />
         <circle cx="7" cy="7" r="5" pathLength="1" stroke-dasharray={`${share} 1`} />
       </svg>
@@ -79,6 +118,7 @@ function ContextChip(): JSX.Element {
 export function Pickers(): JSX.Element {
   return (
     <div class="chips">
+      <ModeChip />
       <ModelChip />
     </div>
   );
@@ -89,20 +129,8 @@ export function Indicators(): JSX.Element | null {
   return (
     <div class="chips indicators">
       <InstructionsChip />
+      <SandboxChip />
       <ContextChip />
-    </div>
-  );
-}
-
-export function CompactOffer(): JSX.Element | null {
-  if (contextShare.value <= CROWDED || activity.value || !isAvailable.value) return null;
-  return (
-    <div class="activity">
-      <Icon name="warning" />
-      <span class="truncate">The context is {percent(contextShare.value)} full</span>
-      <button type="button" class="link" onClick={() => runCommand("compact")}>
-        Compact
-      </button>
     </div>
   );
 }

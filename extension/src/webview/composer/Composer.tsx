@@ -17,7 +17,9 @@ function canSend(): boolean {
 function send(): void {
   if (!canSend()) return;
   rememberPrompt(draft.value);
-  post({ type: "send", ...takeDraft() });
+  const { text, images } = takeDraft();
+  const planned = /^\/plan\s+(.*)/s.exec(text)?.[1];
+  post(planned === undefined ? { type: "send", text, images } : { type: "send", text: planned, images, mode: "plan" });
   following.value = true;
 }
 

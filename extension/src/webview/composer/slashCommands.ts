@@ -1,4 +1,4 @@
-import { runCommand } from "../bridge";
+import { post, runCommand } from "../bridge";
 import { dialog } from "../state";
 
 export interface SlashCommand {
@@ -8,6 +8,7 @@ export interface SlashCommand {
 }
 
 export const SLASH_COMMANDS: SlashCommand[] = [
+  { name: "/plan", description: "Plan, and change nothing", run: () => post({ type: "setMode", mode: "plan" }) },
   { name: "/model", description: "Choose a model", run: () => runCommand("chooseModel") },
   { name: "/clear", description: "Start a new conversation", run: () => runCommand("newTask") },
   { name: "/compact", description: "Summarise earlier messages", run: () => runCommand("compact") },

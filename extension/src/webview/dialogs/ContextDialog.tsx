@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { ContextMeter, Usage } from "../../generated/protocol";
 import type { PanelCommand } from "../../panelProtocol";
 import { runCommand } from "../bridge";
-import { Button } from "../controls";
+import { Button, Link } from "../controls";
 import { formatCost, formatCount, percent } from "../format";
 import { activity, contextShare, dialog, status } from "../state";
 import { Dialog, Facts } from "./Dialog";
@@ -66,9 +66,7 @@ export function ContextDialog(): JSX.Element {
         <Button disabled={!!activity.value} onClick={leaveFor("compact")}>
           Compact
         </Button>
-        <button type="button" class="link" onClick={() => dialog.show("trace")}>
-          Compaction details
-        </button>
+        <Link onClick={() => dialog.show("trace")}>Compaction details</Link>
       </div>
     </Dialog>
   );

@@ -3,6 +3,7 @@ import type { DialogName } from "../../panelProtocol";
 import { dialog } from "../state";
 import { ContextDialog } from "./ContextDialog";
 import { HelpDialog } from "./HelpDialog";
+import { ProjectDialog } from "./ProjectDialog";
 import { SettingsDialog } from "./SettingsDialog";
 import { TraceDialog } from "./TraceDialog";
 
@@ -10,6 +11,7 @@ const DIALOGS: Record<DialogName, ComponentType> = {
   context: ContextDialog,
   settings: SettingsDialog,
   trace: TraceDialog,
+  project: ProjectDialog,
   help: HelpDialog,
 };
 

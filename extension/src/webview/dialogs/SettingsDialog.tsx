@@ -4,7 +4,7 @@ import type { JsonValue } from "../../generated/protocol";
 import { messageOf } from "../../labels";
 import { PANEL_SETTINGS, type PanelSetting, type PanelSettingKey } from "../../panelProtocol";
 import { post, request } from "../bridge";
-import { Button } from "../controls";
+import { Button, Link } from "../controls";
 import { Markdown } from "../markdown/Markdown";
 import { activity, dialog, environment } from "../state";
 import { NoticeCard } from "../transcript/NoticeCard";
@@ -79,13 +79,7 @@ export function SettingsDialog(): JSX.Element {
         <Setting key={name} name={name as PanelSettingKey} setting={setting} />
       ))}
       <CompactLocally />
-      <button
-        type="button"
-        class="link"
-        onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "" } })}
-      >
-        All settings
-      </button>
+      <Link onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "" } })}>All settings</Link>
     </Dialog>
   );
 }

@@ -1,12 +1,12 @@
 import { type Signal, useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Item } from "../../generated/protocol";
+import { ApprovalCard } from "../approval/ApprovalCard";
 import { CopyButton, Icon } from "../controls";
 import { currentMatch } from "../find/matches";
 import { formatDuration } from "../format";
 import { Markdown } from "../markdown/Markdown";
 import { showThinking } from "../state";
-import { ApprovalCard } from "./ApprovalCard";
 import { CompactionRow } from "./CompactionRow";
 import { Fold, Unfolded } from "./Fold";
 import { NoticeCard } from "./NoticeCard";
@@ -33,7 +33,15 @@ function contentOf(item: Item): JSX.Element | null {
     case "answer":
       return item.text.trim() ? <Answer text={item.text} streaming={item.streaming} /> : null;
     case "tool":
-      if (item.approval) return <ApprovalCard key={item.approval.id} item={item.id} approval={item.approval} />;
+      if (item.approval)
+        return (
+          <ApprovalCard
+            key={item.approval.id}
+            item={item.id}
+            approval={item.approval}
+            irreversible={item.irreversible}
+          />
+        );
       return <ToolRow id={item.id} card={item} />;
     case "notice":
       return <NoticeCard level={item.level} text={item.text} fixes={item.fixes} />;

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ToolCard, ToolCategory, ToolStatus } from "../../generated/protocol";
 import { Exact } from "../code/Exact";
-import { CopyButton, Icon, IconButton } from "../controls";
+import { CopyButton, Icon, IconButton, Remark } from "../controls";
 import { formatDuration } from "../format";
 import { Changes, LineCounts, openDiff } from "./Changes";
 import { Fold } from "./Fold";
@@ -31,8 +31,9 @@ const STATUSES: Record<ToolStatus, { icon?: string; label: string; isSpelledOut?
 const LIVE_CHARACTERS = 8000;
 
 export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
-  const { title, subject, status, output, durationMs, changes } = card;
+  const { title, subject, status, output, durationMs, changes, irreversible } = card;
   const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
+  const allowedBy = card.allowedBy && `Allowed by ${card.allowedBy}`;
   const isLive = status === "running";
   const onlyChange = changes.length === 1 ? changes[0] : undefined;
   const summary = (
@@ -43,6 +44,8 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
         <Exact text={subject} oneLine />
       </span>
       <LineCounts files={changes} />
+      {allowedBy && <Icon name="shield" label={allowedBy} />}
+      {irreversible && <Icon name="warning" label={irreversible} />}
       {isSpelledOut && <span class="meta">{label}</span>}
       {!isSpelledOut && durationMs !== null && durationMs >= 1000 && (
         <span class="meta">{formatDuration(durationMs)}</span>
@@ -68,6 +71,8 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
           <CopyButton text={output} label="Copy output" />
         </div>
       )}
+      {allowedBy && <Remark icon="shield" text={allowedBy} />}
+      {irreversible && <Remark icon="warning" text={irreversible} />}
       {!onlyChange && <Changes item={id} files={changes} />}
       {!isLive && card.arguments && (
         <details>

@@ -1,0 +1,16 @@
+import type * as vscode from "vscode";
+import type { EditorFocus } from "../editor/focus";
+import type { Instructions } from "../editor/instructions";
+import type { Supervisor } from "../host/supervisor";
+import type { Permissions } from "../permissions/permissions";
+import type { Remedies } from "../remedies";
+
+/** The parts of the extension that the chat draws on. */
+export interface ChatServices {
+  host: Supervisor;
+  remedies: Remedies;
+  instructions: Instructions;
+  permissions: Permissions;
+  focus: EditorFocus;
+  log: vscode.OutputChannel;
+}

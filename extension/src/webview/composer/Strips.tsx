@@ -1,0 +1,45 @@
+// One-line notes above the message box, each with what to do about it.
+
+import type { JSX } from "preact";
+import { post, runCommand } from "../bridge";
+import { Exact } from "../code/Exact";
+import { Icon, IconButton, Link } from "../controls";
+import { percent } from "../format";
+import { activity, contextShare, dialog, isAvailable, isCrowded, permissions, status } from "../state";
+import { Elapsed } from "./ActivityStrip";
+
+export function Strips(): JSX.Element | null {
+  if (!isAvailable.value) return null;
+  return (
+    <div class="strips">
+      {permissions.value?.unaccepted[0] && (
+        <div class="activity">
+          <Icon name="shield" />
+          <span class="truncate">The project asks for rights</span>
+          <Link onClick={() => dialog.show("project")}>Review</Link>
+        </div>
+      )}
+      {isCrowded.value && !activity.value && (
+        <div class="activity">
+          <Icon name="warning" />
+          <span class="truncate">The context is {percent(contextShare.value)} full</span>
+          <Link onClick={() => runCommand("compact")}>Compact</Link>
+        </div>
+      )}
+      {status.value?.background.map(({ id, command, sinceMs }) => (
+        <div key={id} class="activity">
+          <Icon name="terminal" label="In the background" />
+          <span class="truncate" title={command}>
+            <Exact text={command} oneLine />
+          </span>
+          <Elapsed sinceMs={sinceMs} />
+          <IconButton
+            icon="debug-stop"
+            label={`Stop ${command}`}
+            onClick={() => post({ type: "stopBackground", id })}
+          />
+        </div>
+      ))}
+    </div>
+  );
+}
