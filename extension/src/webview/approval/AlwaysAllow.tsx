@@ -42,7 +42,7 @@ export function AlwaysAllow({ options, choice, onChange }: AlwaysAllowProps): JS
               checked={choice.inProject}
               onChange={(event) => onChange({ ...choice, inProject: event.currentTarget.checked })}
             />
-            Write it to the project's rules, not mine
+            Save in the project's rules
           </label>
         </>
       ) : (

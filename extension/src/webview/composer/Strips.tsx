@@ -34,7 +34,7 @@ export function Strips(): JSX.Element | null {
           </span>
           <Elapsed sinceMs={sinceMs} />
           <IconButton
-            icon="debug-stop"
+            icon="stop-circle"
             label={`Stop ${command}`}
             onClick={() => post({ type: "stopBackground", id })}
           />
