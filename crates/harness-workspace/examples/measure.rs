@@ -1,11 +1,16 @@
-//! Prints the median cost of an edit, a command, a listing and a search, beside `rg` for the last.
+//! Prints the median cost of an edit, a command, a listing, a search (beside `rg`), snapshots and a revert.
 //!
-//! Run it with `cargo run --release -p harness-workspace --example measure`.
+//! Run it with `cargo run --release -p harness-workspace --example measure [FILES]`.
 
 use std::{error::Error, fs, sync::Arc, time::Instant};
 
 use harness_protocol::LineEndings;
-use harness_workspace::{ListQuery, SearchQuery, Workspace, checkpoint::BlobStore, diff, is_secret, process::Launch};
+use harness_workspace::{
+    ListQuery, SearchQuery, Workspace,
+    checkpoint::{BlobStore, Tracker},
+    diff, is_secret,
+    process::Launch,
+};
 use tokio_util::sync::CancellationToken;
 
 const FILES: usize = 20_000;
@@ -29,7 +34,8 @@ async fn measure(name: &str, runs: usize, mut step: impl AsyncFnMut(usize) -> Ou
 #[tokio::main]
 async fn main() -> Outcome {
     let (root, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    for number in 0..FILES {
+    let files = std::env::args().nth(1).map_or(Ok(FILES), |files| files.parse())?;
+    for number in 0..files {
         let folder = root.path().join(format!("p{}/m{}", number / 1000, number / 50));
         let body: String = (0..100).map(|line| format!("let value_{number}_{line} = compute({line});\n")).collect();
         fs::create_dir_all(&folder)?;
@@ -44,6 +50,33 @@ async fn main() -> Outcome {
     };
     // Writing the sample back to disk would otherwise slow whatever comes first.
     run(Launch::shell("sync", root.path())).await?;
+
+    let tracker = || {
+        Tracker::new(
+            workspace.clone(),
+            Arc::new(BlobStore::new(state.path())),
+            state.path().join("tracker"),
+            Vec::new(),
+        )
+    };
+    let running = tracker();
+    measure("first snapshot", 1, async |_| Ok(running.snapshot(&cancel).map(drop)?)).await?;
+    measure("snapshot after a restart", 5, async |_| Ok(tracker().snapshot(&cancel).map(drop)?)).await?;
+    let step = async |command: &str| -> Result<_, Box<dyn Error>> {
+        let before = running.snapshot(&cancel)?;
+        run(Launch::shell(command, root.path())).await?;
+        Ok(running.snapshot(&cancel)?.changes_since(&before))
+    };
+    measure("command between two snapshots", 21, async |_| step("echo more >>p0/m0/f1.rs").await.map(drop)).await?;
+    let mut changes = step("sed -i s/version/edition/ p[1-5]/*/*").await?;
+    measure("revert of 5,000 files", 3, async |_| {
+        let plan = workspace.plan_revert(&[std::mem::take(&mut changes)], &store);
+        plan.checkpoint(&store)?;
+        let (done, failures) = plan.apply();
+        changes = done;
+        failures.into_iter().try_for_each(|(_, error)| Err(error.into()))
+    })
+    .await?;
 
     measure("edit, with diff and checkpoint", 300, async |run| {
         let path = workspace.resolve("p0/m0/f0.rs")?;

@@ -46,3 +46,30 @@ fn a_change_far_into_a_long_line_is_shown() {
     let [removed, added] = &diff.hunks[0].lines[..] else { panic!("{diff:?}") };
     assert!(removed.text.contains("old") && added.text.contains("new") && added.text.len() < 5000);
 }
+
+#[test]
+fn any_choice_of_hunks_applies_to_the_byte() {
+    let encoders: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| [b"\xff\r\n", text.replace('\n', "\r\n").as_bytes()].concat(),
+        |text| utf16(&format!("\u{feff}{text}"), true),
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for round in 0..300 {
+        // Each block changes in its middle, far enough from the next to be a hunk of its own.
+        let blocks = [0, 1, 2, 3].map(|block| {
+            let context = |side| (0..4).map(|line| format!("ő {block} {side} {line}\n")).collect::<String>();
+            let lengths = [(0, 2), (2, 0), (1, 3), (3, 1)][random.usize(..4)];
+            ["old\n".repeat(lengths.0), "new\n".repeat(lengths.1)].map(|middle| context(0) + &middle + &context(1))
+        });
+        let with = |keep: &[usize]| {
+            let text: String = (0..4).map(|block| blocks[block][usize::from(keep.contains(&block))].as_str()).collect();
+            encoders[round % 3](text.trim_end())
+        };
+        let (before, after) = (with(&[]), with(&[0, 1, 2, 3]));
+        assert_eq!(diff::between(Some(&before), Some(&after)).hunks.len(), 4);
+        let keep: Vec<_> = (0..4).rev().filter(|_| random.bool()).collect();
+        assert_eq!(diff::apply_hunks(Some(&before), &after, &keep), with(&keep), "round {round}");
+    }
+    assert_eq!(diff::apply_hunks(None, b"new", &[0]), b"new");
+}

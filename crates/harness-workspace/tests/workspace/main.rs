@@ -16,3 +16,5 @@ mod sandbox;
 mod search;
 #[cfg(unix)]
 mod shell;
+#[cfg(unix)]
+mod undo;

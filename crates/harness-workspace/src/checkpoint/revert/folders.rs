@@ -42,7 +42,7 @@ pub fn complete(entries: &mut Vec<RevertEntry>, disk: &Disk) {
     entries.sort_by(|one, other| one.path.cmp(&other.path));
 }
 
-/// Gives up each change that depends on one that will not happen.
+/// Gives up what has no folder to go into, and the removal of folders that will not be empty.
 pub fn reconcile(entries: &mut [RevertEntry]) {
     for index in 0..entries.len() {
         let is_no_folder =

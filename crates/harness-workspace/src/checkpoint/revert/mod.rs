@@ -2,6 +2,7 @@
 
 mod apply;
 mod folders;
+mod moves;
 mod plan;
 mod undo;
 
@@ -87,7 +88,7 @@ impl RevertPlan {
     pub fn hold_back(&mut self, path: &Path, reason: &str) {
         if let Some(entry) = self.entries.iter_mut().find(|entry| entry.path == path && entry.is_change()) {
             entry.leave(Outcome::Conflict { reason: reason.into() });
-            folders::reconcile(&mut self.entries);
+            self.reconcile();
         }
     }
 
@@ -153,6 +154,14 @@ impl RevertPlan {
         });
         let changes = changes.collect::<Result<_, Error>>()?;
         batch.finish().map(|()| changes)
+    }
+
+    /// Gives up each change that depends on one that will not happen.
+    fn reconcile(&mut self) {
+        folders::reconcile(&mut self.entries);
+        while moves::keep_stranded(&mut self.entries, &self.store) {
+            folders::reconcile(&mut self.entries);
+        }
     }
 
     fn stored_bytes(&self, state: &PathState) -> Result<Option<Vec<u8>>, Error> {

@@ -31,8 +31,9 @@ impl Workspace {
         let mut entries: Vec<_> =
             histories.into_par_iter().map(|(path, history)| plan_path(path, history, &disk, store)).collect();
         folders::complete(&mut entries, &disk);
-        folders::reconcile(&mut entries);
-        RevertPlan { entries, workspace: self.clone(), store: store.clone() }
+        let mut plan = RevertPlan { entries, workspace: self.clone(), store: store.clone() };
+        plan.reconcile();
+        plan
     }
 
     /// Plans to undo one hunk of a change, counted as in [`diff::between`].
