@@ -1,5 +1,6 @@
 //! Line diffs for people to read, and the byte-exact ways to take them apart and to merge them.
 
+mod effort;
 mod hunks;
 mod lines;
 mod merge;
@@ -66,8 +67,10 @@ pub fn counts(before: Option<&[u8]>, after: Option<&[u8]>) -> (usize, usize) {
     (diff.added, diff.removed)
 }
 
-/// The algorithm bounds its own work. A deadline would not do, because a hunk's index must mean the same every time.
 fn hunks_of(old: &[&str], new: &[&str]) -> Vec<Vec<DiffOp>> {
+    if effort::is_excessive(old, new) {
+        return vec![vec![DiffOp::Replace { old_index: 0, old_len: old.len(), new_index: 0, new_len: new.len() }]];
+    }
     similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, old, new), CONTEXT_LINES)
 }
 

@@ -108,6 +108,18 @@ fn split(inside: &Path) -> (&Path, &OsStr) {
     (or_dot(inside.parent().unwrap_or(inside)), inside.file_name().unwrap_or(inside.as_os_str()))
 }
 
+#[cfg(target_os = "linux")]
+pub(crate) mod file_system {
+    pub const BTRFS: u32 = 0x9123_683E;
+    pub const EXT4: u32 = 0xEF53;
+    pub const TMPFS: u32 = 0x0102_1994;
+    pub const XFS: u32 = 0x5846_5342;
+
+    pub fn of(file: impl std::os::fd::AsFd) -> std::io::Result<u32> {
+        Ok(rustix::fs::fstatfs(file)?.f_type as u32)
+    }
+}
+
 #[cfg(unix)]
 mod platform {
     use std::{io, path::Path, sync::LazyLock};
@@ -170,9 +182,8 @@ mod platform {
         #[cfg(target_os = "linux")]
         {
             // These two write a file's data before they commit its rename over another, without making us wait.
-            const EXT4: u32 = 0xEF53;
-            const BTRFS: u32 = 0x9123_683E;
-            if matches!(rustix::fs::fstatfs(file)?.f_type as u32, EXT4 | BTRFS) {
+            use super::file_system::{self, BTRFS, EXT4};
+            if matches!(file_system::of(file)?, EXT4 | BTRFS) {
                 return Ok(());
             }
         }

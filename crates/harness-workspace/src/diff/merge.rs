@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt::Write};
 
 use similar::{MergeResolution, TextMerge};
 
-use super::lines::Lines;
+use super::{effort, lines::Lines};
 
 /// Combines what `ours` and `theirs` each did to `base`, or says why that cannot be done.
 pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, &'static str> {
@@ -14,6 +14,9 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>, 
     };
     if base.codec != ours.codec || base.codec != theirs.codec {
         return Err("it was edited since, and its versions have different encodings");
+    }
+    if [&ours, &theirs].iter().any(|side| effort::is_excessive(&base.lines, &side.lines)) {
+        return Err("it was edited since, and its versions differ too much to be merged");
     }
     // The library merges strings, so each distinct line stands there as its number.
     let mut numbers = HashMap::new();

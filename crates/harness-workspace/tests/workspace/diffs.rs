@@ -73,3 +73,13 @@ fn any_choice_of_hunks_applies_to_the_byte() {
     }
     assert_eq!(diff::apply_hunks(None, b"new", &[0]), b"new");
 }
+
+#[test]
+fn only_a_long_text_that_differs_throughout_is_one_hunk() {
+    let text = |changed_every: usize| {
+        let lines = (1..=60_000).map(|line| if line % changed_every == 0 { "x\n".into() } else { format!("{line}\n") });
+        lines.collect::<String>().into_bytes()
+    };
+    let counts = |changed_every| diff::counts(Some(&text(usize::MAX)), Some(&text(changed_every)));
+    assert_eq!([counts(20_000), counts(10)], [(3, 3), (60_000, 60_000)]);
+}

@@ -69,7 +69,23 @@ pub fn build_tree(mut listings: Vec<Listing>, batch: &Batch) -> Result<Tree, Err
     Tree::store(Vec::new(), batch)
 }
 
-/// Files that were captured before come first, so that new bulk does not push out the user's work. Then the smallest.
+/// Files that were captured before come first, so that new bulk does not push out the user's work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    Captured,
+    New,
+    Other,
+}
+
+fn claim(listing: &Listing, index: usize) -> Claim {
+    match listing.earlier_entry(index, &listing.entries[index].name) {
+        Some(Entry { kind: Kind::File { .. }, .. }) => Claim::Captured,
+        None if listing.earlier.is_some() => Claim::New,
+        _ => Claim::Other,
+    }
+}
+
+/// Takes files by their claim, and then smallest first.
 fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
     let (mut total, mut large) = (0, 0);
     let large_part = |size| if size > SMALL_FILE_BYTES { size } else { 0 };
@@ -78,16 +94,23 @@ fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
         for Entry { stamp, .. } in listing.entries.iter().filter(|entry| matches!(entry.kind, Kind::File { .. })) {
             (total, large) = (total + stamp.size, large + large_part(stamp.size));
         }
-        unread.extend(listing.unread.iter().map(|&index| {
-            (earlier_hash(listing, index).is_none(), listing.entries[index].stamp.size, (position, index))
-        }));
+        unread.extend(
+            listing
+                .unread
+                .iter()
+                .map(|&index| (claim(listing, index), listing.entries[index].stamp.size, (position, index))),
+        );
     }
     unread.sort_unstable();
-    // Without this slack, a workspace at its cap would lose a file from its checkpoints by adding a line to it.
-    let slack = |is_new| if is_new { 0 } else { limits.total_bytes / 8 };
-    unread.retain(|&(is_new, size, _)| {
-        let fits = total + size <= limits.total_bytes + slack(is_new)
-            && (size <= SMALL_FILE_BYTES || large + size <= limits.total_bytes / 4 + slack(is_new));
+    unread.retain(|&(claim, size, _)| {
+        // Without some slack, a workspace at its cap could not undo adding a line or a file.
+        let slack = match claim {
+            Claim::Captured => limits.total_bytes / 8,
+            Claim::New => limits.total_bytes / 16,
+            Claim::Other => 0,
+        };
+        let fits = total + size <= limits.total_bytes + slack
+            && (size <= SMALL_FILE_BYTES || large + size <= limits.total_bytes / 4 + slack);
         if fits {
             (total, large) = (total + size, large + large_part(size));
         }

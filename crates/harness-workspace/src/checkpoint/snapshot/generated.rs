@@ -22,6 +22,8 @@ const WHEN_IGNORED: &str = "build _build .build dist dist-newstyle out output ta
     Carthage DerivedData coverage htmlcov venv .venv .cache .vscode-test zig-out cmake-build-debug cmake-build-release";
 /// Files that tools put in the folders that they fill.
 const MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+/// A marker in or just below these must not hide a change to hooks, rules or skills.
+const GRANT_POWER: [&str; 7] = [".git", ".harness", ".vscode", ".agents", ".claude", ".cursor", ".github"];
 const MAX_RULE_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Default)]
@@ -38,9 +40,8 @@ impl Rules {
     }
 
     pub fn is_so_by_content<'a>(&self, folder: &Path, mut names: impl Iterator<Item = &'a OsStr>) -> bool {
-        // A marker must not hide a change to git's hooks.
         names.any(|name| MARKERS.iter().any(|marker| name == *marker))
-            && !folder.iter().any(|name| name == ".git")
+            && !folder.ancestors().take(3).any(|above| GRANT_POWER.iter().any(|name| above.ends_with(name)))
             && !self.is_tracked(folder)
     }
 

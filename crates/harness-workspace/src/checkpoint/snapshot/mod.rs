@@ -52,8 +52,8 @@ pub struct Tracker {
     exclude: Vec<PathBuf>,
     limits: Option<Limits>,
     generated: generated::Rules,
-    /// Its stamps spare the next snapshot from reading unchanged files.
-    last: Mutex<Option<Tree>>,
+    /// Its stamps spare the next snapshot from reading unchanged files. The number is when it was started.
+    last: Mutex<Option<(Tree, i64)>>,
 }
 
 /// Names a snapshot in a log.
@@ -97,7 +97,8 @@ impl Tracker {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         let batch = self.blobs.batch()?;
         let started = stamp::now();
-        let earlier = last.clone().filter(|tree| self.blobs.pin(&tree.hash, false).is_ok());
+        let (earlier, earlier_started) =
+            last.clone().filter(|(tree, _)| self.blobs.pin(&tree.hash, false).is_ok()).unzip();
         let earlier = earlier.or_else(|| self.latest(&batch));
         if earlier.is_none() {
             private::create_folder(&self.folder).map_err(self.blobs.cannot_save())?;
@@ -110,6 +111,7 @@ impl Tracker {
             limits,
             generated: &self.generated,
             rereads: stamp::Rereads::new(started),
+            earlier_started,
             cancel,
         };
         let mut listings = walk.run(earlier.clone())?;
@@ -121,7 +123,7 @@ impl Tracker {
             private::replace_file(&self.folder.join(LATEST_FILE), tree.hash.to_string().as_bytes())
                 .map_err(self.blobs.cannot_save())?;
         }
-        *last = Some(tree.clone());
+        *last = Some((tree.clone(), started));
         Ok(Snapshot { tree, taken_ms: started / stamp::MILLISECOND, _pin: Arc::new(pin) })
     }
 

@@ -67,14 +67,18 @@ impl Stamp {
 
     /// For `content` that was read after `started`.
     pub fn trust(&self, started: i64, content: &[u8]) -> Trust {
-        let tick = if self.changed % SECOND == 0 { COARSE_TICK } else { FINE_TICK };
         if !self.is_younger(WRITEBACK, started) {
             Trust::Settled
-        } else if self.is_younger(tick, started) || memchr::memchr(0, content).is_some() {
+        } else if self.is_racy(started) || memchr::memchr(0, content).is_some() {
             Trust::Unsettled
         } else {
             Trust::YoungText
         }
+    }
+
+    /// Whether a change after `started` could still have given the same times.
+    pub fn is_racy(&self, started: i64) -> bool {
+        self.is_younger(if self.changed % SECOND == 0 { COARSE_TICK } else { FINE_TICK }, started)
     }
 
     fn is_younger(&self, age: i64, now: i64) -> bool {

@@ -82,18 +82,24 @@ impl Tree {
         Ok(Self { hash, entries: Arc::new(entries) })
     }
 
-    /// Loads a folder and all below it. A file that fails `is_stored` comes back as not captured.
+    /// Loads a folder and all below it. A file that fails `is_stored` comes back as vanished, and the
+    /// folders above it with a hash that no stored folder has, so that none of them is taken for unchanged.
     pub fn load(hash: Hash, store: &BlobStore, is_stored: &(impl Fn(&Entry) -> bool + Sync)) -> Result<Self, Error> {
         let mut entries = decode(hash, store)?;
         entries.par_iter_mut().try_for_each(|entry| {
             if let Kind::Folder(inner) = &mut entry.kind {
                 *inner = Self::load(inner.hash, store, is_stored)?;
             } else if !is_stored(entry) {
-                entry.kind = Kind::Uncaptured(Gap::Unreadable);
+                entry.kind = Kind::Uncaptured(Gap::Vanished);
             }
             Ok::<_, Error>(())
         })?;
-        Ok(Self { hash, entries: Arc::new(entries) })
+        let altered = Hash([0; 32]);
+        let is_altered = |entry: &Entry| match &entry.kind {
+            Kind::Folder(inner) => inner.hash == altered,
+            kind => *kind == Kind::Uncaptured(Gap::Vanished),
+        };
+        Ok(Self { hash: if entries.iter().any(is_altered) { altered } else { hash }, entries: Arc::new(entries) })
     }
 
     pub fn find(&self, name: &OsStr) -> Option<&Entry> {

@@ -1,12 +1,11 @@
 //! Lists the roots breadth first, so that a cap leaves out what is deepest. It reads no file and follows no link.
 
-use std::{
-    ffi::OsString,
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::{collections::VecDeque, ffi::OsString, fs, io, path::PathBuf};
 
-use cap_std::fs::Metadata;
+use cap_std::{
+    ambient_authority,
+    fs::{Dir, Metadata},
+};
 use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
@@ -27,6 +26,8 @@ pub struct Walk<'a> {
     pub limits: Limits,
     pub generated: &'a generated::Rules,
     pub rereads: Rereads,
+    /// When the earlier snapshot was started, if this tracker took it.
+    pub earlier_started: Option<i64>,
     pub cancel: &'a CancellationToken,
 }
 
@@ -42,6 +43,8 @@ pub struct Listing {
     pub unread: Vec<usize>,
     folders: Vec<usize>,
     depth: usize,
+    /// The folder's own stamp, if it is the same as in the earlier snapshot.
+    same_stamp: Option<Stamp>,
 }
 
 impl Walk<'_> {
@@ -50,8 +53,10 @@ impl Walk<'_> {
         let mut top = Listing { earlier, ..Listing::default() };
         let mut roots: Vec<_> = self.roots.iter().map(|root| (root.into(), fs::symlink_metadata(root))).collect();
         roots.sort_by(|(one, _): &(OsString, _), (other, _)| one.cmp(other));
-        roots.into_iter().for_each(|(root, metadata)| self.add(&mut top, root, metadata));
-        let mut waiting: std::collections::VecDeque<_> = top.inner(0).collect();
+        roots
+            .into_iter()
+            .for_each(|(root, metadata)| self.add(&mut top, root, metadata.map(Metadata::from_just_metadata)));
+        let mut waiting: VecDeque<_> = top.inner(0).collect();
         let (mut listings, mut count) = (vec![top], 0);
         while !waiting.is_empty() && count < self.limits.entries {
             let round: Vec<_> = waiting.drain(..waiting.len().min(FOLDERS_PER_ROUND)).collect();
@@ -85,6 +90,13 @@ impl Walk<'_> {
         if self.cancel.is_cancelled() || !is_root && self.generated.is_so_by_name(&listing.path) {
             return Ok(Some(Gap::Generated));
         }
+        if let Some((earlier, folder)) = self.unchanged_folder(listing) {
+            listing.entries.reserve_exact(earlier.entries.len());
+            for Entry { name, .. } in earlier.entries.iter() {
+                self.add(listing, name.clone(), folder.symlink_metadata(name));
+            }
+            return Ok(None);
+        }
         // A root inside another has a listing of its own.
         let elsewhere = self.exclude.iter().chain(self.roots).filter(|path| path.parent() == Some(&listing.path));
         let elsewhere: Vec<_> = elsewhere.filter_map(|path| path.file_name()).collect();
@@ -99,7 +111,12 @@ impl Walk<'_> {
                 found.push((name, entry));
             }
         }
-        if !is_root && self.generated.is_so_by_content(&listing.path, found.iter().map(|(name, _)| &**name)) {
+        // A marker that is dropped among captured files must not take them out of the checkpoints.
+        let is_known = listing.earlier.as_ref().is_some_and(|earlier| !earlier.entries.is_empty());
+        if !is_root
+            && !is_known
+            && self.generated.is_so_by_content(&listing.path, found.iter().map(|(name, _)| &**name))
+        {
             return Ok(Some(Gap::Generated));
         }
         found.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
@@ -107,14 +124,23 @@ impl Walk<'_> {
         for (name, entry) in found {
             // What Windows lists about a file lags while a program has it open.
             let metadata = if cfg!(windows) { fs::symlink_metadata(entry.path()) } else { entry.metadata() };
-            self.add(listing, name, metadata);
+            self.add(listing, name, metadata.map(Metadata::from_just_metadata));
         }
         Ok(None)
     }
 
-    fn add(&self, listing: &mut Listing, name: OsString, metadata: io::Result<fs::Metadata>) {
+    /// A folder that is certain to hold the same names as before need not be listed, which saves a quarter of a scan.
+    fn unchanged_folder(&self, listing: &Listing) -> Option<(Tree, Dir)> {
+        if listing.same_stamp?.is_racy(self.earlier_started?) {
+            return None;
+        }
+        let folder = Dir::open_ambient_dir(&listing.path, ambient_authority()).ok();
+        listing.earlier.clone().zip(folder.filter(keeps_folder_times))
+    }
+
+    fn add(&self, listing: &mut Listing, name: OsString, metadata: io::Result<Metadata>) {
         let metadata = match metadata {
-            Ok(metadata) => Metadata::from_just_metadata(metadata),
+            Ok(metadata) => metadata,
             Err(error) => {
                 let kind = Kind::Uncaptured(gap_for(&error));
                 return listing.entries.push(Entry { name, mode: 0, stamp: Stamp::default(), kind });
@@ -155,11 +181,13 @@ impl Listing {
 
     fn inner(&self, own_index: usize) -> impl Iterator<Item = Self> {
         self.folders.iter().map(move |&index| {
-            let name = &self.entries[index].name;
+            let Entry { name, stamp, .. } = &self.entries[index];
+            let earlier = self.earlier_entry(index, name);
             Self {
-                path: self.path.join(Path::new(name)),
+                path: self.path.join(name),
                 parent: Some((own_index, index)),
-                earlier: self.earlier_entry(index, name).and_then(Entry::folder).cloned(),
+                earlier: earlier.and_then(Entry::folder).cloned(),
+                same_stamp: earlier.map(|earlier| earlier.stamp).filter(|earlier| earlier == stamp),
                 depth: self.depth + 1,
                 ..Self::default()
             }
@@ -169,4 +197,16 @@ impl Listing {
 
 pub fn gap_for(error: &io::Error) -> Gap {
     if error.kind() == io::ErrorKind::NotFound { Gap::Vanished } else { Gap::Unreadable }
+}
+
+/// Whether the file system is one that is known to move a folder's times whenever a name in it comes or goes.
+#[cfg(target_os = "linux")]
+fn keeps_folder_times(folder: &Dir) -> bool {
+    use write::file_system::{BTRFS, EXT4, TMPFS, XFS};
+    matches!(write::file_system::of(folder), Ok(EXT4 | BTRFS | XFS | TMPFS))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn keeps_folder_times(_folder: &Dir) -> bool {
+    false
 }

@@ -141,3 +141,32 @@ fn a_snapshot_that_cannot_be_finished_is_an_error() {
     project.sh("rm -r ../blobs; touch ../blobs");
     assert_refused(project.tracker.snapshot(&CancellationToken::new()), "Could not save a checkpoint");
 }
+
+#[test]
+fn a_folder_that_has_been_still_hides_nothing() {
+    let project = Tracked::new("mkdir -p a/b; seq 9999 | tee big >a/big; echo 1 >a/b/f; ln -s f a/link");
+    let step = |script| {
+        project.step("sleep 0.05");
+        project.describe(&project.step(script))
+    };
+    assert_eq!(step("echo 2 >a/b/f"), "a/b/f File>File");
+    assert_eq!(step("touch -r a/b ../time; touch a/b/new; touch -r ../time a/b"), "a/b/new Absent>File");
+    assert_eq!(step("mv a/b ../b; mkdir a/b"), "a/b/f File>Absent, a/b/new File>Absent");
+}
+
+#[test]
+fn a_marker_hides_neither_captured_files_nor_rules() {
+    let project = Tracked::new("mkdir src; echo 1 >src/f");
+    let tree = project.tree();
+    let step = project.step("mkdir .harness; touch src/pyvenv.cfg .harness/CACHEDIR.TAG .harness/hooks.json; rm src/f");
+    assert_eq!(project.revert(&[step]), "");
+    assert_eq!(project.tree(), tree);
+}
+
+#[test]
+fn a_workspace_at_its_cap_can_still_undo_small_steps() {
+    let project = Tracked::of(Project::new(&[]), Limits { total_bytes: 400, ..SMALL });
+    project.sh("for n in $(seq 100 300); do echo $n >f$n; done");
+    assert_eq!(project.revert(&[project.step("echo more >>f100; echo new >new")]), "");
+    assert_eq!(project.read("f100"), "100\n");
+}

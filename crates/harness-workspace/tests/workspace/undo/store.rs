@@ -4,7 +4,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use harness_workspace::checkpoint::{Collected, Hash, STORE_BUDGET_BYTES};
+use harness_workspace::checkpoint::{Collected, Hash, STORE_BUDGET_BYTES, SnapshotId};
 
 use super::{Tracked, below};
 use crate::project::assert_refused;
@@ -85,7 +85,8 @@ fn snapshots_that_are_held_logged_or_newest_outlast_collection() {
 #[test]
 fn lost_copies_are_captured_again() {
     for (damage, restart) in [("rm -r ../blobs", false), ("for pack in ../blobs/packs/*; do : >$pack; done", true)] {
-        let project = Tracked::new(&format!("for d in a b; do mkdir $d; cd $d; {MANY}; cd ..; done; sleep 0.05"));
+        let project = Tracked::new(&format!("for d in a b; do mkdir $d; cd $d; {MANY}; cd ..; done"));
+        project.sh("echo 1 >a/0; sleep 0.05");
         let tree = project.tree();
         project.snapshot();
         project.sh(damage);
@@ -93,6 +94,31 @@ fn lost_copies_are_captured_again() {
         assert_eq!(project.revert(&[project.step("rm -r a b")]), "");
         assert_eq!(project.tree(), tree);
     }
+}
+
+#[test]
+fn one_lost_copy_is_captured_again_after_a_restart() {
+    let project = Tracked::new("mkdir -p a/b; echo 1 >a/b/f; sleep 0.05");
+    project.snapshot();
+    let hex = Hash::of(b"1\n").to_string();
+    project.sh(&format!("rm ../blobs/{}/{}", &hex[..2], &hex[2..]));
+    let project = project.restarted();
+    assert_eq!(project.revert(&[project.step("rm -r a")]), "");
+    assert_eq!(project.read("a/b/f"), "1\n");
+}
+
+#[test]
+fn a_store_of_format_1_can_be_read() {
+    let project = Tracked::new(concat!("cp -R '", env!("CARGO_MANIFEST_DIR"), "'/tests/stores/1/* .."));
+    let ids: [SnapshotId; 2] = serde_json::from_str(&project.read("../snapshots.json")).unwrap();
+    let [before, after] = ids.map(|id| project.tracker.load(&id).unwrap());
+    let changes = after.changes_since(&before);
+    assert_eq!(
+        project.describe(&changes).replace("/tmp/sample/", ""),
+        "d/f File>File, link Symlink>Absent, node_modules Absent>NotCaptured"
+    );
+    let content = [&changes[0].before, &changes[0].after].map(|side| project.store.get(&side.hash().unwrap()).unwrap());
+    assert_eq!(content, [b"old\n", b"new\n"]);
 }
 
 #[test]
