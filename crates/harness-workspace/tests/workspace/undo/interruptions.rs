@@ -1,6 +1,16 @@
-use std::{fs, process::Command};
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+    thread::sleep,
+    time::Duration,
+};
 
-use harness_workspace::checkpoint::{Hash, Limits};
+use harness_workspace::{
+    Workspace,
+    checkpoint::{BlobStore, Change, Hash, Limits},
+    private,
+};
 
 use super::Tracked;
 use crate::project::{Project, names};
@@ -52,4 +62,50 @@ fn a_revert_without_room_leaves_whole_files() {
     assert_eq!(project.read("edited"), "2\n");
     fs::rename(project.root.join("../large"), project.root.join("large")).unwrap();
     assert!(project.tracker.snapshot(&Default::default()).is_err());
+}
+
+/// The test runs itself as the process to kill. That one reverts its own reverts, logging each before it applies it.
+#[test]
+fn a_killed_revert_leaves_nothing_half_written() {
+    let logged = |root: &Path| serde_json::from_slice::<Vec<Change>>(&fs::read(root.join("../log")).unwrap()).unwrap();
+    let log = |root: &Path, changes: &[Change]| {
+        private::replace_file(&root.join("../log"), &serde_json::to_vec(changes).unwrap()).unwrap();
+    };
+    if let Some(root) = std::env::var_os("REVERT_UNTIL_KILLED").map(std::path::PathBuf::from) {
+        let store = BlobStore::new(root.join("../blobs"));
+        let workspace = Workspace::open(std::slice::from_ref(&root), false).unwrap();
+        for _ in 0..1000 {
+            let plan = workspace.plan_revert(&[logged(&root)], &store);
+            log(&root, &plan.checkpoint(&store).unwrap());
+            plan.apply();
+        }
+        return;
+    }
+    let project = Tracked::new("for n in $(seq 20); do seq $n 99 >f$n; ln -s a link$n; done");
+    let old = project.tree();
+    let step = project.step("for n in $(seq 20); do seq $n 200 | tee f$n >new$n; ln -sf b link$n; done");
+    let new = project.tree();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..30 {
+        log(&project.root, &step);
+        let mut reverter = Command::new(std::env::current_exe().unwrap());
+        reverter.arg("a_killed_revert").env("REVERT_UNTIL_KILLED", &project.root).stdout(Stdio::null());
+        let mut reverter = reverter.spawn().unwrap();
+        while logged(&project.root) == step {
+            assert!(reverter.try_wait().unwrap().is_none());
+        }
+        sleep(Duration::from_micros(random.u64(..5000)));
+        reverter.kill().unwrap();
+        reverter.wait().unwrap();
+        project.revert(&[project.workspace.settle(&logged(&project.root), &project.store)]);
+        if project.tree() == old {
+            let redo = step.iter().cloned().map(|Change { path, before, after }| Change {
+                path,
+                before: after,
+                after: before,
+            });
+            project.revert(&[redo.collect()]);
+        }
+        assert_eq!(project.tree(), new);
+    }
 }
