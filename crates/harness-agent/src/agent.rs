@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::{CompactionRequest, Decision, DiffSides, ModelInfo, Outcome, Snapshot};
+use harness_protocol::{CompactionRequest, Decision, Diff, DiffSides, ModelInfo, Outcome, Snapshot};
 use tokio::task::JoinHandle;
 
 use crate::compaction;
@@ -13,17 +13,20 @@ use crate::conversation::{Conversation, Store};
 use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::home::Home;
+use crate::path_search::PathSearch;
 use crate::prompt::Prompt;
 use crate::runtime::{blocking, lock};
 use crate::task::{self, Task};
+use harness_workspace::{diff, text};
 
 pub struct Agent {
     pub(crate) home: Home,
     pub(crate) front_end: FrontEnd,
     pub(crate) connections: Connections,
     config: Mutex<Arc<Config>>,
-    /// Kept while the folders stay the same, because it holds the snapshot cache.
-    store: Mutex<Option<Store>>,
+    /// Kept, with its `chat.saveFolder`, while the settings allow, because it holds the snapshot cache.
+    store: Mutex<Option<(String, Arc<Store>)>>,
+    pub(crate) path_search: PathSearch,
     conversations: Mutex<HashMap<String, Arc<Conversation>>>,
 }
 
@@ -36,6 +39,7 @@ impl Agent {
             connections: Connections::default(),
             config,
             store: Mutex::default(),
+            path_search: PathSearch::default(),
             conversations: Mutex::default(),
         })
     }
@@ -57,29 +61,45 @@ impl Agent {
         Ok(self.connection().await?.client.describe(&self.config().settings.model).await)
     }
 
-    /// The conversation that was last written to in this workspace.
-    pub fn latest_conversation(&self) -> Result<Option<String>> {
-        Ok(self.store()?.latest())
+    /// Opens a saved conversation, or begins one. Its events go to the front end from then on.
+    pub async fn open(self: &Arc<Self>, id: Option<String>) -> Result<Snapshot> {
+        let conversation = match id {
+            Some(id) => self.load(&id).await?,
+            None => self.adopt(Conversation::begin(self.store()?, self.front_end.events.clone())),
+        };
+        if self.front_end.editor.is_some() && conversation.state().is_suspended() {
+            // The turn is refused if another window got there first.
+            let turn = conversation.clone().take_turn_as_it_is(self.store()?).ok();
+            turn.map(|turn| tokio::spawn(task::resume(self.clone(), turn)));
+        }
+        Ok(conversation.snapshot())
     }
 
-    /// Opens a saved conversation, or begins one. Its events go to the front end from then on.
-    pub async fn open(&self, id: Option<String>) -> Result<Snapshot> {
-        if let Some(open) = id.as_deref().and_then(|id| self.conversation(id).ok()) {
-            return Ok(open.snapshot());
+    pub(crate) async fn load(&self, id: &str) -> Result<Arc<Conversation>> {
+        if let Ok(open) = self.conversation(id) {
+            return Ok(blocking(move || {
+                open.refresh();
+                open
+            })
+            .await);
         }
-        let (store, events) = (self.store()?, self.front_end.events.clone());
-        let conversation = match id {
-            Some(id) => blocking(move || Conversation::load(store, id, events)).await?,
-            None => Conversation::begin(store, events),
-        };
-        Ok(lock(&self.conversations).entry(conversation.id.clone()).or_insert(Arc::new(conversation)).snapshot())
+        let (store, events, id) = (self.store()?, self.front_end.events.clone(), id.to_owned());
+        Ok(self.adopt(blocking(move || Conversation::load(store, id, events)).await?))
+    }
+
+    pub(crate) fn adopt(&self, conversation: Conversation) -> Arc<Conversation> {
+        lock(&self.conversations).entry(conversation.id.clone()).or_insert(Arc::new(conversation)).clone()
+    }
+
+    pub(crate) fn forget(&self, id: &str) -> Option<Arc<Conversation>> {
+        lock(&self.conversations).remove(id)
     }
 
     /// Starts a task. It runs whether or not the handle is awaited.
     pub fn send(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<JoinHandle<Outcome>> {
-        let conversation = self.conversation(conversation)?;
-        let message = prompt.store(&conversation.store.blobs)?;
-        Ok(tokio::spawn(task::run(self.clone(), conversation.take_turn()?, message)))
+        let store = self.store()?;
+        let message = prompt.store(&store.blobs)?;
+        Ok(tokio::spawn(task::run(self.clone(), self.conversation(conversation)?.take_turn(store)?, message)))
     }
 
     /// Starts a compaction, which holds the conversation as a task does.
@@ -88,7 +108,7 @@ impl Agent {
         if conversation.state().history.originals.is_empty() {
             return Err(Error::new("There is nothing to compact yet."));
         }
-        let turn = conversation.clone().take_turn()?;
+        let turn = conversation.clone().take_turn(self.store()?)?;
         let set_up = Task::set_up(self.clone(), conversation, turn.cancel.clone());
         Ok(tokio::spawn(task::supervise(turn, async move {
             let task = set_up.await?;
@@ -108,7 +128,7 @@ impl Agent {
 
     /// An attached image as a `data:` URL.
     pub fn image(&self, conversation: &str, id: &str) -> Result<String> {
-        let bytes = self.conversation(conversation)?.store.blobs.get(&id.parse()?)?;
+        let bytes = self.conversation(conversation)?.store().blobs.get(&id.parse()?)?;
         let image = harness_model::Image::from_bytes(&bytes).map_err(|cause| Error::new(cause.to_string()))?;
         Ok(format!("data:{};base64,{}", image.media_type, image.base64))
     }
@@ -127,29 +147,52 @@ impl Agent {
 
     pub async fn diff_sides(&self, conversation: &str, item: String, absolute_path: String) -> Result<DiffSides> {
         let conversation = self.conversation(conversation)?;
-        blocking(move || conversation.diff_sides(&item, &absolute_path)).await
+        let [before, after] = blocking(move || conversation.sides(&item, &absolute_path))
+            .await?
+            .map(|side| side.as_deref().map(text::display));
+        Ok(DiffSides { before, after })
+    }
+
+    pub async fn diff_hunks(&self, conversation: &str, item: String, absolute_path: String) -> Result<Diff> {
+        let conversation = self.conversation(conversation)?;
+        blocking(move || {
+            conversation
+                .sides(&item, &absolute_path)
+                .map(|[before, after]| diff::between(before.as_deref(), after.as_deref()))
+        })
+        .await
     }
 
     /// Stops every task and background command, and returns once each has recorded its end.
     pub async fn shut_down(&self) {
         let conversations = self.open_conversations();
-        conversations.iter().for_each(|conversation| conversation.stop());
-        for conversation in conversations {
-            conversation.idle().await;
-            conversation.background.stop_all().await;
+        if self.front_end.editor.is_some() {
+            conversations.iter().for_each(|conversation| conversation.suspend_if_asking());
         }
+        futures_util::future::join_all(conversations.iter().map(|conversation| conversation.end())).await;
     }
 
-    async fn connection(&self) -> Result<Arc<Connection>> {
+    pub(crate) async fn connection(&self) -> Result<Arc<Connection>> {
         let config = self.config();
         self.connections.get(&config.settings, &config.proxy, &self.front_end).await
     }
 
-    pub(crate) fn store(&self) -> Result<Store> {
-        let (config, mut store) = (self.config(), lock(&self.store));
-        let workspace = config.workspace.as_ref().map_err(Error::clone)?;
-        store.take_if(|store| store.workspace.roots() != workspace.roots());
-        Ok(store.get_or_insert_with(|| Store::new(&self.home, workspace)).clone())
+    pub(crate) fn store(&self) -> Result<Arc<Store>> {
+        let (config, mut cached) = (self.config(), lock(&self.store));
+        let (roots, settings) = (config.workspace.as_ref().map_err(Error::clone)?.roots(), &config.settings);
+        let is_current = |(folder, store): &&(String, Arc<Store>)| {
+            store.workspace.roots() == roots
+                && store.saves == settings.chat_save_enabled
+                && *folder == settings.chat_save_folder
+        };
+        if let Some((_, store)) = cached.as_ref().filter(is_current) {
+            return Ok(store.clone());
+        }
+        let store = Arc::new(Store::new(&self.home, &config, self.connections.keys.clone())?);
+        if !settings.chat_save_folder.is_empty() {
+            store.choices.update(|choices| choices.save_folders.extend([store.conversations.clone()]))?;
+        }
+        Ok(cached.insert((settings.chat_save_folder.clone(), store)).1.clone())
     }
 
     pub(crate) fn open_conversations(&self) -> Vec<Arc<Conversation>> {

@@ -1,6 +1,6 @@
 //! What the user chose for one workspace. It is kept outside the workspace, where a project cannot write it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use harness_protocol::{Mode, ProjectGrant};
@@ -16,6 +16,8 @@ pub(crate) struct Choices {
     /// The instruction files to send. `None` means all that are found.
     pub pinned_instructions: Option<Vec<PathBuf>>,
     pub mode: Option<Mode>,
+    /// Every `chat.saveFolder` that has been used, since its logs too refer to the checkpoint store.
+    pub save_folders: BTreeSet<PathBuf>,
     /// The hash that was accepted for each of the project's power-granting files.
     pub accepted: BTreeMap<String, String>,
 }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::tools::AllowedTools;
 
 /// A workspace may set these only to paths inside itself.
-const PATH_KEYS: &[&str] = &["agentFiles.extraPaths"];
+const PATH_KEYS: &[&str] = &["agentFiles.extraPaths", "chat.saveFolder"];
 
 pub struct Config {
     pub(crate) settings: Settings,
@@ -54,7 +54,7 @@ impl Config {
 
     /// A path from a setting: absolute, under `~`, or relative to the first workspace folder.
     pub(crate) fn user_path(&self, written: &str) -> Result<PathBuf> {
-        let anywhere = Workspace::open(self.check()?.roots(), true)?;
+        let anywhere = Workspace::open(self.workspace.as_ref().map_err(Error::clone)?.roots(), true)?;
         Ok(anywhere.resolve(written)?.absolute().to_owned())
     }
 

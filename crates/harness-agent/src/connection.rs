@@ -7,10 +7,12 @@ use harness_protocol::rpc::GetApiKey;
 use harness_protocol::{ModelInfo, Settings};
 use tokio::sync::watch;
 
+use crate::conversation::Keys;
 use crate::error::Result;
 use crate::front_end::FrontEnd;
 use crate::runtime::lock;
 
+const SHORTEST_REAL_KEY: usize = 12;
 const ASSUMED_WINDOW: u64 = 128_000;
 
 pub(crate) struct Connection {
@@ -42,14 +44,23 @@ impl Known {
 }
 
 #[derive(Default)]
-pub(crate) struct Connections(Mutex<Option<Arc<Connection>>>);
+pub(crate) struct Connections {
+    last: Mutex<Option<Arc<Connection>>>,
+    pub keys: Keys,
+}
 
 impl Connections {
     pub async fn get(&self, settings: &Settings, proxy: &Proxy, front_end: &FrontEnd) -> Result<Arc<Connection>> {
         let endpoint = Endpoint::from_settings(settings)?;
         let key = find_key(&endpoint, front_end).await?;
         let identity = (settings.clone(), key.clone(), proxy.clone());
-        let mut last = lock(&self.0);
+        // A local server's placeholder, such as `ollama`, is an ordinary word.
+        let secret =
+            key.as_deref().map(str::trim).filter(|key| key.len() >= SHORTEST_REAL_KEY && !key.contains(['"', '\\']));
+        if let Some(secret) = secret.filter(|secret| !lock(&self.keys).iter().any(|known| known == secret)) {
+            lock(&self.keys).push(secret.to_owned());
+        }
+        let mut last = lock(&self.last);
         if let Some(last) = last.as_ref().filter(|last| last.identity == identity) {
             return Ok(last.clone());
         }

@@ -36,7 +36,7 @@ impl Agent {
     /// Exactly what the next task in this conversation would send ahead of the user's words.
     pub async fn preview_context(self: &Arc<Self>, conversation: &str) -> Result<String> {
         let task = self.rehearse(conversation).await?;
-        let (offer, (context, attached)) = (task.offer(), task.turn_context().await?);
+        let (offer, (context, attached)) = (task.offer(), task.turn_context(&[]).await?);
         let tools =
             offer.tools.iter().map(|tool| format!("{}: {}\n{}\n", tool.name, tool.description, tool.parameters));
         Ok(format!(

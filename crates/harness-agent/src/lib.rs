@@ -20,12 +20,15 @@ mod hooks;
 mod inspect;
 mod instructions;
 mod jsonc;
+mod path_search;
 mod permissions;
 mod prompt;
 mod runtime;
+mod saved;
 mod task;
 mod tools;
 mod tracking;
+mod undo;
 
 pub use agent::Agent;
 pub use config::Config;

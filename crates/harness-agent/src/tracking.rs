@@ -95,7 +95,8 @@ impl Drop for Watch<'_> {
 impl Task {
     /// Records what `work` changes. If the workspace cannot be captured first, the work is not done.
     pub async fn watching<T>(&self, call: Option<&CallRef>, work: impl Future<Output = T>) -> Result<T> {
-        let (conversation, tracking) = (&self.conversation, &self.conversation.store.tracking);
+        let (conversation, store) = (&self.conversation, self.conversation.store());
+        let tracking = &store.tracking;
         let before = match conversation.record_background_changes(self.front_end()).await? {
             Some(fresh) => fresh,
             None => tracking.baseline(&self.cancel).await?,
@@ -117,7 +118,7 @@ impl Task {
                 *lock(&conversation.background_baseline) =
                     (!conversation.background.running().is_empty()).then_some(after);
                 let warning = self.power_warning(&changes);
-                self.record(Record::Changed(Changed { call: call.cloned(), changes, uncertain, seen: None }))?;
+                self.record(Record::Changed(Changed { uncertain, ..store.changed(call.cloned(), changes) }))?;
                 warning.map_or(Ok(()), |warning| self.notify(warning))?;
             }
             Err(error) => {
@@ -155,10 +156,10 @@ impl Conversation {
     /// While a background command runs, what changes between steps may be its doing. Returns the new baseline.
     pub async fn record_background_changes(&self, front_end: &FrontEnd) -> Result<Option<Baseline>> {
         let Some(before) = lock(&self.background_baseline).take() else { return Ok(None) };
-        let (changes, after) = self.store.tracking.changes_since(&before, front_end).await?;
+        let (changes, after) = self.store().tracking.changes_since(&before, front_end).await?;
         *lock(&self.background_baseline) = (!self.background.running().is_empty()).then(|| after.clone());
         if !changes.is_empty() {
-            self.record_aside(Record::Changed(Changed { call: None, changes, uncertain: true, seen: None }))?;
+            self.record_aside(Record::Changed(Changed { uncertain: true, ..self.store().changed(None, changes) }))?;
         }
         Ok(Some(after))
     }

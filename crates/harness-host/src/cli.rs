@@ -20,6 +20,16 @@ pub enum Command {
     /// Run one task. The answer goes to stdout, and activity to stderr.
     #[command(after_help = format!("The key comes from HARNESS_API_KEY, or from OPENAI_API_KEY or ANTHROPIC_API_KEY for that vendor's own URL.\n{EXIT_CODES}"))]
     Run(RunOptions),
+    /// Undo the last task's file changes, keeping what you have written since.
+    Revert(RevertOptions),
+    /// List a conversation's steps, or take its files and messages back to just before one.
+    Rewind(RewindOptions),
+    /// List, search, rename or delete this workspace's saved conversations.
+    Sessions(SessionsOptions),
+    /// Write a conversation as JSON or Markdown.
+    Export(ExportOptions),
+    /// Add an exported conversation to this workspace, and print its id.
+    Import(ImportOptions),
     /// Summarise the latest conversation, to free room in the model's window.
     Compact(CompactOptions),
     /// Print what a task would send ahead of your words: the system message, the context and the tools.
@@ -28,6 +38,8 @@ pub enum Command {
     Doctor(Setup),
     /// Review the project's files that grant power, and accept them until they change.
     Trust(Setup),
+    /// Print a completion script for a shell.
+    Completions { shell: clap_complete::Shell },
     /// Speak JSON-RPC on stdio, for the VS Code extension.
     Serve,
 }
@@ -55,6 +67,93 @@ pub struct RunOptions {
     /// Print one JSON event a line instead of text.
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct RevertOptions {
+    #[command(flatten)]
+    pub setup: Setup,
+    /// Do not ask after showing the preview.
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Only this file or folder.
+    #[arg(long, value_name = "PATH")]
+    pub file: Option<String>,
+    /// Only this hunk of that file, counted from 1.
+    #[arg(long, value_name = "N", requires = "file", conflicts_with = "undo")]
+    pub hunk: Option<std::num::NonZeroUsize>,
+    /// Take back the last revert or rewind instead.
+    #[arg(long)]
+    pub undo: bool,
+    /// The conversation with this id, instead of the last to change a file.
+    #[arg(long, value_name = "ID")]
+    pub resume: Option<String>,
+}
+
+#[derive(Args)]
+pub struct RewindOptions {
+    /// A step from the list that this command prints without one.
+    pub step: Option<String>,
+    #[command(flatten)]
+    pub setup: Setup,
+    /// Do not ask after showing the preview.
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Leave the conversation as it is.
+    #[arg(long, conflicts_with = "conversation_only")]
+    pub files_only: bool,
+    /// Leave the files as they are.
+    #[arg(long)]
+    pub conversation_only: bool,
+    /// Change nothing, but copy the conversation up to the step, and print the copy's id.
+    #[arg(long, requires = "step")]
+    pub fork: bool,
+    /// The conversation with this id, instead of the latest.
+    #[arg(long, value_name = "ID")]
+    pub resume: Option<String>,
+}
+
+#[derive(Args)]
+pub struct SessionsOptions {
+    #[command(flatten)]
+    pub setup: Setup,
+    /// List only those that hold this text.
+    #[arg(long, value_name = "TEXT", group = "action")]
+    pub search: Option<String>,
+    /// Give a conversation a title.
+    #[arg(long, num_args = 2, value_names = ["ID", "TITLE"], group = "action")]
+    pub rename: Option<Vec<String>>,
+    /// Delete a conversation. Its changes can no longer be reverted.
+    #[arg(long, value_name = "ID", group = "action")]
+    pub delete: Option<String>,
+    /// Print the folder in which they are saved.
+    #[arg(long, group = "action")]
+    pub location: bool,
+    /// Print one JSON object a line.
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct ExportOptions {
+    /// The file to write, instead of stdout. One that ends in .md gets Markdown.
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub setup: Setup,
+    /// Write Markdown, which is for reading and cannot be imported.
+    #[arg(long)]
+    pub markdown: bool,
+    /// The conversation with this id, instead of the latest.
+    #[arg(long, value_name = "ID")]
+    pub resume: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ImportOptions {
+    /// A file that `export` wrote as JSON.
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub setup: Setup,
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tracing::Level;
 
 use crate::cli::{Cli, Command};
@@ -29,6 +29,16 @@ fn run(command: Command) -> anyhow::Result<Exit> {
             Command::Context(options) => terminal::context(options).await,
             Command::Doctor(setup) => terminal::doctor(setup).await,
             Command::Trust(setup) => terminal::trust(setup).await,
+            Command::Revert(options) => terminal::revert(options).await,
+            Command::Rewind(options) => terminal::rewind(options).await,
+            Command::Sessions(options) => terminal::sessions(options).await,
+            Command::Export(options) => terminal::export(options).await,
+            Command::Import(options) => terminal::import(options).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "harness-host", &mut script);
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script).map(|()| Exit::Done)?)
+            }
             Command::Serve => serve::serve().await.map(|()| Exit::Done),
         }
     });

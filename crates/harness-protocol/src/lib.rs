@@ -14,6 +14,7 @@ pub mod rpc;
 mod settings;
 mod status;
 mod transcript;
+mod undo;
 
 pub use approval::*;
 pub use context::*;
@@ -23,6 +24,7 @@ pub use endpoint::*;
 pub use settings::*;
 pub use status::*;
 pub use transcript::*;
+pub use undo::*;
 
 /// Raised whenever a message changes in a way that the other side would misread.
 pub const PROTOCOL_REVISION: u32 = 1;

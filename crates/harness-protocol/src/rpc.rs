@@ -4,8 +4,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    CompactionRequest, Decision, Diagnostic, DiffSides, EditorState, EndpointInfo, InstructionFiles, Mode, ModelInfo,
-    Notice, PermissionState, SettingLayers, Snapshot, Symbol, SymbolQuery,
+    CompactionRequest, ConversationSummary, Decision, Diagnostic, Diff, DiffSides, EditorState, EndpointInfo,
+    ExportFormat, FoundPath, InstructionFiles, Mode, ModelInfo, Notice, PermissionState, SettingLayers, Snapshot,
+    Symbol, SymbolQuery, UndoPreview, UndoReport, UndoSides, UndoTarget,
 };
 
 /// The one notification from host to client. Its parameters are an [`Event`](crate::Event).
@@ -50,6 +51,18 @@ requests! { host_requests:
     "conversation/stop" StopTask -> ();
     "approval/answer" AnswerApproval -> ();
     "diff/sides" GetDiffSides -> DiffSides;
+    "diff/hunks" GetDiffHunks -> Diff;
+    "undo/preview" PreviewUndo -> UndoPreview;
+    "undo/sides" GetUndoSides -> UndoSides;
+    "undo/apply" ApplyUndo -> UndoReport;
+    "conversations/list" ListConversations -> Vec<ConversationSummary>;
+    "conversations/location" GetStorageLocation -> String;
+    "conversation/rename" RenameConversation -> ();
+    "conversation/delete" DeleteConversation -> ();
+    "conversation/fork" ForkConversation -> String;
+    "conversation/export" ExportConversation -> ();
+    "conversation/import" ImportConversation -> String;
+    "files/find" FindPaths -> Vec<FoundPath>;
     "permissions/describe" DescribePermissions -> PermissionState;
     "permissions/setMode" SetMode -> PermissionState;
     "permissions/accept" AcceptProjectFile -> PermissionState;
@@ -132,6 +145,76 @@ crate::wire! {
         pub text: String,
         #[serde(default)]
         pub images: Vec<Attachment>,
+    }
+
+    /// What an item changed in one file, as hunks.
+    pub struct GetDiffHunks {
+        pub conversation: String,
+        pub item: String,
+        pub absolute_path: String,
+    }
+
+    /// Changes nothing. It fails while a task runs, or if another git branch is checked out than the task ran on.
+    pub struct PreviewUndo {
+        pub conversation: String,
+        pub target: UndoTarget,
+    }
+
+    pub struct GetUndoSides {
+        pub conversation: String,
+        pub target: UndoTarget,
+        pub absolute_path: String,
+    }
+
+    pub struct ApplyUndo {
+        pub conversation: String,
+        pub target: UndoTarget,
+        pub fingerprint: String,
+        /// The absolute paths to leave alone.
+        pub skip: Vec<String>,
+    }
+
+    /// This workspace's conversations, the latest first.
+    pub struct ListConversations {
+        /// Only those that hold this text, in any letter case.
+        pub query: Option<String>,
+    }
+
+    /// The folder in which this workspace's conversations are saved.
+    pub struct GetStorageLocation {}
+
+    pub struct RenameConversation {
+        pub conversation: String,
+        pub title: String,
+    }
+
+    /// Also ends its task and its background commands.
+    pub struct DeleteConversation {
+        pub conversation: String,
+    }
+
+    /// Copies the conversation up to where a rewind to `item` would cut it, and returns the copy's id.
+    pub struct ForkConversation {
+        pub conversation: String,
+        /// Null copies all of it.
+        pub item: Option<String>,
+    }
+
+    pub struct ExportConversation {
+        pub conversation: String,
+        pub format: ExportFormat,
+        /// The file to write.
+        pub path: String,
+    }
+
+    /// Adds an exported file as a new conversation, and returns its id.
+    pub struct ImportConversation {
+        pub path: String,
+    }
+
+    /// Fuzzy search of the workspace's paths. A message's `@path` or `@"a path"` attaches that file or folder.
+    pub struct FindPaths {
+        pub query: String,
     }
 
     pub struct DescribePermissions {}

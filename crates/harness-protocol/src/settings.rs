@@ -195,6 +195,11 @@ settings! {
     /// Dollars for a million tokens, for endpoints that report no cost:
     /// `{"MODEL": {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}}`.
     User "pricing" pricing: BTreeMap<String, Price> = BTreeMap::new();
+    /// Save conversations as they happen. Turning it off deletes none.
+    Workspace "chat.saveEnabled" chat_save_enabled: bool = true;
+    /// Where to save conversations: absolute, under `~`, or relative to the first workspace folder. Empty means
+    /// `~/.coding-harness`. Only user settings can name a folder outside the workspace.
+    Workspace "chat.saveFolder" chat_save_folder: String = String::new();
     /// Send instruction files such as `AGENTS.md`.
     Workspace "agentFiles.enabled" agent_files_enabled: bool = true;
     /// Also load `.cursor/rules/` and `.cursorrules`.

@@ -1,6 +1,6 @@
 //! The items of a conversation, and the events that keep a front end's copy of them current.
 
-use crate::{Approval, FileSummary, Status, Usage};
+use crate::{Approval, FileSummary, Status, UndoReport, Usage};
 
 crate::wire! {
     /// Everything needed to draw a conversation. Events with a higher `seq` follow it.
@@ -48,6 +48,8 @@ crate::wire! {
         Notice(Notice),
         /// A summary has replaced the earlier messages in what the model is sent. `local` marks the lossy extract.
         Compaction { summary: String, local: bool, tokens_before: u64, tokens_after: u64 },
+        /// `conversation/fork` at this item brings back what a rewind set aside.
+        Undo(UndoReport),
         TaskEnd(TaskEnd),
     }
 

@@ -23,7 +23,7 @@ mod write;
 
 pub use change::PlannedChange;
 pub use error::Error;
-pub use find::{Found, ListQuery, Listing, NearMatches, SearchQuery, Withhold};
+pub use find::{Found, ListQuery, Listing, NearMatches, PathIndex, SearchQuery, Withhold};
 pub use path::WorkspacePath;
 pub use secret::is_secret;
 pub use text::{PageRequest, Replaced, TextFile};

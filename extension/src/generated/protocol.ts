@@ -14,6 +14,18 @@ export interface HostRequests {
   "conversation/stop": { params: StopTask; result: null };
   "approval/answer": { params: AnswerApproval; result: null };
   "diff/sides": { params: GetDiffSides; result: DiffSides };
+  "diff/hunks": { params: GetDiffHunks; result: Diff };
+  "undo/preview": { params: PreviewUndo; result: UndoPreview };
+  "undo/sides": { params: GetUndoSides; result: UndoSides };
+  "undo/apply": { params: ApplyUndo; result: UndoReport };
+  "conversations/list": { params: ListConversations; result: Array<ConversationSummary> };
+  "conversations/location": { params: GetStorageLocation; result: string };
+  "conversation/rename": { params: RenameConversation; result: null };
+  "conversation/delete": { params: DeleteConversation; result: null };
+  "conversation/fork": { params: ForkConversation; result: string };
+  "conversation/export": { params: ExportConversation; result: null };
+  "conversation/import": { params: ImportConversation; result: string };
+  "files/find": { params: FindPaths; result: Array<FoundPath> };
   "permissions/describe": { params: DescribePermissions; result: PermissionState };
   "permissions/setMode": { params: SetMode; result: PermissionState };
   "permissions/accept": { params: AcceptProjectFile; result: PermissionState };
@@ -66,6 +78,12 @@ label: string,
 rule: string | null, };
 
 export type AnswerApproval = { conversation: string, approval: string, decision: Decision, };
+
+export type ApplyUndo = { conversation: string, target: UndoTarget, fingerprint: string,
+/**
+ * The absolute paths to leave alone.
+ */
+skip: Array<string>, };
 
 export type Approval = {
 /**
@@ -136,7 +154,22 @@ calibration: number,
  */
 reservedOutput: number, };
 
+export type ConversationSummary = { id: string, title: string, model: string, runs: number, tokens: number, createdMs: number, updatedMs: number,
+/**
+ * When it last changed a file.
+ */
+changedFilesMs: number | null,
+/**
+ * In search results, the text around the first match.
+ */
+excerpt: string | null, };
+
 export type Decision = { "kind": "approve" } | { "kind": "allowAlways", option: number, inProject: boolean, } | { "kind": "approveHunks", hunks: Array<number>, } | { "kind": "approveEdited", text: string, } | { "kind": "reject", note: string | null, };
+
+/**
+ * Also ends its task and its background commands.
+ */
+export type DeleteConversation = { conversation: string, };
 
 /**
  * What the endpoint says of the chosen model.
@@ -189,6 +222,14 @@ export type Event = { conversation: string,
  */
 seq: number, } & ({ "type": "item", item: Item, } | { "type": "delta", id: string, text: string, } | { "type": "remove", id: string, } | { "type": "status", status: Status, });
 
+export type ExportConversation = { conversation: string, format: ExportFormat,
+/**
+ * The file to write.
+ */
+path: string, };
+
+export type ExportFormat = "json" | "markdown";
+
 /**
  * One changed path.
  */
@@ -198,9 +239,25 @@ export type FileSummary = {
  */
 path: string, absolutePath: string, kind: ChangeKind, added: number, removed: number, };
 
+/**
+ * Fuzzy search of the workspace's paths. A message's `@path` or `@"a path"` attaches that file or folder.
+ */
+export type FindPaths = { query: string, };
+
 export type FindSymbols = { query: SymbolQuery, };
 
 export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "chooseInstructions" } | { "kind": "reviewProject" } | { "kind": "revertLastTask" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
+
+/**
+ * Copies the conversation up to where a rewind to `item` would cut it, and returns the copy's id.
+ */
+export type ForkConversation = { conversation: string,
+/**
+ * Null copies all of it.
+ */
+item: string | null, };
+
+export type FoundPath = { path: string, isFolder: boolean, };
 
 /**
  * The key stored for an origin. Asked at the start of each task.
@@ -223,6 +280,11 @@ path: string | null,
  * file as it is on disk, and waits briefly for that.
  */
 settle: string | null, };
+
+/**
+ * What an item changed in one file, as hunks.
+ */
+export type GetDiffHunks = { conversation: string, item: string, absolutePath: string, };
 
 /**
  * Both sides of what an item proposes or changed.
@@ -251,6 +313,13 @@ export type GetImage = { conversation: string, image: string, };
 export type GetSavedFiles = { sinceMs: number, };
 
 /**
+ * The folder in which this workspace's conversations are saved.
+ */
+export type GetStorageLocation = Record<symbol, never>;
+
+export type GetUndoSides = { conversation: string, target: UndoTarget, absolutePath: string, };
+
+/**
  * The text of an open document, or null unless it has unsaved changes.
  */
 export type GetUnsavedText = { path: string, };
@@ -264,6 +333,11 @@ oldStart: number,
  * The first line of the hunk in the new text, from 1.
  */
 newStart: number, lines: Array<DiffLine>, };
+
+/**
+ * Adds an exported file as a new conversation, and returns its id.
+ */
+export type ImportConversation = { path: string, };
 
 /**
  * The first request.
@@ -302,13 +376,22 @@ export type Item = {
 /**
  * Stable for the life of the conversation, also across restarts.
  */
-id: string, } & ({ "kind": "user", text: string, images: Array<string>, } | { "kind": "reasoning", text: string, durationMs: number | null, } | { "kind": "answer", text: string, streaming: boolean, } | { "kind": "tool" } & ToolCard | { "kind": "notice" } & Notice | { "kind": "compaction", summary: string, local: boolean, tokensBefore: number, tokensAfter: number, } | { "kind": "taskEnd" } & TaskEnd);
+id: string, } & ({ "kind": "user", text: string, images: Array<string>, } | { "kind": "reasoning", text: string, durationMs: number | null, } | { "kind": "answer", text: string, streaming: boolean, } | { "kind": "tool" } & ToolCard | { "kind": "notice" } & Notice | { "kind": "compaction", summary: string, local: boolean, tokensBefore: number, tokensAfter: number, } | { "kind": "undo" } & UndoReport | { "kind": "taskEnd" } & TaskEnd);
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type Level = "info" | "warning" | "error";
 
 export type LineKind = "context" | "added" | "removed";
+
+/**
+ * This workspace's conversations, the latest first.
+ */
+export type ListConversations = {
+/**
+ * Only those that hold this text, in any letter case.
+ */
+query: string | null, };
 
 export type ListInstructions = Record<symbol, never>;
 
@@ -379,6 +462,11 @@ paths: Array<string> | null, };
  */
 export type PreviewContext = { conversation: string, };
 
+/**
+ * Changes nothing. It fails while a task runs, or if another git branch is checked out than the task ran on.
+ */
+export type PreviewUndo = { conversation: string, target: UndoTarget, };
+
 export type ProjectGrant = { path: string, absolutePath: string,
 /**
  * What accepting it would allow, one line each.
@@ -397,6 +485,8 @@ export type Provider = "openai" | "anthropic" | "mock";
  * The editor's proxy. With an empty URL the proxy variables apply.
  */
 export type ProxySettings = { url: string, noProxy: Array<string>, };
+
+export type RenameConversation = { conversation: string, title: string, };
 
 export type Reveal = { path: string, line: number | null, };
 
@@ -523,6 +613,60 @@ changes: Array<FileSummary>, };
 export type ToolCategory = "read" | "search" | "edit" | "execute" | "other";
 
 export type ToolStatus = "pending" | "awaitingApproval" | "running" | "done" | "failed" | "refused" | "cancelled";
+
+export type UndoFile = { path: string, absolutePath: string, outcome: UndoOutcome,
+/**
+ * What would happen to it. Null when it is left alone.
+ */
+change: ChangeKind | null,
+/**
+ * Why it is left alone.
+ */
+reason: string | null,
+/**
+ * It changed during a long or background command, so the change may not be the agent's.
+ */
+uncertain: boolean, };
+
+export type UndoOutcome = "restore" | "merge" | "conflict" | "notCaptured" | "failed";
+
+export type UndoPreview = {
+/**
+ * What it does, in a few words.
+ */
+title: string, files: Array<UndoFile>,
+/**
+ * Whether it also rewinds the conversation.
+ */
+rewinds: boolean,
+/**
+ * Names this exact preview. `undo/apply` refuses if things have changed since.
+ */
+fingerprint: string, };
+
+/**
+ * A revert or rewind that was carried out.
+ */
+export type UndoReport = { title: string, changes: Array<FileSummary>,
+/**
+ * The files that it could not revert. They are as they were.
+ */
+left: Array<UndoFile>, rewound: boolean, };
+
+/**
+ * A file's texts for a preview, or for a merge editor. A side that does not exist is null.
+ */
+export type UndoSides = { current: string | null,
+/**
+ * With the changes undone. In a conflict, that is without the later edits.
+ */
+reverted: string | null,
+/**
+ * In a conflict, the common ancestor of the other two.
+ */
+base: string | null, };
+
+export type UndoTarget = { "kind": "lastTask", absolutePath: string | null, } | { "kind": "item", item: string, absolutePath: string | null, hunk: number | null, } | { "kind": "rewind", item: string, files: boolean, conversation: boolean, };
 
 export type Usage = {
 /**

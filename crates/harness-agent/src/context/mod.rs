@@ -1,5 +1,6 @@
 //! The facts that the model is given. What is stable goes in the system message, and the rest with the user's turn.
 
+pub(crate) mod mentions;
 mod stable;
 mod turn;
 

@@ -1,28 +1,35 @@
 //! What the log says happened to files, and how that is shown.
 
+use harness_workspace::git::Repository;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use harness_protocol::{ChangeKind, DiffSides, FileSummary};
+use harness_protocol::{ChangeKind, FileSummary};
 use harness_workspace::checkpoint::{Change, PathState};
-use harness_workspace::{Workspace, diff, text};
+use harness_workspace::{Workspace, diff};
 
-use super::record::{Changed, Entry, Record};
+use super::record::{CallRef, Changed, Entry, Record};
 use super::state::State;
 use super::store::Store;
 use crate::error::{Error, Result};
 
 /// The entries of the last task in `entries`, from its message on.
-pub(super) fn last_task(entries: &[Entry]) -> &[Entry] {
+pub(super) fn last_task(entries: &[Arc<Entry>]) -> &[Arc<Entry>] {
     &entries[entries.iter().rposition(|entry| matches!(entry.record, Record::Task(_))).unwrap_or(entries.len())..]
 }
 
-/// The steps among `entries` that changed something.
-pub(super) fn steps(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &Changed> {
+pub(crate) fn steps(entries: &[Arc<Entry>]) -> impl Iterator<Item = &Changed> {
     entries.iter().filter_map(|entry| if let Record::Changed(changed) = &entry.record { Some(changed) } else { None })
 }
 
+/// The agent's own steps, without the user's reverts.
+pub(crate) fn task_steps(entries: &[Arc<Entry>]) -> impl Iterator<Item = &Changed> {
+    steps(entries).filter(|step| !step.by_user)
+}
+
 /// Each path's first before and last after. A path that ends as it began is left out.
-pub(super) fn net<'a>(steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
+pub(crate) fn net<'a>(steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
     let mut net = BTreeMap::new();
     for change in steps.flat_map(|step| &step.changes) {
         net.entry(&change.path).or_insert_with(|| change.clone()).after = change.after.clone();
@@ -32,21 +39,34 @@ pub(super) fn net<'a>(steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
         .collect()
 }
 
-/// The steps behind a tool card, or behind the end of a task.
-pub(super) fn steps_of_item<'a>(entries: &'a [Entry], item: &str) -> Vec<&'a Changed> {
-    let id = item.split('.').next().and_then(|id| id.parse().ok());
-    let Some(position) = entries.iter().rposition(|entry| Some(entry.id) == id) else { return Vec::new() };
-    match entries[position].record {
-        Record::End { .. } => steps(last_task(&entries[..position])).collect(),
-        _ => steps(&entries[position..])
-            .filter(|step| step.call.as_ref().is_some_and(|call| call.item == item))
-            .collect(),
-    }
-}
-
 impl State {
-    pub fn changes_of_call(&self, item: &str) -> Vec<Change> {
-        net(steps_of_item(&self.entries, item).into_iter())
+    fn position_of(&self, item: &str) -> Option<usize> {
+        let id: u64 = item.split('.').next()?.parse().ok()?;
+        self.live.iter().rposition(|entry| entry.id == id)
+    }
+
+    /// The entry that a transcript item comes from.
+    pub fn entry_of(&self, item: &str) -> Option<&Entry> {
+        self.position_of(item).map(|position| &*self.live[position])
+    }
+
+    /// The steps behind a tool card, the end of a task, or a revert.
+    pub fn steps_of_item(&self, item: &str) -> Vec<&Changed> {
+        let Some(position) = self.position_of(item) else { return Vec::new() };
+        match self.live[position].record {
+            Record::End { .. } => task_steps(last_task(&self.live[..position])).collect(),
+            Record::Undo { first, .. } => {
+                let start = self.all.iter().rposition(|entry| entry.id == first).unwrap_or(self.all.len());
+                steps(&self.all[start..]).take(1).collect()
+            }
+            _ => steps(&self.live[position..])
+                .filter(|step| step.call.as_ref().is_some_and(|call| call.item == item))
+                .collect(),
+        }
+    }
+
+    pub fn changes_of_item(&self, item: &str) -> Vec<Change> {
+        net(self.steps_of_item(item).into_iter())
     }
 }
 
@@ -71,11 +91,21 @@ pub(crate) fn summary(
     }
 }
 
-pub(crate) fn sides(before: Option<&[u8]>, after: Option<&[u8]>) -> DiffSides {
-    DiffSides { before: before.map(text::display), after: after.map(text::display) }
-}
-
 impl Store {
+    /// The record of a step that is certainly the agent's.
+    pub fn changed(&self, call: Option<CallRef>, changes: Vec<Change>) -> Changed {
+        Changed { call, changes, uncertain: false, by_user: false, branches: self.branches(), seen: None }
+    }
+
+    pub fn branches(&self) -> Vec<(PathBuf, String)> {
+        let roots = self.workspace.roots().iter().filter(|root| root.to_str().is_some());
+        roots
+            .filter_map(|root| {
+                Some((root.clone(), Repository::around(root)?.branch().unwrap_or_else(|| "(detached)".to_owned())))
+            })
+            .collect()
+    }
+
     /// One row for each changed file. Folders get none.
     pub fn summaries(&self, changes: &[Change]) -> Vec<FileSummary> {
         let rows = changes.iter().filter_map(|change| {
@@ -97,11 +127,7 @@ impl Store {
             .then(|| format!("Revert cannot undo the change to what is not captured: {}.", names.join(", ")))
     }
 
-    pub(super) fn sides(&self, change: &Change) -> Result<DiffSides> {
-        Ok(sides(self.content(&change.before)?.as_deref(), self.content(&change.after)?.as_deref()))
-    }
-
-    fn content(&self, state: &PathState) -> Result<Option<Vec<u8>>> {
+    pub(super) fn content(&self, state: &PathState) -> Result<Option<Vec<u8>>> {
         match state {
             PathState::Absent | PathState::Folder { .. } => Ok(None),
             PathState::File { hash, .. } => Ok(Some(self.blobs.get(hash)?)),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use harness_model::{Block, Content, Image, Message, ToolResult};
-use harness_protocol::ToolStatus;
+use harness_protocol::{Mode, ToolStatus};
 use harness_workspace::checkpoint::{BlobStore, Hash, PathState};
 
 use super::record::{Attached, Entry, Record, Seen, Setup};
@@ -32,6 +32,8 @@ pub(crate) struct History {
     /// The user's latest message, among the originals.
     pub request: usize,
     pub setup: Option<Setup>,
+    /// The mode that the latest task began in.
+    pub mode: Option<Mode>,
     /// What the model knows of each file that it has read or written, by absolute path.
     pub known: HashMap<String, Known>,
     /// The nested instruction files that the active messages hold.
@@ -100,7 +102,19 @@ impl History {
                 self.request = self.originals.len();
                 self.push(Message::User(Arc::new(with_images(&task.text, &task.images, blobs))), None);
             }
-            Record::Context { text, attached } => self.add_context(text, attached),
+            Record::Context { text, attached, seen, mode } => {
+                self.add_context(text, attached);
+                seen.iter().for_each(|seen| self.learn(Some(seen)));
+                self.mode = *mode;
+            }
+            Record::Changed(changed) if changed.by_user => {
+                let files =
+                    changed.changes.iter().filter(|change| change.before.hash().or(change.after.hash()).is_some());
+                let paths: Vec<_> = files.take(20).map(|change| change.path.to_string_lossy()).collect();
+                if !paths.is_empty() {
+                    self.push(Message::user(format!("[The user reverted changes, in: {}]", paths.join(", "))), None);
+                }
+            }
             Record::Setup(setup) => {
                 if self.setup.as_ref().is_some_and(|old| old.prefix != setup.prefix) {
                     self.reasoning_from = self.active.len();
@@ -143,7 +157,12 @@ impl History {
             }
             Record::Collapse { before } => self.collapse(*before),
             Record::Summary(summary) => self.summarize(summary.before, &summary.text),
-            Record::Intent { .. }
+            Record::Rewind { .. }
+            | Record::Undo { .. }
+            | Record::Title(_)
+            | Record::Suspended
+            | Record::Resumed
+            | Record::Intent { .. }
             | Record::Watch { .. }
             | Record::Notice(_)
             | Record::Spent(_)

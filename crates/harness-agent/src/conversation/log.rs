@@ -4,15 +4,21 @@ use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::record::{Entry, FORMAT, Header};
-use crate::error::{Error, Result};
+use std::sync::Arc;
 
-pub(super) const LOG_FILE: &str = "log.jsonl";
+use super::record::{Entry, FORMAT, Header};
+use super::store::Keys;
+use crate::error::{Error, Result};
+use crate::runtime::lock;
+
+pub(crate) const LOG_FILE: &str = "log.jsonl";
 
 pub(super) struct Log {
     folder: PathBuf,
     /// The length of the whole lines that this process has read or written.
     known_bytes: u64,
+    /// Whatever the file holds is an older copy, to be written over.
+    replaces: bool,
     writer: Option<Writer>,
 }
 
@@ -31,7 +37,19 @@ impl Drop for Writer {
 
 impl Log {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, known_bytes: 0, writer: None }
+        Self { folder, known_bytes: 0, replaces: false, writer: None }
+    }
+
+    pub fn replacing(folder: PathBuf) -> Self {
+        Self { replaces: true, ..Self::new(folder) }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn length(&self) -> u64 {
+        self.known_bytes
     }
 
     pub fn path(&self) -> PathBuf {
@@ -57,7 +75,9 @@ impl Log {
             TryLockError::Error(error) => self.failed("saved", &error),
         })?;
         let length = writer.file.metadata().map_err(|error| self.failed("read", &error))?.len();
-        let fresh = if length == self.known_bytes { None } else { Some(self.read()?) };
+        let fresh =
+            if length == self.known_bytes || std::mem::take(&mut self.replaces) { None } else { Some(self.read()?) };
+        self.replaces = false;
         if length > self.known_bytes {
             writer.file.set_len(self.known_bytes).map_err(|error| self.failed("saved", &error))?;
         }
@@ -74,17 +94,18 @@ impl Log {
     }
 
     /// Appends whole lines or nothing.
-    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
-        self.write(entries).map_err(|error| self.failed("saved", &error))
+    pub fn append(&mut self, entries: &[Arc<Entry>], keys: &Keys) -> Result<()> {
+        self.write(entries, keys).map_err(|error| self.failed("saved", &error))
     }
 
-    fn write(&mut self, entries: &[Entry]) -> io::Result<()> {
+    fn write(&mut self, entries: &[Arc<Entry>], keys: &Keys) -> io::Result<()> {
         let Writer { file, .. } = self.writer.as_mut().ok_or_else(|| io::Error::other("it is not open for writing"))?;
         let mut lines = Vec::new();
         if self.known_bytes == 0 {
             push_line(&mut lines, &Header { format: FORMAT })?;
         }
         entries.iter().try_for_each(|entry| push_line(&mut lines, entry))?;
+        let lines = without_keys(lines, keys);
         io::Seek::seek(file, io::SeekFrom::Start(self.known_bytes))?;
         if let Err(error) = file.write_all(&lines) {
             file.set_len(self.known_bytes)?;
@@ -106,6 +127,29 @@ impl Log {
     fn failed(&self, verb: &str, error: &io::Error) -> Error {
         Error::new(format!("The conversation could not be {verb} at {}: {error}.", self.path().display()))
     }
+}
+
+pub(crate) fn read_log(folder: &Path) -> Result<Vec<Entry>> {
+    Log::new(folder.to_owned()).read()
+}
+
+/// Refuses while another process is writing to it.
+#[expect(clippy::disallowed_methods, reason = "the log is the host's own state")]
+pub(crate) fn delete_log(folder: &Path, scratch: &Path) -> Result<()> {
+    let mut log = Log::replacing(folder.to_owned());
+    log.lock()?;
+    log.unlock();
+    let _ = std::fs::remove_dir_all(scratch);
+    std::fs::remove_dir_all(folder).map_err(|error| log.failed("deleted", &error))
+}
+
+/// A key can turn up in a message, a file or a command's output.
+pub(crate) fn without_keys(mut bytes: Vec<u8>, keys: &Keys) -> Vec<u8> {
+    for key in lock(keys).iter() {
+        let found: Vec<_> = memchr::memmem::find_iter(&bytes, key).collect();
+        found.into_iter().for_each(|start| bytes[start..start + key.len()].fill(b'*'));
+    }
+    bytes
 }
 
 fn push_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) -> io::Result<()> {

@@ -7,21 +7,25 @@ mod log;
 pub(crate) mod record;
 mod state;
 mod store;
+pub(crate) mod summary;
 pub(crate) mod transcript;
+mod turn;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use harness_protocol::{Activity, Approval, Decision, DiffSides, ItemBody, Outcome, Phase, Snapshot, ToolStatus};
+use harness_protocol::{Activity, Approval, Decision, Phase, Proposal, Snapshot, ToolStatus};
 use harness_workspace::PlannedChange;
-use tokio::sync::{OwnedMutexGuard, oneshot};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use self::log::Log;
-use self::record::Record;
-use self::state::State;
-pub(crate) use self::store::Store;
+pub(crate) use self::log::{LOG_FILE, delete_log, read_log, without_keys};
+pub(crate) use self::state::{State, live_entries};
+pub(crate) use self::store::{Keys, Store, saved_in};
 use self::transcript::Events;
+pub(crate) use self::turn::Turn;
 use crate::background::Background;
 use crate::compaction::Trace;
 use crate::error::{Error, Result};
@@ -31,7 +35,6 @@ use crate::tracking::Baseline;
 
 pub(crate) struct Conversation {
     pub id: String,
-    pub store: Store,
     pub trace: Mutex<Trace>,
     pub standing: Arc<Mutex<Standing>>,
     pub background: Background,
@@ -44,6 +47,7 @@ pub(crate) struct Conversation {
     busy: Arc<tokio::sync::Mutex<()>>,
     cancel: Mutex<CancellationToken>,
     question: Mutex<Option<Question>>,
+    suspending: AtomicBool,
 }
 
 /// An approval that is waiting. It lives here, so that it outlasts any view of it.
@@ -51,40 +55,37 @@ struct Question {
     id: String,
     item: String,
     change: Option<Arc<PlannedChange>>,
+    /// Nothing of the call has run yet, so it can be asked for again from the start.
+    precedes_effect: bool,
     answer: oneshot::Sender<Decision>,
-}
-
-/// The sole right, among all processes, to add to a conversation.
-pub(crate) struct Turn {
-    pub conversation: Arc<Conversation>,
-    pub cancel: CancellationToken,
-    busy: Option<OwnedMutexGuard<()>>,
 }
 
 impl Conversation {
     /// Nothing is written until the first message.
-    pub fn begin(store: Store, events: Events) -> Self {
+    pub fn begin(store: Arc<Store>, events: Events) -> Self {
         let id = Store::new_id();
-        let state = State::new(Log::new(store.folder(&id)), store.blobs.clone());
-        Self::new(store, id, state, events)
+        let log = store.folder_for(&id).map(Log::new);
+        Self::new(id, State::new(store, log), events)
     }
 
-    pub fn load(store: Store, id: String, events: Events) -> Result<Self> {
-        let mut state = State::new(Log::new(store.saved_folder(&id)?), store.blobs.clone());
-        let entries = state.log.read()?;
+    pub fn load(store: Arc<Store>, id: String, events: Events) -> Result<Self> {
+        let mut log = Log::new(store.saved_folder(&id)?);
+        let entries = log.read()?;
+        let mut state = State::new(store, Some(log));
         state.replay(entries);
         // An open task whose log is locked is alive in another process.
-        if state.has_open_task() && claim(&mut state, &store).is_ok() {
-            state.log.unlock();
+        if state.needs_recovery() && state.claim().is_ok() {
+            let recovered = state.recover();
+            state.unlock();
+            recovered.unwrap_or_else(|error| tracing::warn!(%error, "the end of an interrupted task was not saved"));
         }
-        Ok(Self::new(store, id, state, events))
+        Ok(Self::new(id, state, events))
     }
 
-    fn new(store: Store, id: String, mut state: State, events: Events) -> Self {
+    fn new(id: String, mut state: State, events: Events) -> Self {
         state.transcript.connect(&id, events);
         Self {
             id,
-            store,
             trace: Mutex::default(),
             standing: Arc::default(),
             background: Background::default(),
@@ -94,6 +95,21 @@ impl Conversation {
             busy: Arc::default(),
             cancel: Mutex::default(),
             question: Mutex::default(),
+            suspending: AtomicBool::new(false),
+        }
+    }
+
+    pub fn store(&self) -> Arc<Store> {
+        self.state().store.clone()
+    }
+
+    /// Catches up with what another window or a terminal has added.
+    pub fn refresh(&self) {
+        let mut state = self.state();
+        let is_behind =
+            |log: &&mut Log| !log.is_locked() && log.path().metadata().is_ok_and(|file| file.len() > log.length());
+        if let Some(Ok(entries)) = state.log.as_mut().filter(is_behind).map(Log::read) {
+            state.replay(entries);
         }
     }
 
@@ -105,30 +121,8 @@ impl Conversation {
         self.state().transcript.snapshot()
     }
 
-    pub fn take_turn(self: Arc<Self>) -> Result<Turn> {
-        let busy = self.busy.clone().try_lock_owned();
-        let busy = busy.map_err(|_| Error::new("A task is running in this conversation. Wait for it, or stop it."))?;
-        let cancel = CancellationToken::new();
-        *lock(&self.cancel) = cancel.clone();
-        let turn = Turn { conversation: self, cancel, busy: Some(busy) };
-        claim(&mut turn.conversation.state(), &turn.conversation.store)?;
-        turn.conversation.set_activity(Phase::Waiting, "Starting");
-        Ok(turn)
-    }
-
     pub fn is_busy(&self) -> bool {
         self.busy.try_lock().is_err()
-    }
-
-    /// Records something that may happen with or without a task running.
-    pub fn record_aside(&self, record: Record) -> Result<()> {
-        let mut state = self.state();
-        if state.log.is_locked() {
-            return state.record(record);
-        }
-        let recorded = claim(&mut state, &self.store).and_then(|()| state.record(record));
-        state.log.unlock();
-        recorded
     }
 
     pub fn tell_model(&self, news: String) {
@@ -145,15 +139,28 @@ impl Conversation {
 
     /// Where the whole output of a call is kept. The name may come from the model.
     pub fn output_file(&self, item: &str) -> PathBuf {
-        self.store.folder(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
+        self.store().scratch(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
     }
 
     pub fn stop(&self) {
         lock(&self.cancel).cancel();
     }
 
-    pub async fn idle(&self) {
+    /// Stops its task and its background commands, and returns once each has recorded its end.
+    pub async fn end(&self) {
+        self.stop();
         drop(self.busy.lock().await);
+        self.background.stop_all().await;
+    }
+
+    /// Makes the coming stop leave a waiting approval in the log, for the next window to ask again.
+    pub fn suspend_if_asking(&self) {
+        self.suspending
+            .store(lock(&self.question).as_ref().is_some_and(|question| question.precedes_effect), Ordering::Relaxed);
+    }
+
+    pub fn is_suspending(&self) -> bool {
+        self.suspending.load(Ordering::Relaxed)
     }
 
     pub fn set_activity(&self, phase: Phase, label: &str) {
@@ -167,7 +174,9 @@ impl Conversation {
     /// Puts the question on the call's card and waits for the answer. Only one question waits at a time.
     pub async fn ask(&self, item: &str, approval: Approval, change: Option<Arc<PlannedChange>>) -> Decision {
         let (answer, answered) = oneshot::channel();
-        *lock(&self.question) = Some(Question { id: approval.id.clone(), item: item.to_owned(), change, answer });
+        let precedes_effect = !matches!(approval.proposal, Proposal::Command { outside_sandbox: true, .. });
+        *lock(&self.question) =
+            Some(Question { id: approval.id.clone(), item: item.to_owned(), change, precedes_effect, answer });
         self.set_activity(Phase::Approval, "Waiting for your approval");
         self.state().transcript.update_card(item, |card| {
             card.status = ToolStatus::AwaitingApproval;
@@ -182,52 +191,16 @@ impl Conversation {
         delivered.ok_or_else(|| Error::new("That approval is no longer waiting."))
     }
 
-    pub fn diff_sides(&self, item: &str, absolute_path: &str) -> Result<DiffSides> {
+    /// The content before and after what an item proposes or changed.
+    pub fn sides(&self, item: &str, absolute_path: &str) -> Result<[Option<Vec<u8>>; 2]> {
         let proposed =
             lock(&self.question).as_ref().filter(|question| question.item == item).and_then(|q| q.change.clone());
         if let Some(change) = proposed {
-            return Ok(changes::sides(change.before(), change.after()));
+            return Ok([change.before(), change.after()].map(|side| side.map(<[u8]>::to_vec)));
         }
-        let recorded = self.state().changes_of_call(item);
+        let (store, recorded) = (self.store(), self.state().changes_of_item(item));
         let change = recorded.iter().find(|change| change.path.to_string_lossy() == absolute_path);
-        self.store.sides(change.ok_or_else(|| Error::new(format!("That step did not change {absolute_path}.")))?)
-    }
-}
-
-/// Locks the log, catches up with other processes, and closes any task whose host died.
-fn claim(state: &mut State, store: &Store) -> Result<()> {
-    if let Some(entries) = state.log.lock()? {
-        state.replay(entries);
-    }
-    state.close_task(store, Outcome::Interrupted)
-}
-
-impl Turn {
-    /// Records the end of the task. A failure to save is shown, because it cannot itself be saved.
-    pub fn finish(mut self, outcome: Outcome) {
-        let conversation = self.conversation.clone();
-        let mut state = conversation.state();
-        if let Err(Error(notice)) = state.close_task(&conversation.store, outcome) {
-            let id = state.reserve_id().to_string();
-            state.transcript.put(id, ItemBody::Notice(notice));
-        }
-        self.release(&mut state);
-    }
-
-    /// Runs under the same lock as the task's last event, so whoever sees that event can start the next task.
-    fn release(&mut self, state: &mut State) {
-        state.log.unlock();
-        *lock(&self.conversation.question) = None;
-        self.busy = None;
-        state.transcript.update_status(|status| status.activity = None);
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        if self.busy.is_some() {
-            let conversation = self.conversation.clone();
-            self.release(&mut conversation.state());
-        }
+        let change = change.ok_or_else(|| Error::new(format!("That step did not change {absolute_path}.")))?;
+        Ok([store.content(&change.before)?, store.content(&change.after)?])
     }
 }

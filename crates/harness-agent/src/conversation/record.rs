@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use harness_model::Reply;
-use harness_protocol::{FileSummary, Notice, Outcome, ToolStatus, Usage};
+use harness_protocol::{FileSummary, Mode, Notice, Outcome, ToolStatus, UndoReport, Usage};
 use harness_workspace::checkpoint::{Change, Hash, SnapshotId};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -34,6 +35,9 @@ pub(crate) enum Record {
     Context {
         text: String,
         attached: Vec<Attached>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        seen: Vec<Seen>,
+        mode: Option<Mode>,
     },
     Setup(Setup),
     /// The endpoint refused the signed reasoning so far.
@@ -49,7 +53,7 @@ pub(crate) enum Record {
         reply: Arc<Reply>,
         reasoning_ms: u64,
     },
-    /// Written before a file tool touches the disk, so that a crash cannot lose the before-image.
+    /// Written before a file tool, or without a call a revert, touches the disk, so that a crash cannot lose the before-image.
     Intent {
         call: Option<CallRef>,
         changes: Vec<Change>,
@@ -61,6 +65,19 @@ pub(crate) enum Record {
     },
     /// What became of the last intent or watch, or what a background command did.
     Changed(Changed),
+    /// Sets aside every entry from the one with this id up to here.
+    Rewind {
+        before: u64,
+    },
+    /// A revert or rewind that is done. Its own entries begin with `first`.
+    Undo {
+        first: u64,
+        report: UndoReport,
+    },
+    Title(String),
+    /// The window closed while a call waited for approval. The next to open the conversation asks again.
+    Suspended,
+    Resumed,
     /// A hook refused the user's message, so the model is never sent it.
     Withdrawn,
     Result(CallResult),
@@ -160,6 +177,12 @@ pub(crate) struct Changed {
     /// Someone else may have made some of them at the same time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncertain: bool,
+    /// They are a revert, and not the agent's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_user: bool,
+    /// The git branch of each workspace folder that has one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<(PathBuf, String)>,
     /// What a file tool wrote, which the model therefore knows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,

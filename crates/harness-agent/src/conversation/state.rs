@@ -2,51 +2,81 @@
 
 use std::sync::Arc;
 
-use harness_workspace::checkpoint::BlobStore;
+use harness_protocol::ConversationSummary;
 
 use super::history::History;
 use super::log::Log;
 use super::record::{Entry, Record};
+use super::store::Store;
+use super::summary;
 use super::transcript::Transcript;
 use crate::error::Result;
 use crate::runtime::now_ms;
 
 pub(crate) struct State {
-    pub(super) log: Log,
-    blobs: Arc<BlobStore>,
-    pub(super) entries: Vec<Entry>,
-    /// How many entries are on disk. The rest wait for a full disk to have room again.
+    pub store: Arc<Store>,
+    /// `None` while saving is off.
+    pub(super) log: Option<Log>,
+    /// Every entry, in the order written. Files have only this one past.
+    pub all: Vec<Arc<Entry>>,
+    /// The entries that no rewind has set aside.
+    pub live: Vec<Arc<Entry>>,
+    /// How many entries are on disk. The rest wait for saving to be turned on, or for a full disk to have room.
     saved: usize,
     next_id: u64,
     pub history: History,
     pub transcript: Transcript,
+    pub summary: ConversationSummary,
+}
+
+/// The branch that ends with the last entry, followed back through its rewinds.
+pub(crate) fn live_entries(all: &[Arc<Entry>]) -> Vec<Arc<Entry>> {
+    let (mut live, mut rest) = (Vec::new(), all);
+    while let Some((last, earlier)) = rest.split_last() {
+        rest = earlier;
+        match last.record {
+            Record::Rewind { before } => {
+                rest = &rest[..rest.iter().rposition(|entry| entry.id == before).unwrap_or(rest.len())]
+            }
+            _ => live.push(last.clone()),
+        }
+    }
+    live.reverse();
+    live
 }
 
 impl State {
-    pub(super) fn new(log: Log, blobs: Arc<BlobStore>) -> Self {
-        Self {
-            log,
-            blobs,
-            entries: Vec::new(),
-            saved: 0,
-            next_id: 1,
-            history: History::default(),
-            transcript: Transcript::default(),
-        }
+    pub(super) fn new(store: Arc<Store>, log: Option<Log>) -> Self {
+        let (all, live, history, transcript, summary) = Default::default();
+        Self { store, log, all, live, saved: 0, next_id: 1, history, transcript, summary }
     }
 
-    /// Derives everything anew from what the log holds.
+    /// Starts over from what the log holds.
     pub(super) fn replay(&mut self, entries: Vec<Entry>) {
+        self.next_id = entries.iter().map(|entry| entry.id.saturating_add(1)).fold(self.next_id, u64::max);
+        self.summary = summary::of(&entries);
+        self.saved = entries.len();
+        self.all = entries.into_iter().map(Arc::new).collect();
+        self.derive();
+    }
+
+    fn derive(&mut self) {
         let mut transcript = Transcript::default();
-        self.history = History::default();
-        for entry in &entries {
-            self.history.apply(entry, &self.blobs);
+        (self.live, self.history) = (live_entries(&self.all), History::default());
+        for entry in &self.live {
+            self.history.apply(entry, &self.store.blobs);
             transcript.apply(entry);
         }
         self.transcript.adopt(transcript);
-        self.next_id = entries.iter().map(|entry| entry.id + 1).fold(self.next_id, u64::max);
-        self.saved = entries.len();
-        self.entries = entries;
+    }
+
+    /// Follows a change of settings. The whole conversation is saved at a new place, and the old copy stays.
+    pub(super) fn move_to(&mut self, store: Arc<Store>, id: &str) {
+        let folder = store.folder_for(id);
+        if self.log.as_ref().map(Log::folder) != folder.as_deref() {
+            (self.log, self.saved) = (folder.map(Log::replacing), 0);
+        }
+        self.store = store;
     }
 
     /// An id for an entry that is shown before it is complete.
@@ -66,15 +96,35 @@ impl State {
         self.save()
     }
 
-    pub(super) fn push(&mut self, entry: Entry) {
-        self.history.apply(&entry, &self.blobs);
+    pub(crate) fn push(&mut self, entry: Entry) {
+        let entry = Arc::new(entry);
+        self.next_id = self.next_id.max(entry.id.saturating_add(1));
+        self.all.push(entry.clone());
+        summary::add(&mut self.summary, &entry);
+        if let Record::Rewind { .. } = entry.record {
+            return self.derive();
+        }
+        self.history.apply(&entry, &self.store.blobs);
         self.transcript.apply(&entry);
-        self.entries.push(entry);
+        self.live.push(entry);
     }
 
-    pub(super) fn save(&mut self) -> Result<()> {
-        self.log.append(&self.entries[self.saved..])?;
-        self.saved = self.entries.len();
+    pub(crate) fn save(&mut self) -> Result<()> {
+        if let Some(log) = self.log.as_mut().filter(|_| self.saved < self.all.len()) {
+            log.append(&self.all[self.saved..], &self.store.keys)?;
+            self.saved = self.all.len();
+        }
         Ok(())
+    }
+
+    pub(super) fn is_locked(&self) -> bool {
+        self.log.as_ref().is_some_and(Log::is_locked)
+    }
+
+    pub(super) fn unlock(&mut self) {
+        if let Some(log) = self.log.as_mut().filter(|log| log.is_locked()) {
+            summary::cache(log, &self.summary, &self.store.keys);
+            log.unlock();
+        }
     }
 }

@@ -1,67 +1,99 @@
 //! Where one workspace's conversations and checkpoint contents are kept.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use harness_workspace::Workspace;
 use harness_workspace::checkpoint::{BlobStore, Tracker};
 
 use super::log::LOG_FILE;
 use crate::choices::ChoicesFile;
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::tracking::Tracking;
 
-#[derive(Clone)]
+/// The API keys that this process has used, which must never be written down.
+pub(crate) type Keys = Arc<Mutex<Vec<String>>>;
+
 pub(crate) struct Store {
     pub workspace: Workspace,
     pub blobs: Arc<BlobStore>,
     pub tracking: Arc<Tracking>,
     pub choices: ChoicesFile,
     pub user_rules: PathBuf,
-    /// The host's whole state folder.
-    pub home: PathBuf,
-    conversations: PathBuf,
+    /// The host's own state, which is out of the agent's reach even where a workspace folder contains it.
+    pub private: Vec<PathBuf>,
+    pub conversations: PathBuf,
+    pub saves: bool,
+    pub keys: Keys,
+    /// This workspace's part of the host's state.
+    pub folder: PathBuf,
 }
 
 impl Store {
-    pub fn new(home: &Home, workspace: &Workspace) -> Self {
+    pub fn new(home: &Home, config: &Config, keys: Keys) -> Result<Self> {
+        let workspace = config.workspace.as_ref().map_err(Error::clone)?;
         let folder = home.workspace_folder(&workspace.roots()[0]);
+        let mut private = vec![home.path().to_owned()];
+        let conversations = match config.settings.chat_save_folder.as_str() {
+            "" => folder.join("conversations"),
+            chosen => {
+                let name = format!("coding-harness-{}", folder.file_name().unwrap_or_default().display());
+                private.push(config.user_path(chosen)?.join(name));
+                private[1].clone()
+            }
+        };
         let blobs = Arc::new(BlobStore::new(folder.join("blobs")));
-        let tracker =
-            Tracker::new(workspace.clone(), blobs.clone(), folder.join("snapshots"), vec![home.path().to_owned()]);
-        Self {
+        let tracker = Tracker::new(workspace.clone(), blobs.clone(), folder.join("snapshots"), private.clone());
+        Ok(Self {
             workspace: workspace.clone(),
-            blobs,
             tracking: Arc::new(Tracking::new(tracker)),
-            user_rules: folder.join("permissions.json"),
-            home: home.path().to_owned(),
             choices: ChoicesFile(folder.join("choices.json")),
-            conversations: folder.join("conversations"),
-        }
+            user_rules: folder.join("permissions.json"),
+            saves: config.settings.chat_save_enabled,
+            blobs,
+            private,
+            conversations,
+            keys,
+            folder,
+        })
     }
 
     pub fn new_id() -> String {
         format!("{:012x}", fastrand::u64(..1 << 48))
     }
 
-    pub fn folder(&self, id: &str) -> PathBuf {
-        self.conversations.join(id)
+    /// Where a conversation is to be saved, if at all.
+    pub fn folder_for(&self, id: &str) -> Option<PathBuf> {
+        self.saves.then(|| self.conversations.join(id))
+    }
+
+    /// What is kept beside a conversation and is of no use without it, such as long outputs.
+    pub fn scratch(&self, id: &str) -> PathBuf {
+        self.folder.join("scratch").join(id)
     }
 
     /// The folder of a saved conversation. The id comes from outside, so it is checked before it names a path.
     pub fn saved_folder(&self, id: &str) -> Result<PathBuf> {
-        let folder = id.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| self.folder(id));
+        let folder = id.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| self.conversations.join(id));
         let folder = folder.filter(|folder| folder.join(LOG_FILE).is_file());
         folder.ok_or_else(|| Error::new(format!("This workspace has no saved conversation `{id}`.")))
     }
 
-    pub fn latest(&self) -> Option<String> {
-        let folders = std::fs::read_dir(&self.conversations).ok()?.flatten();
-        let dated = folders.filter_map(|folder| {
-            let modified = folder.path().join(LOG_FILE).metadata().ok()?.modified().ok()?;
-            Some((modified, folder.file_name().into_string().ok()?))
-        });
-        dated.max().map(|(_, id)| id)
+    /// Every saved conversation's id and folder, the last written first.
+    pub fn saved(&self) -> Vec<(String, PathBuf)> {
+        saved_in(&self.conversations)
     }
+}
+
+pub(crate) fn saved_in(conversations: &Path) -> Vec<(String, PathBuf)> {
+    let folders = std::fs::read_dir(conversations).into_iter().flatten().flatten();
+    let dated = folders.filter_map(|folder| {
+        let log = folder.path().join(LOG_FILE).metadata().ok().filter(|log| log.len() > 0)?;
+        Some((log.modified().ok()?, folder.file_name().into_string().ok()?, folder.path()))
+    });
+    let mut dated: Vec<_> = dated.collect();
+    dated.sort_unstable_by(|a, b| b.cmp(a));
+    dated.into_iter().map(|(_, id, folder)| (id, folder)).collect()
 }

@@ -108,6 +108,7 @@ impl Transcript {
                 let Summary { text, local, tokens_before, tokens_after, .. } = summary.clone();
                 self.put(id, ItemBody::Compaction { summary: text, local, tokens_before, tokens_after });
             }
+            Record::Undo { report, .. } => self.put(id, ItemBody::Undo(report.clone())),
             Record::Spent(usage) => self.spend(*usage),
             Record::End { outcome, files } => {
                 let TaskTotals { started_at, steps, usage } = self.task;
@@ -119,6 +120,10 @@ impl Transcript {
             | Record::Setup(_)
             | Record::ReasoningStripped
             | Record::Collapse { .. }
+            | Record::Rewind { .. }
+            | Record::Title(_)
+            | Record::Suspended
+            | Record::Resumed
             | Record::Intent { .. }
             | Record::Watch { .. }
             | Record::Changed(_)

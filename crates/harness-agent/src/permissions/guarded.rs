@@ -15,7 +15,7 @@ const POWER_NAMES: &[&str] = &[".cursorrules", ".mcp.json", "mcp.json", "SKILL.m
 pub(crate) struct Guarded {
     workspace: Workspace,
     /// The host's own state, which an opened home folder contains.
-    state: PathBuf,
+    state: Vec<PathBuf>,
     names: Vec<String>,
     patterns: Vec<String>,
     /// Further files with power: loaded instruction files, and the scripts that hooks and servers name.
@@ -23,10 +23,10 @@ pub(crate) struct Guarded {
 }
 
 impl Guarded {
-    pub(super) fn new(workspace: &Workspace, settings: &Settings, state: &Path) -> Self {
+    pub(super) fn new(workspace: &Workspace, settings: &Settings, state: &[PathBuf]) -> Self {
         Self {
             workspace: workspace.clone(),
-            state: dunce::canonicalize(state).unwrap_or_else(|_| state.to_owned()),
+            state: state.iter().map(|folder| dunce::canonicalize(folder).unwrap_or_else(|_| folder.clone())).collect(),
             names: settings.agent_file_names.clone(),
             patterns: settings.agent_file_patterns.clone(),
             files: Vec::new(),
@@ -45,7 +45,7 @@ impl Guarded {
     }
 
     pub fn holds_secrets(&self, path: &Path) -> bool {
-        is_secret(path) || path.starts_with(&self.state)
+        is_secret(path) || self.state.iter().any(|folder| path.starts_with(folder))
     }
 
     pub fn grants_power(&self, path: &Path) -> bool {

@@ -41,7 +41,7 @@ impl Default for Standing {
 
 pub(crate) struct Permissions {
     config: Arc<Config>,
-    store: Store,
+    store: Arc<Store>,
     workspace: Workspace,
     standing: Arc<Mutex<Standing>>,
     guarded: Guarded,
@@ -53,12 +53,12 @@ pub(crate) struct Permissions {
 impl Permissions {
     pub fn load(
         config: Arc<Config>,
-        store: Store,
+        store: Arc<Store>,
         standing: Arc<Mutex<Standing>>,
         instruction_files: Vec<PathBuf>,
     ) -> Result<Self> {
         let workspace = config.check()?.clone();
-        let mut guarded = Guarded::new(&workspace, &config.settings, &store.home);
+        let mut guarded = Guarded::new(&workspace, &config.settings, &store.private);
         guarded.files = instruction_files;
         let accepted = store.choices.read()?.accepted.into_values().collect();
         let sources = Sources::read(&workspace, config.settings.permissions_enabled, &store.user_rules, &[], accepted)?;

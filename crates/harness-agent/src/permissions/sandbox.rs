@@ -1,6 +1,6 @@
 //! Whether commands are confined. No mode changes that.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use harness_protocol::{Fix, SandboxMode, SandboxState, Settings};
 use harness_workspace::sandbox::{Policy, Sandbox};
@@ -18,7 +18,7 @@ pub(crate) fn state(settings: &Settings) -> SandboxState {
 }
 
 /// `None` means unconfined. A sandbox that was demanded, or shown as on, is never silently left out.
-pub(crate) fn build(config: &Config, host_state: &Path) -> Result<Option<Sandbox>> {
+pub(crate) fn build(config: &Config, host_state: &[PathBuf]) -> Result<Option<Sandbox>> {
     let settings = &config.settings;
     let demanded = settings.sandbox_mode == SandboxMode::Required || !settings.sandbox_network;
     if settings.sandbox_mode == SandboxMode::Off || (!demanded && Sandbox::available().is_err()) {
@@ -27,7 +27,7 @@ pub(crate) fn build(config: &Config, host_state: &Path) -> Result<Option<Sandbox
     let policy = Policy {
         roots: config.check()?.roots().to_vec(),
         writable: settings.sandbox_writable_paths.iter().map(|path| config.user_path(path)).collect::<Result<_>>()?,
-        hidden: vec![host_state.to_owned()],
+        hidden: host_state.to_vec(),
         network: settings.sandbox_network,
         home: std::env::home_dir(),
     };

@@ -23,6 +23,7 @@ pub(crate) use self::setup::{Task, load_instructions};
 pub(crate) use self::window::too_small;
 use crate::agent::Agent;
 use crate::compaction::Backoff;
+use crate::context::mentions;
 use crate::conversation::Turn;
 use crate::conversation::record::{Record, TaskRecord};
 use crate::error::{Error, Result};
@@ -51,24 +52,51 @@ pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outc
 
 pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, message: TaskRecord) -> Outcome {
     let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
-    supervise(turn, async move {
+    let work = async {
         conversation.record_background_changes(&agent.front_end).await?;
+        // The key must be known before the message is logged, since the message may hold it.
+        let set_up =
+            cancel.run_until_cancelled(Task::set_up(agent.clone(), conversation.clone(), cancel.clone())).await;
         let prompt = message.text.clone();
         conversation.state().record(Record::Task(message))?;
-        let set_up = cancel.run_until_cancelled(Task::set_up(agent, conversation.clone(), cancel.clone()));
-        let Some(task) = set_up.await.transpose()? else { return Ok(Outcome::Cancelled) };
+        let Some(task) = set_up.transpose()? else { return Ok(Outcome::Cancelled) };
         begin(&task, &prompt).await?;
-        let outcome = converse(&task).await?;
-        if outcome == Outcome::Done {
-            // A model that cannot call tools ends the task at once, and the user should hear why.
-            let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;
-            window::check_model(&task)?;
-        }
-        conversation.record_background_changes(task.front_end()).await?;
-        task.show_meter();
-        Ok(outcome)
+        see_through(&task).await
+    };
+    let outcome = supervise(turn, work).await;
+    if agent.front_end.editor.is_some() {
+        agent.tidy().await;
+    }
+    outcome
+}
+
+/// Goes on with a task whose window closed while it waited for an approval, by asking again.
+pub(crate) async fn resume(agent: Arc<Agent>, turn: Turn) -> Outcome {
+    let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
+    supervise(turn, async move {
+        let unanswered =
+            Some(conversation.state()).filter(|state| state.is_suspended()).and_then(|state| state.unanswered());
+        let Some((entry, reply, answered)) = unanswered else { return Ok(Outcome::Interrupted) };
+        conversation.state().record(Record::Resumed)?;
+        let task = Task::set_up(agent, conversation, cancel).await?;
+        task.connection.discover();
+        pipeline::run_calls(&task, entry, &reply, Some(answered), |_, _| {}).await?;
+        task.record_offer()?;
+        see_through(&task).await
     })
     .await
+}
+
+async fn see_through(task: &Task) -> Result<Outcome> {
+    let outcome = converse(task).await?;
+    if outcome == Outcome::Done {
+        // A model that cannot call tools ends the task at once, and the user should hear why.
+        let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;
+        window::check_model(task)?;
+    }
+    task.conversation.record_background_changes(task.front_end()).await?;
+    task.show_meter();
+    Ok(outcome)
 }
 
 async fn begin(task: &Task, prompt: &str) -> Result<()> {
@@ -92,9 +120,18 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
     });
     let added = heard.or_else(|error| task.record(Record::Withdrawn).and(Err(error)))?;
     task.connection.discover();
-    let (text, attached) = task.cancel.run_until_cancelled(task.turn_context()).await.transpose()?.unwrap_or_default();
+    let gather = async {
+        let mentioned = mentions::gather(task, prompt).await?;
+        Ok::<_, Error>((task.turn_context(&mentioned.paths).await?, mentioned))
+    };
+    let ((text, attached), mentioned) = task.cancel.run_until_cancelled(gather).await.transpose()?.unwrap_or_default();
     task.tell_about_instructions(&attached)?;
-    task.record(Record::Context { text: text + &added, attached })?;
+    task.record(Record::Context {
+        text: text + &mentioned.text + &added,
+        attached,
+        seen: mentioned.seen,
+        mode: Some(mode),
+    })?;
     task.record_offer()
 }
 
@@ -109,7 +146,7 @@ async fn converse(task: &Task) -> Result<Outcome> {
         let Some((entry, reply)) = window::next_reply(task, &mut backoff).await? else { break };
         if reply.calls().next().is_some() {
             continuations = 0;
-            pipeline::run_calls(task, entry, &reply, |call, status| repeats.observe(call, status)).await?;
+            pipeline::run_calls(task, entry, &reply, None, |call, status| repeats.observe(call, status)).await?;
             continue;
         }
         match conclude(task, &reply, continuations)? {

@@ -50,12 +50,16 @@ pub(super) async fn run_calls(
     task: &Task,
     entry: u64,
     reply: &Reply,
+    resumed_after: Option<usize>,
     mut observe: impl FnMut(&ToolCall, ToolStatus),
 ) -> Result<()> {
     let calls: Vec<_> = CallRef::all(entry, reply)
         .zip(reply.calls())
         .map(|(reference, request)| Call::new(task, reference, request))
         .collect();
+    let calls = &calls[resumed_after.unwrap_or(0).min(calls.len())..];
+    // Nothing runs by itself when a window opens, whatever the mode has become.
+    calls.first().filter(|_| resumed_after.is_some()).into_iter().for_each(Call::insist_on_asking);
     // Hooks may write, so with any hook the calls go one by one.
     let no_hooks = task.permissions.policy().hooks.is_empty();
     let only_looks = |call: &Call<'_>| no_hooks && Tool::named(&call.request.name).is_some_and(Tool::only_looks);
@@ -68,6 +72,9 @@ pub(super) async fn run_calls(
         let running: Vec<_> = batch.iter().map(Passage::run).collect();
         let mut passages = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
         while let Some(Passage { call, mut result, reached }) = passages.next().await {
+            if task.conversation.is_suspending() && result.status == ToolStatus::Cancelled {
+                return Ok(());
+            }
             observe(call.request, result.status);
             result.attached = task.not_yet_attached(&reached);
             if !reached.is_empty() {
@@ -98,9 +105,9 @@ impl<'a> Passage<'a> {
             Err(Halt::Rejected(words)) => (ToolStatus::Refused, words),
             Err(Halt::Cancelled) => (ToolStatus::Cancelled, "Not run.".to_owned()),
         };
-        let changes = call.task.conversation.state().changes_of_call(&call.reference.item);
+        let changes = call.task.conversation.state().changes_of_item(&call.reference.item);
         if !changes.is_empty() {
-            let store = call.task.conversation.store.clone();
+            let store = call.task.conversation.store();
             result.irreversible = result.irreversible.take().or_else(|| store.describe_uncaptured(&changes));
             result.files = blocking(move || store.summaries(&changes)).await;
         }
@@ -144,7 +151,7 @@ impl<'a> Passage<'a> {
             }
             self.show_verdict(verdict.reason.clone().filter(|_| verdict.action == Action::Run), &prepared.effect);
             call.set_outside_sandbox(verdict.outside_sandbox);
-            if verdict.action == Action::Run || written_by_user {
+            if (verdict.action == Action::Run && !call.must_ask()) || written_by_user {
                 return Ok(prepared);
             }
             match unless_stopped(call, approval::ask(call, tool, &prepared.effect, verdict)).await?? {
@@ -236,14 +243,15 @@ fn offered_tool(call: &Call<'_>) -> Result<&'static Tool, Halt> {
 async fn write(call: &Call<'_>, change: Arc<PlannedChange>) -> Result<()> {
     let (conversation, call) = (call.task.conversation.clone(), Some(call.reference.clone()));
     blocking(move || {
-        let changes = change.checkpoint(&conversation.store.blobs)?;
+        let changes = change.checkpoint(&conversation.store().blobs)?;
         conversation.state().record(Record::Intent { call: call.clone(), changes: changes.clone() })?;
         let applied = change.apply();
         let changes = if applied.is_ok() { changes } else { Vec::new() };
-        conversation.store.tracking.claim(&changes);
+        conversation.store().tracking.claim(&changes);
+        let changed = conversation.store().changed(call, changes);
         let seen = change.after().filter(|_| applied.is_ok()).map(|bytes| Seen::of(key_of(change.path()), bytes));
         // The intent is on disk, so a failure to save this is made good at the next start. It resurfaces with the result.
-        let _ = conversation.state().record(Record::Changed(Changed { call, changes, uncertain: false, seen }));
+        let _ = conversation.state().record(Record::Changed(Changed { seen, ..changed }));
         Ok(applied?)
     })
     .await

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use harness_model::ToolSpec;
 use harness_protocol::rpc::GetEditorState;
 use harness_protocol::{EditorState, Notice, SandboxMode, Settings};
-use harness_workspace::Workspace;
 use harness_workspace::checkpoint::Hash;
 use harness_workspace::sandbox::Sandbox;
+use harness_workspace::{Workspace, WorkspacePath};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
@@ -96,7 +96,7 @@ impl Task {
     pub fn sandbox(&self) -> Result<Option<&Sandbox>> {
         let built = self
             .sandbox
-            .get_or_init(|| sandbox::build(&self.config, self.agent.home.path()))
+            .get_or_init(|| sandbox::build(&self.config, &self.conversation.store().private))
             .as_ref()
             .map_err(Error::clone)?;
         if built.is_none() && self.settings().sandbox_mode != SandboxMode::Off {
@@ -147,10 +147,10 @@ impl Task {
     }
 
     /// What goes before the user's message.
-    pub async fn turn_context(&self) -> Result<(String, Vec<Attached>)> {
+    pub async fn turn_context(&self, mentioned: &[WorkspacePath]) -> Result<(String, Vec<Attached>)> {
         let mut reached = Vec::new();
-        for path in &self.editor.open_files {
-            reached.extend(self.reach(Path::new(path))?);
+        for path in self.editor.open_files.iter().map(Path::new).chain(mentioned.iter().map(WorkspacePath::absolute)) {
+            reached.extend(self.reach(path)?);
         }
         Ok((context::describe_now(self, &self.editor).await, self.not_yet_attached(&reached)))
     }

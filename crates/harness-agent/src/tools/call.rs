@@ -24,6 +24,7 @@ pub(crate) struct Call<'a> {
     /// The command that the user wrote in place of the model's.
     users_command: OnceLock<String>,
     outside_sandbox: AtomicBool,
+    must_ask: AtomicBool,
 }
 
 /// A call that is worked out to the byte, and has done nothing yet.
@@ -88,7 +89,14 @@ impl<'a> Prepared<'a> {
 
 impl<'a> Call<'a> {
     pub fn new(task: &'a Task, reference: CallRef, request: &'a ToolCall) -> Self {
-        Self { task, reference, request, users_command: OnceLock::new(), outside_sandbox: AtomicBool::new(false) }
+        Self {
+            task,
+            reference,
+            request,
+            users_command: OnceLock::new(),
+            outside_sandbox: AtomicBool::new(false),
+            must_ask: AtomicBool::new(false),
+        }
     }
 
     pub fn arguments<A: JsonSchema + DeserializeOwned>(&self) -> Result<A> {
@@ -110,6 +118,14 @@ impl<'a> Call<'a> {
 
     pub fn users_command(&self) -> Option<&str> {
         self.users_command.get().map(String::as_str)
+    }
+
+    pub fn insist_on_asking(&self) {
+        self.must_ask.store(true, Ordering::Relaxed);
+    }
+
+    pub fn must_ask(&self) -> bool {
+        self.must_ask.load(Ordering::Relaxed)
     }
 
     pub fn set_outside_sandbox(&self, outside: bool) {

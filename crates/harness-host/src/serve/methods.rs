@@ -57,6 +57,18 @@ impl Methods {
                 let images = images.into_iter().map(decode).collect::<Result<_, _>>()?;
                 agent()?.send(&conversation, Prompt { text, images })?;
             },
+            GetDiffHunks { conversation, item, absolute_path } => agent()?.diff_hunks(&conversation, item, absolute_path).await?,
+            PreviewUndo { conversation, target } => agent()?.preview_undo(&conversation, &target).await?,
+            GetUndoSides { conversation, target, absolute_path } => agent()?.undo_sides(&conversation, &target, absolute_path).await?,
+            ApplyUndo { conversation, target, fingerprint, skip } => agent()?.undo(&conversation, &target, &fingerprint, skip).await?,
+            ListConversations { query } => agent()?.conversations(query).await?,
+            GetStorageLocation {} => agent()?.storage_folder()?.to_string_lossy().into_owned(),
+            RenameConversation { conversation, title } => agent()?.rename(&conversation, &title).await?,
+            DeleteConversation { conversation } => agent()?.delete(&conversation).await?,
+            ForkConversation { conversation, item } => agent()?.fork(&conversation, item.as_deref()).await?,
+            ExportConversation { conversation, format, path } => agent()?.export_to(&conversation, format, path.into()).await?,
+            ImportConversation { path } => agent()?.import(path.into()).await?,
+            FindPaths { query } => agent()?.find_paths(query).await?,
             DescribePermissions {} => agent()?.permission_state()?,
             SetMode { mode } => agent()?.set_mode(mode)?,
             AcceptProjectFile { hash } => agent()?.accept_project_file(&hash)?,

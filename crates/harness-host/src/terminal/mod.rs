@@ -4,14 +4,18 @@ mod approval;
 mod inspect;
 mod printer;
 mod run;
+mod saved;
 mod session;
 mod style;
+mod undo;
 
 use harness_protocol::Notice;
 
 pub use self::inspect::{context, doctor, trust};
 pub use self::run::{compact, run};
+pub use self::saved::{export, import, sessions};
 use self::style::Style;
+pub use self::undo::{revert, rewind};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Exit {

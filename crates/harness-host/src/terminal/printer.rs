@@ -118,7 +118,7 @@ impl Printer {
                 self.write(Lane::Activity, &self.style.paint(Colour::Dim, &text))
             }
             ItemBody::TaskEnd(end) => self.write(Lane::Activity, &summary(end, self.style)),
-            ItemBody::User { .. } | ItemBody::Reasoning { .. } => Ok(()),
+            ItemBody::User { .. } | ItemBody::Undo(_) | ItemBody::Reasoning { .. } => Ok(()),
         }
     }
 

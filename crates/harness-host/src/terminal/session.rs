@@ -79,6 +79,7 @@ impl Session {
         let _ = queue.send(None);
         agent.shut_down().await;
         printing.join().map_err(|_| anyhow::anyhow!("The terminal front end hit a bug."))??;
+        agent.tidy().await;
         Ok(match outcome {
             Outcome::Done => Exit::Done,
             Outcome::Failed | Outcome::Interrupted => Exit::Failed,

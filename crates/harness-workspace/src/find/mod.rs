@@ -1,5 +1,6 @@
 //! Listing and searching, on ripgrep's libraries.
 
+mod fuzzy;
 mod list;
 mod near;
 mod report;
@@ -7,6 +8,7 @@ mod scan;
 mod search;
 mod walk;
 
+pub use fuzzy::PathIndex;
 pub use list::{ListQuery, Listing};
 pub use near::NearMatches;
 pub use report::Found;

@@ -1,0 +1,92 @@
+//! The sole right, among all processes, to add to a conversation.
+
+use std::sync::Arc;
+
+use harness_protocol::{ItemBody, Outcome, Phase};
+use tokio::sync::OwnedMutexGuard;
+use tokio_util::sync::CancellationToken;
+
+use super::record::Record;
+use super::{Conversation, State, Store};
+use crate::error::{Error, Result};
+use crate::runtime::lock;
+
+pub(crate) struct Turn {
+    pub conversation: Arc<Conversation>,
+    pub cancel: CancellationToken,
+    busy: Option<OwnedMutexGuard<()>>,
+}
+
+impl Conversation {
+    /// Also closes any task that was left open. `store` is the one of the settings now in force.
+    pub fn take_turn(self: Arc<Self>, store: Arc<Store>) -> Result<Turn> {
+        let turn = self.take_turn_as_it_is(store)?;
+        turn.conversation.state().recover()?;
+        Ok(turn)
+    }
+
+    pub fn take_turn_as_it_is(self: Arc<Self>, store: Arc<Store>) -> Result<Turn> {
+        let busy = self.busy.clone().try_lock_owned();
+        let busy = busy.map_err(|_| Error::new("A task is running in this conversation. Wait for it, or stop it."))?;
+        let cancel = CancellationToken::new();
+        *lock(&self.cancel) = cancel.clone();
+        let turn = Turn { conversation: self, cancel, busy: Some(busy) };
+        turn.conversation.state().move_to(store, &turn.conversation.id);
+        turn.conversation.state().claim()?;
+        turn.conversation.set_activity(Phase::Waiting, "Starting");
+        Ok(turn)
+    }
+
+    /// Records something that may happen with or without a task running.
+    pub fn record_aside(&self, record: Record) -> Result<()> {
+        let mut state = self.state();
+        if state.is_locked() || state.log.is_none() {
+            return state.record(record);
+        }
+        let recorded = state.claim().and_then(|()| state.recover()).and_then(|()| state.record(record));
+        state.unlock();
+        recorded
+    }
+}
+
+impl State {
+    /// Locks the log, and catches up with what other processes have added.
+    pub(super) fn claim(&mut self) -> Result<()> {
+        if let Some(entries) = self.log.as_mut().map_or(Ok(None), |log| log.lock())? {
+            self.replay(entries);
+        }
+        Ok(())
+    }
+}
+
+impl Turn {
+    /// Records the end of the task. A failure to save is shown, because it cannot itself be saved.
+    pub fn finish(mut self, outcome: Outcome) {
+        let conversation = self.conversation.clone();
+        let mut state = conversation.state();
+        let ended =
+            if conversation.is_suspending() { state.record(Record::Suspended) } else { state.close_task(outcome) };
+        if let Err(Error(notice)) = ended {
+            let id = state.reserve_id().to_string();
+            state.transcript.put(id, ItemBody::Notice(notice));
+        }
+        self.release(&mut state);
+    }
+
+    /// Runs under the same lock as the task's last event, so whoever sees that event can start the next task.
+    fn release(&mut self, state: &mut State) {
+        state.unlock();
+        *lock(&self.conversation.question) = None;
+        self.busy = None;
+        state.transcript.update_status(|status| status.activity = None);
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        if self.busy.is_some() {
+            let conversation = self.conversation.clone();
+            self.release(&mut conversation.state());
+        }
+    }
+}

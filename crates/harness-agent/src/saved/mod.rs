@@ -1,0 +1,115 @@
+//! The saved conversations of a workspace: listing, searching, renaming, forking and deleting them.
+
+mod archive;
+mod markdown;
+mod search;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use harness_protocol::{ConversationSummary, Outcome};
+
+use crate::agent::Agent;
+use crate::conversation::record::{Entry, Record};
+use crate::conversation::{Conversation, Store, live_entries, summary};
+use crate::error::{Error, Result};
+use crate::runtime::{blocking, now_ms};
+
+impl Agent {
+    /// The latest first. With a query, only those that hold it.
+    pub async fn conversations(&self, query: Option<String>) -> Result<Vec<ConversationSummary>> {
+        let store = self.store()?;
+        let open = self.open_conversations();
+        let mut rows = blocking(move || match query.filter(|query| !query.trim().is_empty()) {
+            Some(query) => search::find(&store.saved(), query.trim()),
+            None => Ok(list(&store, &open)),
+        })
+        .await?;
+        rows.sort_by_key(|row| std::cmp::Reverse(row.updated_ms));
+        Ok(rows)
+    }
+
+    /// The conversation that was last written to.
+    pub fn latest_conversation(&self) -> Result<Option<String>> {
+        Ok(self.store()?.saved().into_iter().next().map(|(id, _)| id))
+    }
+
+    pub fn storage_folder(&self) -> Result<PathBuf> {
+        Ok(self.store()?.conversations.clone())
+    }
+
+    pub async fn rename(&self, conversation: &str, title: &str) -> Result<()> {
+        if title.trim().is_empty() {
+            return Err(Error::new("The title is empty."));
+        }
+        self.load(conversation).await?.record_aside(Record::Title(summary::title_of(title)))
+    }
+
+    /// Ends its task and its processes, and removes what was saved. The workspace stays as it is.
+    pub async fn delete(&self, id: &str) -> Result<()> {
+        let store = self.store()?;
+        let was_open = match self.forget(id) {
+            Some(conversation) => {
+                conversation.end().await;
+                true
+            }
+            None => false,
+        };
+        let id = id.to_owned();
+        blocking(move || match store.saved_folder(&id) {
+            Ok(folder) => crate::conversation::delete_log(&folder, &store.scratch(&id)),
+            Err(_) if was_open => Ok(()),
+            Err(error) => Err(error),
+        })
+        .await
+    }
+
+    /// A new conversation with what came before `item`, or with all of this one. No file changes.
+    pub async fn fork(&self, conversation: &str, item: Option<&str>) -> Result<String> {
+        let conversation = self.load(conversation).await?;
+        let (entries, title) = {
+            let state = conversation.state();
+            let cut = item.map_or(Ok(state.all.len()), |item| state.cut_at(item).map(|(cut, _)| cut))?;
+            (live_entries(&state.all[..cut]), format!("Fork of {}", state.summary.title))
+        };
+        // A step that is still running belongs to the original alone.
+        let settled = entries.into_iter().filter(|entry| {
+            !matches!(
+                entry.record,
+                Record::Intent { .. } | Record::Watch { .. } | Record::Undo { .. } | Record::Suspended
+            )
+        });
+        self.create(settled.map(Arc::unwrap_or_clone).collect(), title).await
+    }
+
+    async fn create(&self, entries: Vec<Entry>, title: String) -> Result<String> {
+        let store = self.store()?;
+        let conversation = self.adopt(Conversation::begin(store.clone(), self.front_end.events.clone()));
+        blocking(move || {
+            let _turn = conversation.clone().take_turn(store)?;
+            let mut state = conversation.state();
+            entries.into_iter().for_each(|entry| state.push(entry));
+            state.close_task(Outcome::Cancelled)?;
+            let id = state.reserve_id();
+            state.push(Entry { id, at: now_ms(), record: Record::Title(summary::title_of(&title)) });
+            state.save()?;
+            drop(state);
+            Ok(conversation.id.clone())
+        })
+        .await
+    }
+}
+
+/// A conversation with a running task, or one that is not being saved, is known best from memory.
+fn list(store: &Store, open: &[Arc<Conversation>]) -> Vec<ConversationSummary> {
+    let in_memory = open.iter().filter(|conversation| conversation.is_busy() || !store.saves);
+    let in_memory = in_memory.map(|conversation| ConversationSummary {
+        id: conversation.id.clone(),
+        ..conversation.state().summary.clone()
+    });
+    let mut rows: Vec<_> = in_memory.filter(|row| row.runs > 0).collect();
+    let saved = store.saved().into_iter().filter(|(id, _)| !rows.iter().any(|row| row.id == *id));
+    let saved: Vec<_> = saved.map(|(id, folder)| summary::read(&id, &folder)).collect();
+    rows.extend(saved);
+    rows
+}

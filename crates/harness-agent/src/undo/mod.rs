@@ -1,0 +1,206 @@
+//! Reverts and rewinds. Each is previewed, applied only as previewed, and logged so that it can be undone in turn.
+
+mod collection;
+mod target;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use harness_protocol::rpc::GetEditorState;
+use harness_protocol::{
+    ChangeKind, Mode, Phase, UndoFile, UndoOutcome, UndoPreview, UndoReport, UndoSides, UndoTarget,
+};
+use harness_workspace::checkpoint::{Hash, Outcome, PathState, RevertEntry, RevertPlan};
+use harness_workspace::text;
+
+use self::target::Scope;
+use crate::agent::Agent;
+use crate::conversation::record::{Changed, Record};
+use crate::conversation::{Conversation, Store};
+use crate::error::{Error, Result};
+use crate::runtime::blocking;
+
+struct Planned {
+    scope: Scope,
+    plan: RevertPlan,
+    store: Arc<Store>,
+}
+
+impl Agent {
+    pub async fn preview_undo(&self, conversation: &str, target: &UndoTarget) -> Result<UndoPreview> {
+        let conversation = self.conversation(conversation)?;
+        // Taking the turn refuses while a task runs, and catches up with other windows.
+        let _turn = conversation.clone().take_turn(self.store()?)?;
+        let planned = self.plan_undo(&conversation, target).await?;
+        let files = planned.plan.entries.iter().filter_map(|entry| planned.row(entry)).collect();
+        Ok(UndoPreview {
+            title: planned.scope.title.clone(),
+            files,
+            rewinds: planned.scope.rewind_before.is_some(),
+            fingerprint: planned.fingerprint(),
+        })
+    }
+
+    pub async fn undo_sides(
+        &self,
+        conversation: &str,
+        target: &UndoTarget,
+        absolute_path: String,
+    ) -> Result<UndoSides> {
+        let Planned { plan, .. } = self.plan_undo(&*self.conversation(conversation)?, target).await?;
+        blocking(move || {
+            let entry = plan.entries.iter().find(|entry| entry.path.to_string_lossy() == absolute_path);
+            let entry = entry.ok_or_else(|| Error::new(format!("That would not touch {absolute_path}.")))?;
+            let shown = |bytes: Option<Vec<u8>>| bytes.as_deref().map(text::display);
+            let conflict =
+                if matches!(entry.outcome, Outcome::Conflict { .. }) { plan.merge_sides(entry)? } else { None };
+            Ok(match conflict {
+                Some(sides) => UndoSides {
+                    current: shown(Some(sides.ours)),
+                    reverted: shown(Some(sides.theirs)),
+                    base: shown(Some(sides.base)),
+                },
+                None => UndoSides {
+                    current: shown(plan.current_bytes(entry)?),
+                    reverted: shown(plan.resulting_bytes(entry)?),
+                    base: None,
+                },
+            })
+        })
+        .await
+    }
+
+    /// Does what the preview with this fingerprint showed, except to the paths in `skip`.
+    pub async fn undo(
+        &self,
+        conversation: &str,
+        target: &UndoTarget,
+        fingerprint: &str,
+        skip: Vec<String>,
+    ) -> Result<UndoReport> {
+        let conversation = self.conversation(conversation)?;
+        let turn = conversation.clone().take_turn(self.store()?)?;
+        conversation.set_activity(Phase::Tool, "Reverting");
+        let planned = self.plan_undo(&conversation, target).await?;
+        if planned.fingerprint() != fingerprint {
+            return Err(Error::new(
+                "The files have changed since that preview, so nothing was done. Look at it again.",
+            ));
+        }
+        let mode_before = conversation.state().history.mode;
+        let report = blocking(move || planned.apply(&turn.conversation, &skip)).await?;
+        // A rewind never switches `bypass` on: that takes the user's own hand.
+        let mode_then =
+            conversation.state().history.mode.filter(|&mode| Some(mode) != mode_before && mode != Mode::Bypass);
+        if report.rewound && mode_then.is_some() && self.front_end.editor.is_some() {
+            self.set_mode(mode_then)?;
+        }
+        Ok(report)
+    }
+
+    async fn plan_undo(&self, conversation: &Conversation, target: &UndoTarget) -> Result<Planned> {
+        conversation.record_background_changes(&self.front_end).await?;
+        let (store, scope) = (conversation.store(), conversation.state().scope_of(target)?);
+        let unsaved = self.front_end.ask_editor(GetEditorState {}).await?.unsaved_files;
+        blocking(move || {
+            ensure_same_branch(&store, &scope)?;
+            let mut plan = match (scope.hunk, scope.steps.first().map(Vec::as_slice)) {
+                (None, _) => store.workspace.plan_revert(&scope.steps, &store.blobs),
+                (Some(hunk), Some([change])) => store.workspace.plan_hunk_revert(change, hunk, &store.blobs)?,
+                (Some(_), _) => return Err(Error::new("Name one changed file to revert a hunk of.")),
+            };
+            unsaved.iter().for_each(|path| {
+                plan.hold_back(Path::new(path), "it has unsaved changes in the editor; save it and revert again")
+            });
+            Ok(Planned { scope, plan, store })
+        })
+        .await
+    }
+}
+
+fn ensure_same_branch(store: &Store, scope: &Scope) -> Result<()> {
+    let touches = |root: &Path| scope.steps.iter().flatten().any(|change| change.path.starts_with(root));
+    for (root, now) in store.branches() {
+        if let Some((_, then)) =
+            scope.branches.iter().find(|(place, then)| *place == root && *then != now && touches(&root))
+        {
+            return Err(Error::new(format!(
+                "The task ran on the branch `{then}`, and `{now}` is checked out, so nothing was reverted. Switch back first."
+            )));
+        }
+    }
+    Ok(())
+}
+
+impl Planned {
+    fn fingerprint(&self) -> String {
+        Hash::of(format!("{}{:?}", self.plan.fingerprint(), self.scope.rewind_before).as_bytes()).to_string()
+    }
+
+    /// `None` for what needs no mention: a path that is as it should be, or a folder that goes with its files.
+    fn row(&self, entry: &RevertEntry) -> Option<UndoFile> {
+        let is_folder = [&entry.current, &entry.resulting]
+            .iter()
+            .all(|state| matches!(state, PathState::Folder { .. } | PathState::Absent));
+        let next = self.plan.entries.partition_point(|other| other.path <= entry.path);
+        let has_contents = self.plan.entries.get(next).is_some_and(|other| other.path.starts_with(&entry.path));
+        let (outcome, reason) = match &entry.outcome {
+            Outcome::AlreadyReverted => return None,
+            Outcome::Restore if is_folder && has_contents => return None,
+            Outcome::Restore => (UndoOutcome::Restore, None),
+            Outcome::Merge => (UndoOutcome::Merge, None),
+            Outcome::Conflict { reason } => (UndoOutcome::Conflict, Some(reason.clone())),
+            Outcome::NotCaptured { reason } => (UndoOutcome::NotCaptured, Some(reason.clone())),
+            Outcome::Failed { reason } => (UndoOutcome::Failed, Some(reason.clone())),
+        };
+        let change = entry.is_change().then_some(match (&entry.current, &entry.resulting) {
+            (PathState::Absent, _) => ChangeKind::Create,
+            (_, PathState::Absent) => ChangeKind::Delete,
+            _ => ChangeKind::Modify,
+        });
+        let (path, absolute_path) =
+            (self.store.workspace.display(&entry.path), entry.path.to_string_lossy().into_owned());
+        Some(UndoFile {
+            path,
+            absolute_path,
+            outcome,
+            change,
+            reason,
+            uncertain: self.scope.uncertain.contains(&entry.path),
+        })
+    }
+
+    fn apply(mut self, conversation: &Conversation, skip: &[String]) -> Result<UndoReport> {
+        let is_left = |row: &UndoFile| row.change.is_none();
+        let mut left: Vec<_> = self.plan.entries.iter().filter_map(|entry| self.row(entry)).filter(is_left).collect();
+        skip.iter().for_each(|path| self.plan.hold_back(Path::new(path), "it was left out"));
+        let intended = self.plan.checkpoint(&self.store.blobs)?;
+        let rewound = self.scope.rewind_before.is_some();
+        let mut report = UndoReport { title: self.scope.title.clone(), changes: Vec::new(), left: Vec::new(), rewound };
+        if intended.is_empty() && !rewound {
+            return Ok(UndoReport { left, ..report });
+        }
+        let first = conversation.state().reserve_id();
+        conversation.state().record_as(first, Record::Intent { call: None, changes: intended })?;
+        let (done, failures) = self.plan.apply();
+        for (path, error) in failures {
+            let row = self.plan.entries.iter().find(|entry| entry.path == path).and_then(|entry| self.row(entry));
+            left.extend(row.map(|row| UndoFile {
+                outcome: UndoOutcome::Failed,
+                change: None,
+                reason: Some(error.to_string()),
+                ..row
+            }));
+        }
+        self.store.tracking.claim(&done);
+        (report.changes, report.left) = (self.store.summaries(&done), left);
+        let mut state = conversation.state();
+        state.record(Record::Changed(Changed { by_user: true, ..self.store.changed(None, done) }))?;
+        if let Some(before) = self.scope.rewind_before {
+            state.record(Record::Rewind { before })?;
+            state.close_task(harness_protocol::Outcome::Cancelled)?;
+        }
+        state.record(Record::Undo { first, report: report.clone() })?;
+        Ok(report)
+    }
+}

@@ -1,0 +1,125 @@
+//! Works out which steps an undo covers, and where a rewind cuts the log.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use harness_protocol::UndoTarget;
+use harness_workspace::checkpoint::Change;
+
+use crate::conversation::State;
+use crate::conversation::changes::{net, steps, task_steps};
+use crate::conversation::record::{Changed, Record};
+use crate::conversation::summary::title_of;
+use crate::error::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Scope {
+    pub title: String,
+    /// Oldest first.
+    pub steps: Vec<Vec<Change>>,
+    pub hunk: Option<usize>,
+    pub uncertain: HashSet<PathBuf>,
+    /// The branches that the newest step ran on.
+    pub branches: Vec<(PathBuf, String)>,
+    /// The first entry that a rewind of the conversation sets aside.
+    pub rewind_before: Option<u64>,
+}
+
+impl State {
+    pub(super) fn scope_of(&self, target: &UndoTarget) -> Result<Scope> {
+        match target {
+            UndoTarget::LastTask { absolute_path } => {
+                let tasks = self.live.chunk_by(|_, next| !matches!(next.record, Record::Task(_))).rev();
+                let mut with_changes = tasks.filter(|task| task_steps(task).any(|step| !step.changes.is_empty()));
+                let task = with_changes
+                    .next()
+                    .ok_or_else(|| Error::new("No task of this conversation has changed a file."))?;
+                let request =
+                    if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
+                Ok(self.scope(format!("Revert “{request}”"), task_steps(task).collect(), absolute_path.as_deref()))
+            }
+            UndoTarget::Item { item, absolute_path, hunk } => match self.entry_of(item).map(|entry| &entry.record) {
+                Some(Record::Undo { first, report }) => {
+                    let title = format!("Undo: {}", report.title.trim_start_matches("Undo: "));
+                    let scope = self.scope(title, self.steps_of_item(item), absolute_path.as_deref());
+                    Ok(Scope { rewind_before: (report.rewound && absolute_path.is_none()).then_some(*first), ..scope })
+                }
+                Some(record) => {
+                    let title = if matches!(record, Record::End { .. }) { "Revert a task" } else { "Revert a step" };
+                    let mut scope = self.scope(title.to_owned(), self.steps_of_item(item), absolute_path.as_deref());
+                    if hunk.is_some() {
+                        let whole = net(self.steps_of_item(item).into_iter())
+                            .into_iter()
+                            .filter(|change| is_chosen(absolute_path.as_deref(), change));
+                        (scope.steps, scope.hunk) = (vec![whole.collect()], *hunk);
+                        scope.title = scope.title.replacen("Revert", "Revert a hunk of", 1);
+                    }
+                    Ok(scope)
+                }
+                None => Err(no_such_item(item)),
+            },
+            UndoTarget::Rewind { item, files, conversation } => {
+                let (cut, place) = self.cut_at(item)?;
+                let what = match (files, conversation) {
+                    (true, true) => "Rewind",
+                    (true, false) => "Rewind the files",
+                    (false, _) => "Rewind the conversation",
+                };
+                let scope = self.scope(
+                    format!("{what} to {place}"),
+                    steps(&self.all[cut..]).filter(|_| *files).collect(),
+                    None,
+                );
+                Ok(Scope { rewind_before: self.all.get(cut).filter(|_| *conversation).map(|entry| entry.id), ..scope })
+            }
+        }
+    }
+
+    /// How many of all the entries come before this item, and the place in words.
+    pub fn cut_at(&self, item: &str) -> Result<(usize, String)> {
+        let entry = self.entry_of(item).ok_or_else(|| no_such_item(item))?;
+        let position_of = |id: u64| self.all.iter().rposition(|entry| entry.id == id).ok_or_else(|| no_such_item(item));
+        let position = position_of(entry.id)?;
+        let call_index = item.split_once('.').and_then(|(_, part)| part.parse::<usize>().ok());
+        match (&entry.record, call_index) {
+            (Record::Task(task), _) => Ok((position, format!("before “{}”", title_of(&task.text)))),
+            (Record::Undo { first, report }, _) => Ok((position_of(*first)?, format!("before “{}”", report.title))),
+            (Record::Reply { .. }, Some(index @ 1..)) => {
+                let mut results = self
+                    .live
+                    .iter()
+                    .skip_while(|live| live.id != entry.id)
+                    .filter(|live| matches!(live.record, Record::Result(_)));
+                Ok((
+                    position_of(results.nth(index - 1).ok_or_else(|| no_such_item(item))?.id)? + 1,
+                    format!("before step {item}"),
+                ))
+            }
+            (Record::Reply { .. }, _) => Ok((position, format!("before step {item}"))),
+            _ => Ok((position + 1, "the end of a task".to_owned())),
+        }
+    }
+
+    fn scope(&self, title: String, steps: Vec<&Changed>, only: Option<&str>) -> Scope {
+        let chosen =
+            |step: &Changed| step.changes.iter().filter(|change| is_chosen(only, change)).cloned().collect::<Vec<_>>();
+        let uncertain =
+            steps.iter().filter(|step| step.uncertain).flat_map(|step| &step.changes).map(|change| change.path.clone());
+        let title = only.map_or(title, |path| format!("Revert {}", self.store.workspace.display(Path::new(path))));
+        Scope {
+            title,
+            uncertain: uncertain.collect(),
+            branches: steps.last().map(|step| step.branches.clone()).unwrap_or_default(),
+            steps: steps.into_iter().map(chosen).filter(|changes| !changes.is_empty()).collect(),
+            ..Scope::default()
+        }
+    }
+}
+
+fn is_chosen(only: Option<&str>, change: &Change) -> bool {
+    only.is_none_or(|path| change.path.starts_with(path) || change.path.to_string_lossy() == path)
+}
+
+fn no_such_item(item: &str) -> Error {
+    Error::new(format!("This conversation has no step `{item}`."))
+}

@@ -1,0 +1,66 @@
+//! `sessions`, `export` and `import`: the saved conversations.
+
+use std::io::Write;
+
+use harness_protocol::{ConversationSummary, ExportFormat, Notice};
+
+use super::Exit;
+use super::session::{Session, load_config};
+use super::style::{Colour, Style, visible};
+use crate::cli::{ExportOptions, ImportOptions, SessionsOptions, Which};
+
+pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
+    let Session { agent, .. } = Session::open(load_config(&options.setup)?, Which::default()).await?;
+    if let Some(id) = options.delete {
+        agent.delete(&id).await?;
+    } else if let Some([id, title]) = options.rename.as_deref() {
+        agent.rename(id, title).await?;
+    } else if options.location {
+        writeln!(std::io::stdout(), "{}", agent.storage_folder()?.display())?;
+    } else {
+        let rows = agent.conversations(options.search.clone()).await?;
+        let line = |row| if options.json { format!("{}\n", serde_json::json!(row)) } else { describe(row) };
+        std::io::stdout().write_all(rows.iter().map(line).collect::<String>().as_bytes())?;
+        if rows.is_empty() {
+            let why = if options.search.is_some() {
+                "No saved conversation holds that text."
+            } else {
+                "This workspace has no saved conversation yet."
+            };
+            Style::for_stderr().print_notice(&Notice::info(why));
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn describe(row: &ConversationSummary) -> String {
+    let (style, time) =
+        (Style::for_stdout(), jiff::Timestamp::from_millisecond(row.updated_ms as i64).unwrap_or_default());
+    let time = time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string();
+    let facts = style.paint(Colour::Dim, &format!("({}, runs: {}, tokens: {})", row.model, row.runs, row.tokens));
+    let excerpt = row.excerpt.as_ref().map(|excerpt| format!("    …{}…\n", visible(excerpt))).unwrap_or_default();
+    format!("{}  {time}  {} {facts}\n{excerpt}", row.id, visible(&row.title))
+}
+
+pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
+    let Session { agent, conversation, .. } =
+        Session::open(load_config(&options.setup)?, Which::or_latest(options.resume)).await?;
+    let is_markdown =
+        options.markdown || options.file.as_ref().is_some_and(|file| file.extension().is_some_and(|it| it == "md"));
+    let format = if is_markdown { ExportFormat::Markdown } else { ExportFormat::Json };
+    match options.file {
+        Some(file) => agent.export_to(&conversation, format, std::path::absolute(file)?).await?,
+        None => std::io::stdout().write_all(&agent.export(&conversation, format).await?)?,
+    }
+    Ok(Exit::Done)
+}
+
+pub async fn import(options: ImportOptions) -> anyhow::Result<Exit> {
+    let Session { agent, .. } = Session::open(load_config(&options.setup)?, Which::default()).await?;
+    anyhow::ensure!(
+        agent.config().settings().chat_save_enabled,
+        "`chat.saveEnabled` is off, so an import would not be kept."
+    );
+    writeln!(std::io::stdout(), "{}", agent.import(options.file).await?)?;
+    Ok(Exit::Done)
+}

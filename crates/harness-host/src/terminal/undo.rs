@@ -1,0 +1,131 @@
+//! `revert` and `rewind`: show what would change, ask, and do it.
+
+use std::io::Write;
+
+use harness_protocol::{ChangeKind, Item, ItemBody, Notice, UndoFile, UndoOutcome, UndoTarget};
+
+use super::session::{Session, load_config};
+use super::style::{Colour, Style, visible};
+use super::{Exit, approval};
+use crate::cli::{RevertOptions, RewindOptions, Which};
+
+pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
+    let config = load_config(&options.setup)?;
+    let file = options
+        .file
+        .as_deref()
+        .map(|file| config.check()?.resolve_entry(file).map_err(anyhow::Error::from))
+        .transpose()?;
+    let absolute_path = file.map(|file| file.absolute().to_string_lossy().into_owned());
+    let mut session = Session::open(config, Which::default()).await?;
+    let conversations = session.agent.conversations(None).await?.into_iter();
+    let latest = if options.undo {
+        conversations.max_by_key(|row| row.updated_ms)
+    } else {
+        conversations.filter(|row| row.changed_files_ms.is_some()).max_by_key(|row| row.changed_files_ms)
+    };
+    let Some(id) = options.resume.or(latest.map(|row| row.id)) else {
+        Style::for_stderr()
+            .print_notice(&Notice::info("No saved task has changed a file here, so there is nothing to revert."));
+        return Ok(Exit::Done);
+    };
+    let snapshot = session.agent.open(Some(id)).await?;
+    session.conversation = snapshot.conversation;
+    let find = |wanted: fn(&Item) -> bool| snapshot.items.iter().rfind(|item| wanted(item)).map(|item| item.id.clone());
+    let target = if options.undo {
+        let item = find(|item| matches!(item.body, ItemBody::Undo(_)))
+            .ok_or_else(|| anyhow::anyhow!("This conversation has no revert or rewind to undo."))?;
+        UndoTarget::Item { item, absolute_path, hunk: None }
+    } else if let Some(hunk) = options.hunk {
+        let item =
+            find(|item| matches!(&item.body, ItemBody::TaskEnd(end) if !end.changes.is_empty())).unwrap_or_default();
+        UndoTarget::Item { item, absolute_path, hunk: Some(hunk.get() - 1) }
+    } else {
+        UndoTarget::LastTask { absolute_path }
+    };
+    carry_out(&session, &target, options.yes).await
+}
+
+pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
+    let session = Session::open(load_config(&options.setup)?, Which::or_latest(options.resume)).await?;
+    let Some(item) = options.step else {
+        let steps: String =
+            session.agent.open(Some(session.conversation.clone())).await?.items.iter().filter_map(step_line).collect();
+        std::io::stdout().write_all(steps.as_bytes())?;
+        Style::for_stderr()
+            .print_notice(&Notice::info("`harness-host rewind STEP` goes back to just before that step."));
+        return Ok(Exit::Done);
+    };
+    if options.fork {
+        writeln!(std::io::stdout(), "{}", session.agent.fork(&session.conversation, Some(&item)).await?)?;
+        return Ok(Exit::Done);
+    }
+    carry_out(
+        &session,
+        &UndoTarget::Rewind { item, files: !options.conversation_only, conversation: !options.files_only },
+        options.yes,
+    )
+    .await
+}
+
+fn step_line(item: &Item) -> Option<String> {
+    let text = match &item.body {
+        ItemBody::User { text, .. } => format!("> {}", text.lines().next().unwrap_or_default()),
+        ItemBody::Tool(card) => {
+            let changed =
+                if card.changes.is_empty() { String::new() } else { format!(" ({} changed)", card.changes.len()) };
+            format!("    {} {}{changed}", card.title, card.subject.lines().next().unwrap_or_default())
+        }
+        ItemBody::Undo(report) => report.title.clone(),
+        _ => return None,
+    };
+    Some(format!("{:>7}  {}\n", item.id, visible(&text)))
+}
+
+async fn carry_out(
+    Session { agent, conversation, .. }: &Session,
+    target: &UndoTarget,
+    confirmed: bool,
+) -> anyhow::Result<Exit> {
+    let (preview, style) = (agent.preview_undo(conversation, target).await?, Style::for_stdout());
+    let rows: String = preview.files.iter().map(|file| file_line(file, style)).collect();
+    write!(std::io::stdout(), "{}\n{rows}", style.paint(Colour::Bold, &preview.title))?;
+    let changes_files = preview.files.iter().any(|file| file.change.is_some());
+    if (changes_files || preview.rewinds) && !confirmed && !approval::confirm("Go ahead?") {
+        Style::for_stderr().print_notice(&Notice::info("Nothing was changed."));
+        return Ok(Exit::Done);
+    }
+    let report = agent.undo(conversation, target, &preview.fingerprint, Vec::new()).await?;
+    let late_failures =
+        report.left.iter().filter(|file| file.outcome == UndoOutcome::Failed && !preview.files.contains(file));
+    std::io::stdout().write_all(late_failures.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
+    let ending = match (changes_files || report.rewound, report.left.len()) {
+        (false, 0) => "There was nothing left to revert. `harness-host rewind` goes further back.".to_owned(),
+        (false, _) => "Nothing was changed.".to_owned(),
+        (true, 0) => "Done. `harness-host revert --undo` takes this back.".to_owned(),
+        (true, left) => format!("Done, with {left} left as they were. `harness-host revert --undo` takes this back."),
+    };
+    Style::for_stderr().print_notice(&Notice::info(ending));
+    let has = |outcome| report.left.iter().any(|file| file.outcome == outcome);
+    Ok(if has(UndoOutcome::Failed) {
+        Exit::Failed
+    } else if has(UndoOutcome::Conflict) {
+        Exit::StoppedShort
+    } else {
+        Exit::Done
+    })
+}
+
+fn file_line(file: &UndoFile, style: Style) -> String {
+    let (colour, verb) = match (file.outcome, file.change) {
+        (UndoOutcome::Restore, Some(ChangeKind::Delete)) => (Colour::Green, "delete"),
+        (UndoOutcome::Restore, _) => (Colour::Green, "restore"),
+        (UndoOutcome::Merge, _) => (Colour::Green, "merge"),
+        (UndoOutcome::Conflict, _) => (Colour::Yellow, "conflict"),
+        (UndoOutcome::NotCaptured, _) => (Colour::Yellow, "not captured"),
+        (UndoOutcome::Failed, _) => (Colour::Red, "error"),
+    };
+    let reason = file.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    let doubt = if file.uncertain { " (uncertain: it changed during a long or background command)" } else { "" };
+    format!("  {} {}{doubt}\n", style.paint(colour, &format!("{verb:<12}")), visible(&format!("{}{reason}", file.path)))
+}
