@@ -20,7 +20,7 @@ async fn ask(task: &Task, path: Option<&WorkspacePath>, settle: Option<&Workspac
     let file = path.filter(|path| !path.absolute().is_dir());
     let mut found =
         task.front_end().ask_editor(GetDiagnostics { path: file.map(key_of), settle: settle.map(key_of) }).await?;
-    let withheld = task.permissions.withheld_except(path);
+    let withheld = task.permissions.withheld_through_links(path);
     let scope = path.map_or_else(|| task.workspace.roots().to_vec(), |path| vec![path.absolute().to_owned()]);
     found.retain(|diagnostic| {
         let file = Path::new(&diagnostic.path);

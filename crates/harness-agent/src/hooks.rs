@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::conversation::record::CallRef;
 use crate::error::Result;
 use crate::jsonc;
+use crate::permissions::policy::scripts_named;
 use crate::task::Task;
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 60.0;
@@ -37,13 +38,13 @@ pub(crate) enum Event {
     Stop,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(crate) struct Hook {
     event: Event,
     matcher: Matcher,
-    pub command: String,
+    command: String,
     timeout: Duration,
-    root: PathBuf,
+    pub root: PathBuf,
     /// Its file or script changed during the task, so it may not run.
     is_withdrawn: bool,
 }
@@ -51,12 +52,6 @@ pub(crate) struct Hook {
 #[derive(Clone, Default, Deserialize)]
 #[serde(try_from = "String")]
 struct Matcher(Option<Regex>);
-
-impl PartialEq for Matcher {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.as_ref().map(Regex::as_str) == other.0.as_ref().map(Regex::as_str)
-    }
-}
 
 impl TryFrom<String> for Matcher {
     type Error = regex::Error;
@@ -119,6 +114,10 @@ impl Hook {
         format!("Run on {:?}: {}", self.event, self.command)
     }
 
+    pub fn scripts(&self) -> Vec<PathBuf> {
+        scripts_named(&self.command, &self.root)
+    }
+
     /// Such a hook denies when it fails, since it may be all that stands in the way.
     pub fn is_guard(&self) -> bool {
         matches!(self.event, Event::PreToolUse | Event::UserPromptSubmit)
@@ -159,13 +158,14 @@ impl Hook {
     }
 }
 
-/// Hooks written for other agents also refuse by printing JSON.
+/// Hooks written for other agents also refuse by printing JSON. One that wants to ask must not pass for a yes.
 fn read_answer(stdout: &str) -> Heard {
     let Ok(answer @ Value::Object(_)) = serde_json::from_str(stdout) else {
         return Heard { objection: None, output: stdout.to_owned() };
     };
     let specific = &answer["hookSpecificOutput"];
-    let refuses = answer["decision"] == "block" || specific["permissionDecision"] == "deny";
+    let refuses =
+        answer["decision"] == "block" || matches!(specific["permissionDecision"].as_str(), Some("deny" | "ask"));
     let reason = answer["reason"].as_str().or(specific["permissionDecisionReason"].as_str()).unwrap_or_default();
     Heard {
         objection: refuses.then(|| reason.to_owned()),
@@ -180,20 +180,31 @@ pub(crate) async fn fire(
     call: Option<(&CallRef, &str)>,
     details: impl FnOnce() -> Value,
 ) -> Result<Heard> {
+    let applies = |hook: &&Hook| hook.applies(event, call.map(|(_, tool)| tool));
+    if task.permissions.policy().hooks.iter().any(|hook| applies(&hook)) {
+        // The step that has just ended may have changed a hook's script.
+        task.refresh_permissions()?;
+    }
     let policy = task.permissions.policy();
-    let hooks: Vec<_> = policy.hooks.iter().filter(|hook| hook.applies(event, call.map(|(_, tool)| tool))).collect();
+    let hooks: Vec<_> = policy.hooks.iter().filter(applies).collect();
     if hooks.is_empty() {
         return Ok(Heard::default());
     }
     let mut input = details();
     (input["hook_event_name"], input["session_id"]) = (json!(event), json!(task.conversation.id));
     input["cwd"] = json!(task.workspace.roots()[0].to_string_lossy());
+    // Other agents' hooks look for the file under this name.
+    if let Some(path) = input["tool_input"]["path"].as_str().and_then(|path| task.workspace.resolve(path).ok()) {
+        input["tool_input"]["file_path"] = json!(path.absolute().to_string_lossy());
+    }
     let run_all = async {
         let (input, mut all) = (input.to_string(), Heard::default());
         for hook in hooks {
             task.conversation.set_activity(Phase::Tool, &format!("Hook {}", hook.command));
             match hook.run(task, &input).await? {
-                Ok(Heard { objection: None, output }) => all.output += &output,
+                Ok(Heard { objection: None, output }) => {
+                    all.output.extend(output.lines().map(|line| format!("{line}\n")))
+                }
                 Ok(Heard { objection: Some(reason), .. }) => {
                     all.objection = Some(format!("The hook `{}` objects: {reason}", hook.command))
                 }

@@ -51,8 +51,11 @@ fn files(task: &Task, editor: &EditorState) -> String {
         if shown.is_empty() { String::new() } else { format!("{label}: {}\n", shown.join(", ")) }
     };
     let mut text = list("Active file", editor.active_file.as_slice());
-    let readable =
-        editor.active_file.iter().filter(inside).any(|path| !task.permissions.withheld_except(None)(Path::new(path)));
+    let readable = editor
+        .active_file
+        .iter()
+        .filter(inside)
+        .any(|path| !task.permissions.withheld_through_links(None)(Path::new(path)));
     if let Some(Selection { start_line, end_line, text: selected }) = editor.selection.as_ref().filter(|_| readable) {
         text +=
             &format!("Selection, lines {start_line}-{end_line}:\n{}\n", shorten(selected, task.result_budget() / 4));

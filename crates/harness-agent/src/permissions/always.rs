@@ -7,8 +7,7 @@ use harness_workspace::WorkspacePath;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
-use super::ladder::Action;
-use super::rules::WrittenRule;
+use super::rules::{WrittenRule, literal};
 use crate::error::{Error, Result};
 use crate::jsonc;
 use crate::tools::{Command, Effect};
@@ -24,22 +23,22 @@ pub(crate) struct Choice {
 
 impl Choice {
     pub fn shown(&self) -> AllowOption {
-        AllowOption { label: self.label.clone(), rule: self.is_written.then(|| self.rule.to_json()) }
+        let lasting = if self.is_written { "" } else { " in this conversation" };
+        AllowOption { label: format!("{}{lasting}", self.label), rule: self.is_written.then(|| self.rule.to_json()) }
     }
 }
 
 /// The choices that might fit. The caller keeps those that would really decide the call.
-pub(super) fn candidates(tool: &str, effect: &Effect, action: Action) -> Vec<Choice> {
+pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -> Vec<Choice> {
     let written = |label: String, rule| Choice { label, rule, is_written: true };
-    let for_now =
-        |label: &str, rule| Choice { label: format!("{label} in this conversation"), rule, is_written: false };
+    let for_now = |label: &str, rule| Choice { label: label.to_owned(), rule, is_written: false };
     let for_file = |group, verb, path: &WorkspacePath| {
-        let pattern = globset::escape(&path.relative().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-        let pattern = if path.is_outside() { pattern } else { format!("./{pattern}") };
+        // A relative path would name a file in every root.
+        let is_absolute = path.is_outside() || has_several_roots;
+        let pattern = if is_absolute { literal(path.absolute()) } else { format!("./{}", literal(path.relative())) };
         written(format!("{verb} {path}"), WrittenRule { path: Some(pattern), ..WrittenRule::allow(group) })
     };
     match effect {
-        _ if action == Action::AskAlways => Vec::new(),
         Effect::None | Effect::SaveFirst(_) => Vec::new(),
         Effect::Read(path) => vec![for_file("read", "reading", path)],
         Effect::Write(change) => vec![

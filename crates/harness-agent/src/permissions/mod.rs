@@ -4,6 +4,8 @@ mod always;
 mod guarded;
 mod ladder;
 pub(crate) mod policy;
+#[cfg(test)]
+mod precedence;
 pub(crate) mod rules;
 pub(crate) mod sandbox;
 mod user_actions;
@@ -80,32 +82,17 @@ impl Permissions {
     pub fn refresh(&self) -> Result<()> {
         let old = self.policy();
         let accepted = self.store.choices.read()?.accepted.into_values().chain(self.trusted.iter().cloned()).collect();
-        let scripts = &old.guarded.files[self.guarded.files.len()..];
         let sources = Sources::read(
             &self.workspace,
             self.config.settings.permissions_enabled,
             &self.store.user_rules,
-            scripts,
+            &old.scripts_now(),
             accepted,
         )?;
         let mut current = lock(&self.current);
         if current.0 != sources {
             let mut policy = Policy::build(&sources, &self.workspace, self.guarded.clone(), false)?;
-            let is_lost = |rule: &&Rule| {
-                rule.effect() != RuleEffect::Allow && !policy.rules.iter().any(|new| new.written == rule.written)
-            };
-            let lost: Vec<_> = old.rules.iter().filter(is_lost).cloned().collect();
-            policy.rules.extend(lost);
-            // A guard whose script has changed may not run, and may not simply vanish either.
-            let lost: Vec<_> = old
-                .hooks
-                .iter()
-                .filter(|hook| hook.is_guard() && !policy.hooks.contains(hook))
-                .map(|hook| hook.withdrawn())
-                .collect();
-            if policy.unaccepted().next().is_some() || policy.hooks.is_empty() {
-                policy.hooks.extend(lost);
-            }
+            policy.keep_restrictions_of(&old);
             *current = (sources, Arc::new(policy));
         }
         Ok(())
@@ -141,21 +128,25 @@ impl Permissions {
     /// The rules that would let this very call run.
     pub fn choices(&self, tool: &str, groups: &[&str], effect: &Effect, action: Action) -> Vec<Choice> {
         let (standing, settings, policy) = (lock(&self.standing), &self.config.settings, &*self.policy());
-        let mut choices = always::candidates(tool, effect, action);
-        choices.retain(|choice| {
-            let is_for_the_file = choice.rule.path.is_some();
-            let remembered: Vec<_> =
-                standing.remembered.iter().cloned().chain(Rule::for_conversation(choice.rule.clone())).collect();
+        let mut choices = always::candidates(tool, effect, self.workspace.roots().len() > 1);
+        choices.retain_mut(|choice| {
+            choice.is_written &= settings.permissions_enabled;
+            // Only a written rule for the exact file lifts that file's guard.
+            let lifts_guard = action == Action::AskForFile && choice.is_written && choice.rule.path.is_some();
+            let remembered: Vec<_> = standing.remembered.iter().cloned().chain(self.to_remember(choice)).collect();
             let ladder = Ladder { mode: standing.mode, settings, policy, remembered: &remembered, tool, groups };
-            (settings.permissions_enabled || !choice.is_written)
-                && (is_for_the_file || ladder.decide(effect).action == Action::Run)
+            lifts_guard || ladder.decide(effect).action == Action::Run
         });
         choices
     }
 
+    fn to_remember(&self, choice: &Choice) -> Option<Rule> {
+        Rule::for_conversation(choice.rule.clone(), self.workspace.roots())
+    }
+
     pub fn keep(&self, choice: &Choice, in_project: bool) -> Result<()> {
         if !choice.is_written {
-            lock(&self.standing).remembered.extend(Rule::for_conversation(choice.rule.clone()));
+            lock(&self.standing).remembered.extend(self.to_remember(choice));
         } else if in_project {
             self.add_to_project(choice)?;
         } else {
@@ -199,6 +190,12 @@ impl Permissions {
             };
             (is_secret() || is_restricted()) && named.as_deref() != Some(path)
         })
+    }
+
+    /// For the editor's paths, which may be links to a withheld file.
+    pub fn withheld_through_links(&self, named: Option<&WorkspacePath>) -> Withhold {
+        let withheld = self.withheld_except(named);
+        Arc::new(move |path| withheld(path) || dunce::canonicalize(path).is_ok_and(|real| withheld(&real)))
     }
 
     /// The policy in force, for the model.

@@ -19,6 +19,8 @@ const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 pub(crate) struct Policy {
     pub(super) rules: Vec<Rule>,
     pub hooks: Vec<Hook>,
+    /// Every hook in the files, accepted or not.
+    declared_hooks: Vec<Hook>,
     pub guarded: Guarded,
     pub default_mode: Option<Mode>,
     /// Every file that would grant something, and whether it is accepted.
@@ -37,7 +39,7 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    /// `scripts` are the files that the last policy's hooks named.
+    /// `scripts` are the files that the last policy's hooks name.
     pub fn read(
         workspace: &Workspace,
         rules_enabled: bool,
@@ -61,8 +63,8 @@ impl Sources {
 impl Policy {
     /// With `trusted`, whatever the project grants just now is accepted.
     pub(super) fn build(sources: &Sources, workspace: &Workspace, guarded: Guarded, trusted: bool) -> Result<Self> {
-        let (rules, hooks, default_mode, grants, warnings) = Default::default();
-        let mut policy = Self { rules, hooks, guarded, default_mode, grants, warnings };
+        let (rules, hooks, declared_hooks, default_mode, grants, warnings) = Default::default();
+        let mut policy = Self { rules, hooks, declared_hooks, guarded, default_mode, grants, warnings };
         let is_accepted = |grant: &ProjectGrant| trusted || sources.accepted.contains(&grant.hash);
         if let (path, Some(text)) = &sources.user_rules {
             let file = RulesFile::parse(path, text, "your rules for this workspace", workspace.roots())?;
@@ -75,9 +77,10 @@ impl Policy {
             if let Some(text) = hooks {
                 let path = root.join(PROJECT_HOOKS);
                 let hooks = hooks::parse(&path, text, root)?;
-                let scripts: Vec<_> = hooks.iter().flat_map(|hook| scripts_named(&hook.command, root)).collect();
+                let scripts: Vec<_> = hooks.iter().flat_map(Hook::scripts).collect();
                 let grant = grant(workspace, &path, text, &scripts, hooks.iter().map(Hook::describe).collect());
                 policy.guarded.files.extend(scripts);
+                policy.declared_hooks.extend(hooks.iter().cloned());
                 if policy.note(grant, is_accepted) {
                     policy.hooks.extend(hooks);
                 }
@@ -115,6 +118,23 @@ impl Policy {
         let accepted = grant.grants.is_empty() || is_accepted(&grant);
         self.grants.push((grant, accepted));
         accepted
+    }
+
+    /// Looked for anew, because a script that did not exist when its hook was accepted is a change too.
+    pub(super) fn scripts_now(&self) -> Vec<PathBuf> {
+        self.declared_hooks.iter().flat_map(Hook::scripts).collect()
+    }
+
+    /// Carries over the `deny` and `ask` rules that are gone, and the guards that no accepted hooks file replaces.
+    pub(super) fn keep_restrictions_of(&mut self, old: &Self) {
+        let is_gone = |rule: &&Rule| !self.rules.iter().any(|new| new.is_same_as(rule));
+        let rules: Vec<_> =
+            old.rules.iter().filter(|rule| rule.effect() != RuleEffect::Allow).filter(is_gone).cloned().collect();
+        let is_replaced = |hook: &Hook| self.hooks.iter().any(|new| new.root == hook.root);
+        let guards: Vec<_> =
+            old.hooks.iter().filter(|hook| hook.is_guard() && !is_replaced(hook)).map(Hook::withdrawn).collect();
+        self.rules.extend(rules);
+        self.hooks.extend(guards);
     }
 
     pub fn unaccepted(&self) -> impl Iterator<Item = &ProjectGrant> {

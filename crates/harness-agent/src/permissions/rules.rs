@@ -122,6 +122,11 @@ impl TryFrom<WrittenRule> for Rule {
                 "`path` is for the file tools; a `read` or `edit` rule also covers the files that a command names",
             ),
             (written.prefix.as_ref().is_some_and(Vec::is_empty), "`prefix` is empty"),
+            (written.command.as_ref().is_some_and(|command| command.trim().is_empty()), "`command` is empty"),
+            (
+                written.path.as_ref().is_some_and(|path| path.trim_matches(['.', '/', ' ']).is_empty()),
+                "`path` is empty; leave it out to cover every file",
+            ),
             (
                 written.prefix.iter().flatten().take(1).any(|word| word.contains(' ') && !word.contains(['/', '\\'])),
                 "`prefix` takes each word by itself, as in [\"cargo\", \"test\"]",
@@ -155,6 +160,11 @@ fn compile(pattern: &str, effect: RuleEffect) -> Result<GlobSet, globset::Error>
     set.build()
 }
 
+/// The pattern that matches just this path.
+pub(super) fn literal(path: &Path) -> String {
+    globset::escape(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
 /// How a call touches a path.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -163,12 +173,20 @@ pub(crate) enum Access {
 }
 
 impl Rule {
-    pub fn for_conversation(written: WrittenRule) -> Option<Self> {
-        Some(Self { name: "your choice for this conversation".to_owned(), ..written.try_into().ok()? })
+    pub fn for_conversation(written: WrittenRule, bases: &[PathBuf]) -> Option<Self> {
+        Some(Self {
+            name: "your choice for this conversation".to_owned(),
+            bases: bases.to_vec(),
+            ..written.try_into().ok()?
+        })
     }
 
     pub fn effect(&self) -> RuleEffect {
         self.written.effect
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.written == other.written && self.bases == other.bases
     }
 
     pub fn describe(&self) -> String {
@@ -205,21 +223,27 @@ impl Rule {
     }
 
     pub fn is_for_exactly(&self, path: &Path) -> bool {
-        let escaped = |path: &Path| globset::escape(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-        let mut forms = self.bases.iter().filter_map(|base| path.strip_prefix(base).ok()).chain([path]).map(escaped);
+        let mut forms = self.bases.iter().filter_map(|base| path.strip_prefix(base).ok()).chain([path]).map(literal);
         self.written.path.as_ref().is_some_and(|pattern| forms.any(|form| form == pattern.trim_start_matches("./")))
     }
 
     /// An `allow` must fit the part to the letter. A `deny` or an `ask` also sees through wrappers and added words.
     pub fn covers_part(&self, line: &str, part: &Part) -> bool {
         let WrittenRule { command, prefix, read_only, .. } = &self.written;
-        match (command, prefix, self.effect()) {
-            (Some(command), ..) if command.trim() == line.trim() => true,
-            (Some(command), _, RuleEffect::Allow) => command.trim() == part.text && part.writes.is_empty(),
-            (Some(command), ..) => part.may_run(&command.split_whitespace().map(str::to_owned).collect::<Vec<_>>()),
+        match (command.as_deref().map(str::trim), prefix, self.effect()) {
+            (Some(command), ..) if command == line.trim() => true,
+            // A part's text leaves out its redirections, and a part that has any has no prefix.
+            (Some(command), _, RuleEffect::Allow) => command == part.text && part.has_prefix(&words(command)[..1]),
+            (Some(command), ..) => {
+                (command.starts_with(&part.text) && line.contains(command)) || part.may_run(&words(command))
+            }
             (_, Some(prefix), RuleEffect::Allow) => part.has_prefix(prefix),
             (_, Some(prefix), _) => part.may_run(prefix),
             _ => read_only.is_some() && part.read_only,
         }
     }
+}
+
+fn words(command: &str) -> Vec<String> {
+    command.split_whitespace().map(str::to_owned).collect()
 }

@@ -49,7 +49,12 @@ pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: 
         (Decision::ApproveHunks { hunks }, _) if hunks.is_empty() => Err(rejected(None)),
         (Decision::ApproveHunks { hunks }, Some(change)) => {
             let bytes = diff::apply_hunks(change.before(), change.after().unwrap_or_default(), &hunks);
-            amend(call, &change, bytes)
+            // All of a deletion's hunks are the deletion, and not an empty file.
+            if change.after().is_none() && bytes.is_empty() {
+                Ok(Approved::AsProposed)
+            } else {
+                amend(call, &change, bytes)
+            }
         }
         (Decision::ApproveEdited { text }, Some(change)) => {
             let proposed =
@@ -99,12 +104,26 @@ fn amend(call: &Call<'_>, proposed: &PlannedChange, bytes: Vec<u8>) -> Result<Ap
     if proposed.after() == Some(&bytes) {
         return Ok(Approved::AsProposed);
     }
+    if proposed.before() == Some(&bytes) {
+        return Err(rejected(None));
+    }
     let change = call.task.workspace.plan(proposed.path(), proposed.before().map(<[u8]>::to_vec), Some(bytes));
     Ok(Approved::Write(Arc::new(change.map_err(Error::from)?)))
 }
 
-/// The model is told exactly what was applied in place of its own version.
+/// The model is told exactly what was applied in place of its own version, unless it may not read the file.
 pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: Arc<PlannedChange>) -> Result<Prepared<'a>> {
+    let mut report = format!("The user changed your proposal for {}.", change.path());
+    if call.task.permissions.withheld_except(None)(change.path().absolute()) {
+        report += " Their version was applied.";
+    } else {
+        let applied = shorten(&unified_diff(&change), call.task.result_budget());
+        report += &format!(" This, and nothing else, was applied:\n{applied}");
+    }
+    Prepared::new(Effect::Write(change), async { Ok(report.into()) })
+}
+
+fn unified_diff(change: &PlannedChange) -> String {
     let mut applied = String::new();
     for hunk in diff::between(change.before(), change.after()).hunks {
         applied += &format!("@@ -{} +{} @@\n", hunk.old_start, hunk.new_start);
@@ -114,10 +133,5 @@ pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: Arc<PlannedChange>) 
             LineKind::Removed => format!("-{}\n", line.text),
         }));
     }
-    let applied = shorten(&applied, call.task.result_budget());
-    let report = format!(
-        "The user changed your proposal for {}. This, and nothing else, was applied:\n{applied}",
-        change.path()
-    );
-    Prepared::new(Effect::Write(change), async { Ok(report.into()) })
+    applied
 }

@@ -126,7 +126,9 @@ impl<'a> Passage<'a> {
         self.result.duration_ms = Some(ms_since(started));
         let mut output = output?;
         if !call.task.cancel.is_cancelled() {
-            let objection = self.hook(Event::PostToolUse, Some(&output.text)).await?;
+            // The call has happened, so trouble with a hook must not pass for its failure.
+            let heard = self.hook(Event::PostToolUse, Some(&output.text)).await;
+            let objection = heard.unwrap_or_else(|error| Some(format!("The hooks after it did not run. {error}")));
             output.text.extend(objection.map(|objection| format!("\n{objection}")));
         }
         Ok(output)

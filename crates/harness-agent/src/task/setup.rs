@@ -105,7 +105,7 @@ impl Task {
         Ok(built.as_ref())
     }
 
-    pub(super) fn refresh_permissions(&self) -> Result<()> {
+    pub fn refresh_permissions(&self) -> Result<()> {
         self.permissions.refresh()?;
         self.permissions.policy().notices().into_iter().try_for_each(|notice| self.notify_once(notice))
     }

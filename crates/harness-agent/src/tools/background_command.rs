@@ -1,10 +1,12 @@
-use harness_protocol::ToolCategory;
 use std::time::Duration;
+
+use harness_protocol::ToolCategory;
 
 use super::{Call, Effect, Prepared, Tool};
 use crate::background::Job;
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+const MAX_WAIT_MS: u64 = 10 * 60 * 1000;
 
 pub(super) const TOOL: Tool = Tool {
     name: "background_command",
@@ -21,19 +23,25 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-action: Action, id: Option<String>, wait_ms: Option<u64>,
+    action: Action,
+    id: Option<String>,
+    wait_ms: Option<u64>,
 }
 
 #[derive(serde::Deserialize, schemars::JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]
-enum Action { List, Read, Stop,
+enum Action {
+    List,
+    Read,
+    Stop,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { action, id, wait_ms } = call.arguments()?;
     let background = &call.task.conversation.background;
     if action == Action::List {
-        let lines: Vec<_> = background.all().iter().map(|job| format!("{}: `{}` {}", job.id, job.command, job.state())).collect();
+        let lines: Vec<_> =
+            background.all().iter().map(|job| format!("{}: `{}` {}", job.id, job.command, job.state())).collect();
         let list = if lines.is_empty() { "There are no background commands.".to_owned() } else { lines.join("\n") };
         return Prepared::new(Effect::None, async { Ok(list.into()) });
     }
@@ -51,13 +59,17 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     })
 }
 
-const MAX_WAIT_MS: u64 = 10 * 60 * 1000;
-
 fn take_unread(job: &Job, budget: usize) -> String {
     let (mut unread, mut skipped) = Default::default();
-    job.progress.send_modify(|progress| (unread, skipped) = (std::mem::take(&mut progress.unread), std::mem::take(&mut progress.skipped)));
+    job.progress.send_modify(|progress| {
+        (unread, skipped) = (std::mem::take(&mut progress.unread), std::mem::take(&mut progress.skipped))
+    });
     let start = unread.ceil_char_boundary(unread.len().saturating_sub(budget));
-    let gap = if skipped || start > 0 { format!("[… read_file pages the whole output at {}]\n", job.output_name) } else { String::new() };
+    let gap = if skipped || start > 0 {
+        format!("[… read_file pages the whole output at {}]\n", job.output_name)
+    } else {
+        String::new()
+    };
     let output = if unread.is_empty() { "[No new output.]" } else { unread[start..].trim_end() };
     format!("{gap}{output}\n[Command {} {}.]", job.id, job.state())
 }

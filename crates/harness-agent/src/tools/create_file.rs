@@ -1,8 +1,7 @@
 use harness_protocol::ToolCategory;
 
 use super::{Call, Prepared, Tool, editing};
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
     name: "create_file",
@@ -19,7 +18,8 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: String, content: String,
+    path: String,
+    content: String,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {

@@ -18,14 +18,15 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: String,
+    path: String,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path } = call.arguments()?;
     let path = call.task.workspace.resolve_entry(&path)?;
     if let Some(save) = editing::save_first(call, &path).await? {
- return Ok(save); }
+        return Ok(save);
+    }
     let (target, max_bytes) = (path.clone(), call.task.settings().max_file_bytes);
     let change = call.on_disk(move |workspace| workspace.plan_delete(&target, max_bytes)).await?;
     editing::ensure_not_stale(call, &path, change.before().unwrap_or_default(), editing::Extent::Part)?;

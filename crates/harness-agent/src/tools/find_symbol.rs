@@ -1,13 +1,11 @@
-use harness_protocol::ToolCategory;
 use std::path::Path;
 
 use harness_protocol::rpc::FindSymbols;
-use harness_protocol::{Location, SymbolQuery};
+use harness_protocol::{Location, SymbolQuery, ToolCategory};
 use harness_workspace::WorkspacePath;
 
 use super::{Call, Effect, Prepared, Tool, key_of, shorten};
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
     name: "find_symbol",
@@ -24,7 +22,10 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-name: String, path: Option<String>, line: Option<u32>, references: Option<bool>,
+    name: String,
+    path: Option<String>,
+    line: Option<u32>,
+    references: Option<bool>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
@@ -42,14 +43,28 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             }
         };
         let found = call.task.front_end().ask(FindSymbols { query }).await?;
-        let (workspace, withheld) = (&call.task.workspace, call.task.permissions.withheld_except(path.as_ref()));
+        let (workspace, withheld) = (&call.task.workspace, call.task.permissions.withheld_through_links(path.as_ref()));
         let lines = found.iter().filter(|symbol| !withheld(Path::new(&symbol.at.path))).map(|symbol| {
             // What lies outside the workspace is named, but not quoted.
-            let text = if workspace.resolve(&symbol.at.path).is_ok() { shorten(symbol.text.trim(), 200) } else { String::new() };
-            format!("{}:{}:{}: {text}\n", workspace.display(Path::new(&symbol.at.path)), symbol.at.line, symbol.at.column)
+            let text = if workspace.resolve(&symbol.at.path).is_ok() {
+                shorten(symbol.text.trim(), 200)
+            } else {
+                String::new()
+            };
+            format!(
+                "{}:{}:{}: {text}\n",
+                workspace.display(Path::new(&symbol.at.path)),
+                symbol.at.line,
+                symbol.at.column
+            )
         });
         let text = shorten(lines.collect::<String>().trim_end(), call.task.result_budget() / 2);
-        Ok(if text.is_empty() { "Nothing found. The language server may be missing or still starting; try search_text.".to_owned() } else { text }.into())
+        Ok(if text.is_empty() {
+            "Nothing found. The language server may be missing or still starting; try search_text.".to_owned()
+        } else {
+            text
+        }
+        .into())
     })
 }
 
@@ -61,8 +76,12 @@ async fn locate(call: &Call<'_>, path: &WorkspacePath, name: &str, line: Option<
     };
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let places = text.lines().zip(1u32..).filter_map(|(text, number)| {
-        let (start, _) = text.match_indices(name).find(|&(start, _)| !text[..start].ends_with(is_word) && !text[start + name.len()..].starts_with(is_word))?;
+        let (start, _) = text.match_indices(name).find(|&(start, _)| {
+            !text[..start].ends_with(is_word) && !text[start + name.len()..].starts_with(is_word)
+        })?;
         Some(Location { path: key_of(path), line: number, column: text[..start].encode_utf16().count() as u32 + 1 })
     });
-    places.min_by_key(|place| place.line.abs_diff(line.unwrap_or(1))).ok_or_else(|| Error::new(format!("`{name}` does not appear in {path}.")))
+    places
+        .min_by_key(|place| place.line.abs_diff(line.unwrap_or(1)))
+        .ok_or_else(|| Error::new(format!("`{name}` does not appear in {path}.")))
 }

@@ -19,7 +19,7 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: Option<String>,
+    path: Option<String>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
@@ -28,7 +28,9 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     Prepared::new(path.clone().map_or(Effect::None, Effect::Read), async move {
         let found = diagnostics::fetch(call.task, path.as_ref()).await?;
         if found.is_empty() {
-            return Ok("The editor reports no problems. Some language servers check only open files.".to_owned().into());
+            return Ok("The editor reports no problems. Some language servers check only open files."
+                .to_owned()
+                .into());
         }
         Ok(diagnostics::describe(call.task, &found, call.task.result_budget() / 2).into())
     })

@@ -19,9 +19,9 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: Option<String>,
-/// Such as **/*.rs
-glob: Option<String>,
+    path: Option<String>,
+    /// Such as **/*.rs
+    glob: Option<String>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {

@@ -4,9 +4,22 @@
 
 mod allowed;
 mod arguments;
+mod background_command;
 mod call;
+mod create_file;
+mod delete_file;
 mod editing;
+mod find_symbol;
+mod get_diagnostics;
+mod list_files;
+mod open_file;
+mod read_file;
+mod replace_in_file;
+mod run_command;
 mod running;
+mod search_history;
+mod search_text;
+mod write_file;
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;
@@ -18,28 +31,21 @@ pub(crate) use self::call::{Call, Command, Effect, Output, Prepared, key_of};
 use crate::error::Result;
 use crate::task::Task;
 
-macro_rules! built_in {
-    ($($tool:ident,)*) => {
-        $(mod $tool;)*
-        pub(crate) static BUILT_IN: &[Tool] = &[$($tool::TOOL),*];
-    };
-}
-
-built_in! {
-    read_file,
-    list_files,
-    search_text,
-    get_diagnostics,
-    open_file,
-    find_symbol,
-    create_file,
-    write_file,
-    replace_in_file,
-    delete_file,
-    run_command,
-    background_command,
-    search_history,
-}
+pub(crate) static BUILT_IN: &[Tool] = &[
+    read_file::TOOL,
+    list_files::TOOL,
+    search_text::TOOL,
+    get_diagnostics::TOOL,
+    open_file::TOOL,
+    find_symbol::TOOL,
+    create_file::TOOL,
+    write_file::TOOL,
+    replace_in_file::TOOL,
+    delete_file::TOOL,
+    run_command::TOOL,
+    background_command::TOOL,
+    search_history::TOOL,
+];
 
 pub(crate) struct Tool {
     pub name: &'static str,

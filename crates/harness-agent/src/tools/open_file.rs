@@ -3,8 +3,7 @@ use harness_protocol::rpc::Reveal;
 
 use super::call::key_of;
 use super::{Call, Effect, Prepared, Tool};
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
     name: "open_file",
@@ -21,7 +20,8 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: String, line: Option<u32>,
+    path: String,
+    line: Option<u32>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {

@@ -4,9 +4,8 @@ use harness_workspace::text::{self, PageRequest};
 use super::running::OUTPUT_SCHEME;
 use super::{Call, Effect, Output, Prepared, Tool, key_of};
 use crate::conversation::record::Seen;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::runtime::blocking;
-use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
     name: "read_file",
@@ -23,7 +22,10 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: String, start_line: Option<usize>, end_line: Option<usize>, start_column: Option<usize>,
+    path: String,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+    start_column: Option<usize>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
@@ -31,10 +33,13 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let (request, budget) = (PageRequest { start_line, end_line, start_column }, call.task.result_budget());
     if let Some(name) = path.strip_prefix(OUTPUT_SCHEME) {
         let file = call.task.conversation.output_file(name);
-        return Prepared::new(Effect::None, blocking(move || {
-            let bytes = std::fs::read(file).map_err(|_| Error::new(format!("No output is kept at {path}.")))?;
-            Ok(text::page(&String::from_utf8_lossy(&bytes), request, budget)?.into())
-        }));
+        return Prepared::new(
+            Effect::None,
+            blocking(move || {
+                let bytes = std::fs::read(file).map_err(|_| Error::new(format!("No output is kept at {path}.")))?;
+                Ok(text::page(&String::from_utf8_lossy(&bytes), request, budget)?.into())
+            }),
+        );
     }
     let path = call.resolve(&path)?;
     Prepared::new(Effect::Read(path.clone()), async move {

@@ -19,9 +19,11 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-path: String, old_text: String, new_text: String,
-/// Replace the first N matches, or -1 for all
-count: Option<i64>,
+    path: String,
+    old_text: String,
+    new_text: String,
+    /// Replace the first N matches, or -1 for all
+    count: Option<i64>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
@@ -30,7 +32,8 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let shown = path.to_string();
     editing::edit(call, path, Extent::Part, move |file, endings| {
         let replaced = file.replace(&old_text, &new_text, count, endings)?;
-        let report = format!("Made {} in {shown}, from line {}.", plural(replaced.count, "replacement"), replaced.first_line);
+        let report =
+            format!("Made {} in {shown}, from line {}.", plural(replaced.count, "replacement"), replaced.first_line);
         Ok(Edited { bytes: replaced.bytes, report })
     })
     .await

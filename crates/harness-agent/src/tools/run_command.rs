@@ -19,12 +19,20 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-command: String, cwd: Option<String>, timeout_ms: Option<u64>, background: Option<bool>,
+    command: String,
+    cwd: Option<String>,
+    timeout_ms: Option<u64>,
+    background: Option<bool>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { command, cwd, timeout_ms, background } = call.arguments()?;
     let cwd = call.resolve_optional(cwd)?.map_or_else(|| call.resolve("."), Ok)?;
-    let run = Run { line: command, cwd, timeout_ms: timeout_ms.filter(|&ms| ms > 0), background: background.unwrap_or_default() };
+    let run = Run {
+        line: command,
+        cwd,
+        timeout_ms: timeout_ms.filter(|&ms| ms > 0),
+        background: background.unwrap_or_default(),
+    };
     running::prepare(call, run).await
 }

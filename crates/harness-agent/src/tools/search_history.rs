@@ -33,9 +33,13 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let budget = call.task.result_budget().min(16_000) / 2;
     let mut originals = call.task.conversation.state().history.originals.clone();
     // The reply that makes this very call always matches.
-    originals.truncate(originals.iter().rposition(|it| matches!(it.message, harness_model::Message::Assistant(_))).unwrap_or(0));
+    originals.truncate(
+        originals.iter().rposition(|it| matches!(it.message, harness_model::Message::Assistant(_))).unwrap_or(0),
+    );
     Prepared::new(Effect::None, async move {
-        Ok(blocking(move || search(originals.iter().map(|original| transcribe(&original.message)), &query, budget)).await.into())
+        Ok(blocking(move || search(originals.iter().map(|original| transcribe(&original.message)), &query, budget))
+            .await
+            .into())
     })
 }
 
@@ -43,12 +47,15 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
 fn search(messages: impl Iterator<Item = String>, query: &str, budget: usize) -> String {
     let phrase = query.trim().to_ascii_lowercase();
     let words: Vec<_> = phrase.split_whitespace().collect();
-    let matches = messages.enumerate().filter(|(_, text)| !text.starts_with("CALL: search_history")).filter_map(|(place, text)| {
-        let lower = text.to_ascii_lowercase();
-        let exact = lower.find(&phrase);
-        let at = exact.or_else(|| words.iter().map(|word| lower.find(word)).collect::<Option<Vec<_>>>()?.into_iter().min())?;
-        Some((exact.is_some(), place, at, text))
-    });
+    let matches = messages.enumerate().filter(|(_, text)| !text.starts_with("CALL: search_history")).filter_map(
+        |(place, text)| {
+            let lower = text.to_ascii_lowercase();
+            let exact = lower.find(&phrase);
+            let at = exact
+                .or_else(|| words.iter().map(|word| lower.find(word)).collect::<Option<Vec<_>>>()?.into_iter().min())?;
+            Some((exact.is_some(), place, at, text))
+        },
+    );
     let mut matches: Vec<_> = matches.filter(|(.., text)| !text.starts_with("RESULT: [History")).collect();
     matches.sort_by_key(|&(exact, place, ..)| std::cmp::Reverse((exact, place)));
     let shown = matches.len().min(MAX_MATCHES);

@@ -19,7 +19,12 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-query: String, path: Option<String>, glob: Option<String>, is_regex: Option<bool>, multiline: Option<bool>, context_lines: Option<usize>,
+    query: String,
+    path: Option<String>,
+    glob: Option<String>,
+    is_regex: Option<bool>,
+    multiline: Option<bool>,
+    context_lines: Option<usize>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
