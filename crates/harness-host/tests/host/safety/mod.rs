@@ -1,0 +1,138 @@
+//! Nothing runs that was not allowed, and no write loses anything. The commands here are written for a Unix shell.
+#![cfg(unix)]
+
+mod accepting;
+mod always_allow;
+mod amending;
+mod commands;
+mod editor_help;
+mod failed_writes;
+mod hooks;
+mod ladder;
+mod rules;
+mod sandbox;
+mod secrets;
+mod stale_writes;
+
+use harness_testkit::Step;
+use serde_json::Value;
+
+use crate::kit::*;
+
+const RULES: &str = ".harness/permissions.json";
+const HOOKS: &str = ".harness/hooks.json";
+
+/// A tool's name and arguments.
+type Call = (&'static str, Value);
+
+fn read(path: &str) -> Call {
+    ("read_file", json!({"path": path}))
+}
+
+fn write(path: &str, content: &str) -> Call {
+    ("write_file", json!({"path": path, "content": content}))
+}
+
+fn replace(path: &str, old: &str, new: &str) -> Call {
+    ("replace_in_file", json!({"path": path, "old_text": old, "new_text": new}))
+}
+
+fn delete(path: &str) -> Call {
+    ("delete_file", json!({"path": path}))
+}
+
+fn search(query: &str) -> Call {
+    ("search_text", json!({"query": query}))
+}
+
+fn shell(line: &str) -> Call {
+    ("run_command", json!({"command": line}))
+}
+
+/// One task: a reply for each call, and then an answer.
+fn task_of(calls: &[Call]) -> Vec<Step> {
+    let replies = calls.iter().map(|(tool, arguments)| Answer::call(tool, arguments.clone()));
+    replies.chain([Answer::text("Done.")]).map(Step::from).collect()
+}
+
+fn rules(rules: Value) -> String {
+    json!({"version": 1, "rules": rules}).to_string()
+}
+
+fn hook(event: &str, matcher: &str, command: &str) -> String {
+    json!({"hooks": {event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]}}).to_string()
+}
+
+/// What the model has been told of its calls so far.
+fn results(server: &Server) -> Vec<String> {
+    server.requests().last().unwrap().tool_results()
+}
+
+fn notices(editor: &Editor) -> String {
+    editor.view.all("notice").iter().map(|notice| notice["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Fate {
+    Runs,
+    Asks,
+    Refused,
+}
+
+impl Project {
+    fn has(&self, path: &str) -> bool {
+        self.root.join(path).exists()
+    }
+
+    fn link(&self, path: &str, target: &str) {
+        std::os::unix::fs::symlink(target, self.root.join(path)).unwrap();
+    }
+
+    /// Makes the calls in the terminal, where every question gets a no, and checks what became of each.
+    #[track_caller]
+    fn expect_fates(&self, flags: &[&str], expected: &[(Call, Fate)]) -> Vec<String> {
+        let calls: Vec<_> = expected.iter().map(|(call, _)| call.clone()).collect();
+        let results = self.run(task_of(&calls), flags).exits(0).results();
+        assert_eq!(results.len(), expected.len());
+        for ((call, fate), result) in expected.iter().zip(&results) {
+            let found = match result {
+                _ if result.contains("The user rejected") => Fate::Asks,
+                _ if result.contains("Refused. ") => Fate::Refused,
+                _ => Fate::Runs,
+            };
+            assert_eq!(found, *fate, "{call:?} with {flags:?}: {result}");
+        }
+        results
+    }
+
+    /// An editor whose model makes these calls, a list for each task.
+    #[track_caller]
+    fn editor_for(&self, settings: Value, tasks: &[&[Call]]) -> (Editor, Server) {
+        let server = Server::start(tasks.iter().flat_map(|calls| task_of(calls)).collect());
+        (self.serve(&server, settings), server)
+    }
+}
+
+impl Editor {
+    #[track_caller]
+    fn permissions(&mut self) -> Value {
+        self.call("permissions/describe", json!({}))
+    }
+
+    #[track_caller]
+    fn accept_project(&mut self) {
+        for grant in self.permissions()["unaccepted"].as_array().unwrap() {
+            self.call("permissions/accept", json!({"hash": grant["hash"]}));
+        }
+    }
+
+    #[track_caller]
+    fn approve(&mut self) -> Value {
+        self.decide(json!({"kind": "approve"}))["approval"].take()
+    }
+
+    #[track_caller]
+    fn reject(&mut self) -> Value {
+        self.decide(json!({"kind": "reject"}))["approval"].take()
+    }
+}
