@@ -94,7 +94,7 @@ impl World {
     fn decide(&self, (tool, effect): &Attempt) -> Action {
         let nowhere = self.workspace.roots()[0].join("state");
         let sources = Sources::read(&self.workspace, false, &nowhere, &[], Vec::new()).unwrap();
-        let guarded = Guarded::new(&self.workspace, &self.settings, &nowhere);
+        let guarded = Guarded::new(&self.workspace, &self.settings, &[]);
         let mut policy = Policy::build(&sources, &self.workspace, guarded, false).unwrap();
         policy.rules.clone_from(&self.rules);
         let (settings, groups) = (&self.settings, Tool::named(tool).unwrap().groups);
