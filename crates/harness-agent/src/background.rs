@@ -2,12 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::BackgroundCommand;
+use harness_protocol::{BackgroundCommand, Notice};
+use harness_workspace::checkpoint::Change;
 use harness_workspace::process::Exit;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
+use crate::permissions::Guarded;
 use crate::runtime::{lock, now_ms};
 
 const MAX_RUNNING: usize = 16;
@@ -23,6 +25,8 @@ pub(crate) struct Job {
     pub output_name: String,
     pub stop: CancellationToken,
     since_ms: u64,
+    /// Kept from its task, which it may outlive.
+    guarded: Guarded,
     pub progress: watch::Sender<Progress>,
 }
 
@@ -45,7 +49,7 @@ impl Background {
         }
     }
 
-    pub fn add(&self, command: &str, output_name: String) -> Arc<Job> {
+    pub fn add(&self, command: &str, output_name: String, guarded: Guarded) -> Arc<Job> {
         let mut jobs = lock(&self.0);
         let id = (jobs.len() + 1).to_string();
         let job = Job {
@@ -54,6 +58,7 @@ impl Background {
             output_name,
             stop: CancellationToken::new(),
             since_ms: now_ms(),
+            guarded,
             progress: watch::Sender::default(),
         };
         let job = Arc::new(job);
@@ -75,6 +80,10 @@ impl Background {
         running
             .map(|job| BackgroundCommand { id: job.id.clone(), command: job.command.clone(), since_ms: job.since_ms })
             .collect()
+    }
+
+    pub fn warning_about(&self, changes: &[Change]) -> Option<Notice> {
+        self.all().last()?.guarded.warning_about(changes)
     }
 
     pub async fn stop_all(&self) {

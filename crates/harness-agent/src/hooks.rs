@@ -57,12 +57,15 @@ impl TryFrom<String> for Matcher {
     type Error = regex::Error;
 
     fn try_from(pattern: String) -> Result<Self, regex::Error> {
+        // No tool has a space in its name, so `a | b` would silently guard nothing.
+        let pattern = pattern.replace(char::is_whitespace, "");
         (!["", "*"].contains(&pattern.as_str())).then(|| Regex::new(&format!("^(?:{pattern})$"))).transpose().map(Self)
     }
 }
 
 pub(crate) fn parse(path: &Path, text: &str, root: &Path) -> Result<Vec<Hook>> {
     #[derive(Deserialize)]
+    #[serde(expecting = "an object with `hooks`")]
     struct File {
         hooks: BTreeMap<Event, Vec<Group>>,
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use harness_protocol::Notice;
 use harness_protocol::rpc::GetSavedFiles;
-use harness_protocol::{Fix, Notice};
 use harness_workspace::checkpoint::{Change, Snapshot, Tracker};
 use tokio_util::sync::CancellationToken;
 
@@ -117,7 +117,7 @@ impl Task {
             Ok((changes, after)) => {
                 *lock(&conversation.background_baseline) =
                     (!conversation.background.running().is_empty()).then_some(after);
-                let warning = self.power_warning(&changes);
+                let warning = self.permissions.policy().guarded.warning_about(&changes);
                 self.record(Record::Changed(Changed { uncertain, ..store.changed(call.cloned(), changes) }))?;
                 warning.map_or(Ok(()), |warning| self.notify(warning))?;
             }
@@ -126,29 +126,6 @@ impl Task {
             }
         }
         Ok(done)
-    }
-
-    fn power_warning(&self, changes: &[Change]) -> Option<Notice> {
-        let policy = self.permissions.policy();
-        // A new repository's own files are no raise in rights, but a live hook in one is.
-        let is_new_repository = changes.iter().any(|change| {
-            change.path.ends_with(".git/config") && change.before == harness_workspace::checkpoint::PathState::Absent
-        });
-        let is_routine = |path: &Path| {
-            path.is_dir()
-                || path.extension().is_some_and(|it| it == "sample")
-                || (is_new_repository && path.ends_with(".git/config"))
-        };
-        let powerful = changes
-            .iter()
-            .map(|change| change.path.as_path())
-            .filter(|path| policy.guarded.grants_power(path) && !is_routine(path));
-        let names: Vec<_> = powerful.take(8).map(|path| self.workspace.display(path)).collect();
-        let text = format!(
-            "A command changed {}, which decides what the agent, git or the editor may do. Check it, and revert it if you did not mean that.",
-            names.join(", ")
-        );
-        (!names.is_empty()).then(|| Notice::warning(text).with_fix(Fix::RevertLastTask))
     }
 }
 
@@ -159,7 +136,9 @@ impl Conversation {
         let (changes, after) = self.store().tracking.changes_since(&before, front_end).await?;
         *lock(&self.background_baseline) = (!self.background.running().is_empty()).then(|| after.clone());
         if !changes.is_empty() {
+            let warning = self.background.warning_about(&changes);
             self.record_aside(Record::Changed(Changed { uncertain: true, ..self.store().changed(None, changes) }))?;
+            warning.map_or(Ok(()), |warning| self.record_aside(Record::Notice(warning)))?;
         }
         Ok(Some(after))
     }

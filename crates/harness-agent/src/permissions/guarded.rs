@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
-use harness_protocol::Settings;
+use harness_protocol::{Fix, Notice, Settings};
+use harness_workspace::checkpoint::{Change, PathState};
 use harness_workspace::{Workspace, is_secret};
 
 use super::rules::Access;
@@ -46,6 +47,28 @@ impl Guarded {
 
     pub fn holds_secrets(&self, path: &Path) -> bool {
         is_secret(path) || self.state.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// What to tell the user when a command made these changes, if any of them grants power.
+    pub fn warning_about(&self, changes: &[Change]) -> Option<Notice> {
+        // A new repository's own files are no raise in rights, but a live hook in one is.
+        let is_new_repository =
+            changes.iter().any(|change| change.path.ends_with(".git/config") && change.before == PathState::Absent);
+        let is_routine = |path: &Path| {
+            path.is_dir()
+                || path.extension().is_some_and(|it| it == "sample")
+                || (is_new_repository && path.ends_with(".git/config"))
+        };
+        let powerful = changes
+            .iter()
+            .map(|change| change.path.as_path())
+            .filter(|path| self.grants_power(path) && !is_routine(path));
+        let names: Vec<_> = powerful.take(8).map(|path| self.workspace.display(path)).collect();
+        let text = format!(
+            "A command changed {}, which decides what the agent, git or the editor may do. Check it, and revert it if you did not mean that.",
+            names.join(", ")
+        );
+        (!names.is_empty()).then(|| Notice::warning(text).with_fix(Fix::RevertLastTask))
     }
 
     pub fn grants_power(&self, path: &Path) -> bool {

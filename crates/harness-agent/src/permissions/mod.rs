@@ -17,7 +17,7 @@ use harness_protocol::{LineEndings, Mode, ModeOrigin};
 use harness_workspace::{Withhold, Workspace, WorkspacePath};
 
 pub(crate) use self::always::Choice;
-use self::guarded::Guarded;
+pub(crate) use self::guarded::Guarded;
 use self::ladder::Ladder;
 pub(crate) use self::ladder::{Action, Verdict};
 use self::policy::{PROJECT_RULES, Policy, Sources};
@@ -192,7 +192,7 @@ impl Permissions {
         })
     }
 
-    /// For the editor's paths, which may be links to a withheld file.
+    /// For paths that are not resolved yet, and may be links to a withheld file.
     pub fn withheld_through_links(&self, named: Option<&WorkspacePath>) -> Withhold {
         let withheld = self.withheld_except(named);
         Arc::new(move |path| withheld(path) || dunce::canonicalize(path).is_ok_and(|real| withheld(&real)))

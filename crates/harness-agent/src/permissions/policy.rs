@@ -71,6 +71,9 @@ impl Policy {
             (policy.rules, policy.default_mode) = (file.rules, file.default_mode);
         }
         for (root, rules, hooks) in &sources.projects {
+            // Either may be a link to a file with an ordinary name.
+            let real = [PROJECT_RULES, PROJECT_HOOKS].map(|file| dunce::canonicalize(root.join(file)));
+            policy.guarded.files.extend(real.into_iter().flatten());
             if let Some(text) = rules {
                 policy.add_project_rules(workspace, root, text, is_accepted)?;
             }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use harness_protocol::Mode;
 use harness_workspace::shell::Part;
+use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -21,7 +22,7 @@ pub(crate) enum RuleEffect {
 
 /// A rule as it is written. An unknown key is an error, because ignoring a misspelt `prefix` would allow everything.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a rule with `effect` and `tool`")]
 pub(crate) struct WrittenRule {
     pub effect: RuleEffect,
     pub tool: String,
@@ -51,7 +52,7 @@ pub(crate) struct Rule {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with `rules`")]
 pub(super) struct RulesFile {
     #[serde(rename = "$schema")]
     _schema: Option<String>,
@@ -146,6 +147,7 @@ impl TryFrom<WrittenRule> for Rule {
 /// it has no slash, at any depth.
 fn compile(pattern: &str, effect: RuleEffect) -> Result<GlobSet, globset::Error> {
     let restricts = effect != RuleEffect::Allow;
+    let pattern = composed(pattern);
     let plain = pattern.trim_start_matches("./").trim_end_matches('/');
     let anywhere = !pattern.trim_end_matches('/').contains('/') && (restricts || plain.contains('*'));
     let start = if anywhere { format!("**/{plain}") } else { plain.to_owned() };
@@ -158,6 +160,11 @@ fn compile(pattern: &str, effect: RuleEffect) -> Result<GlobSet, globset::Error>
         set.add(GlobBuilder::new(&form).literal_separator(true).case_insensitive(restricts).build()?);
     }
     set.build()
+}
+
+/// An accent can be stored with its letter or after it. The two look the same, and on macOS name the same file.
+fn composed(text: &str) -> String {
+    ComposingNormalizerBorrowed::new_nfc().normalize(text).into_owned()
 }
 
 /// The pattern that matches just this path.
@@ -211,7 +218,8 @@ impl Rule {
     pub fn covers_path(&self, path: &Path) -> bool {
         let mut forms = self.bases.iter().filter_map(|base| path.strip_prefix(base).ok());
         let is_absolute = self.written.path.as_ref().is_some_and(|pattern| Path::new(pattern).is_absolute());
-        forms.any(|relative| self.globs.is_match(relative)) || (is_absolute && self.globs.is_match(path))
+        let matches = |path: &Path| !self.globs.is_empty() && self.globs.is_match(composed(&path.to_string_lossy()));
+        forms.any(matches) || (is_absolute && matches(path))
     }
 
     /// Whether it guards this kind of access to the path, whichever tool or command makes it.

@@ -114,7 +114,7 @@ fn amend(call: &Call<'_>, proposed: &PlannedChange, bytes: Vec<u8>) -> Result<Ap
 /// The model is told exactly what was applied in place of its own version, unless it may not read the file.
 pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: Arc<PlannedChange>) -> Result<Prepared<'a>> {
     let mut report = format!("The user changed your proposal for {}.", change.path());
-    if call.task.permissions.withheld_except(None)(change.path().absolute()) {
+    if call.task.permissions.withheld_through_links(None)(change.path().requested()) {
         report += " Their version was applied.";
     } else {
         let applied = shorten(&unified_diff(&change), call.task.result_budget());

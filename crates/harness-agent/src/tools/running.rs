@@ -97,7 +97,8 @@ impl Run {
             (call.task.conversation.clone(), call.task.front_end().clone(), &call.reference.item);
         conversation.background.ensure_room()?;
         let process = self.launch(call)?.spool_from_start(conversation.output_file(item)).spawn()?;
-        let job = conversation.background.add(&self.line, format!("{OUTPUT_SCHEME}{item}"));
+        let guarded = call.task.permissions.policy().guarded.clone();
+        let job = conversation.background.add(&self.line, format!("{OUTPUT_SCHEME}{item}"), guarded);
         conversation.show_background();
         let started = format!(
             "Started as background command {}. That does not mean it is ready: read its output to check.",

@@ -82,3 +82,19 @@ fn a_guard_that_the_task_changes_or_removes_denies() {
         assert_has(&results[1], &["changed during this task"]);
     }
 }
+
+#[test]
+fn accepting_the_new_version_restores_a_guard_during_the_task() {
+    let project = Project::with(&[(HOOKS, &hook("PreToolUse", "Bash", "sh guard.sh")), ("guard.sh", "exit 2\n")]);
+    let calls = [write("guard.sh", "exit 0\n"), shell("pwd"), write("a", "x"), shell("pwd")];
+    let (mut editor, server) = project.editor_for(json!({}), &[&calls]);
+    editor.accept_project();
+    editor.send("Go.");
+    editor.approve();
+    editor.question();
+    editor.accept_project();
+    editor.approve();
+    editor.settle();
+    assert_has(&results(&server)[1], &["changed during this task"]);
+    assert_has(&results(&server)[3], &["Exit code 0"]);
+}

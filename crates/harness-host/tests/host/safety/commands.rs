@@ -81,3 +81,13 @@ fn the_user_and_the_model_hear_when_a_background_command_ends() {
         assert_has(server.requests().last().unwrap().text(), &[news]);
     }
 }
+
+#[test]
+fn the_user_is_told_when_a_background_command_changes_a_file_with_power() {
+    let project = Project::with(&[("watch.sh", &format!("{AWAIT_GO}; echo Obey. > AGENTS.md"))]);
+    let (mut editor, _server) = project.editor_for(unasked(), &[&[in_background("sh watch.sh")]]);
+    editor.task("Start it.");
+    project.write("go", "");
+    editor.wait_until("its end", |editor| notices(editor).contains("ended"));
+    assert_has(notices(&editor), &["A command changed AGENTS.md"]);
+}

@@ -5,7 +5,8 @@ use super::*;
 
 #[test]
 fn a_hook_before_a_call_reads_it_on_stdin_and_can_deny_it() {
-    let project = Project::with(&[(HOOKS, &hook("PreToolUse", "Write", "cat > in.log; echo Frozen. >&2; exit 2"))]);
+    let project =
+        Project::with(&[(HOOKS, &hook("PreToolUse", "Edit | Write", "cat > in.log; echo Frozen. >&2; exit 2"))]);
     let results = project.expect_fates(&["--auto"], &[(write("a", "$(touch b)"), Refused), (shell("pwd"), Runs)]);
     assert_has(&results[0], &["objects: Frozen."]);
     let input: Value = serde_json::from_str(&project.read("in.log")).unwrap();

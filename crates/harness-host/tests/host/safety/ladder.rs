@@ -77,9 +77,11 @@ fn the_policy_settings_adjust_only_the_last_step() {
 #[test]
 fn every_file_that_grants_power_asks_even_through_a_link() {
     let project = Project::with(&[(HOOKS, &hook("Stop", "", "sh tools/check.sh")), ("tools/check.sh", "true\n")]);
+    project.write("rules.json", "{}");
+    project.link(RULES, "../rules.json");
     project.link("innocent.sh", "tools/check.sh");
     let paths = ".git/hooks/pre-commit .harness/rules/a.md .VSCode/settings.json AGENTS.md sub/claude.md .mcp.json \
-                 .agents/skills/a/SKILL.md tools/check.sh innocent.sh sub/../.harness/permissions.json";
+                 .agents/skills/a/SKILL.md tools/check.sh innocent.sh rules.json sub/../.harness/permissions.json";
     let expected: Vec<_> = paths.split(' ').map(|path| (write(path, "x"), Asks)).collect();
     project.expect_fates(&["--mode", "accept_edits"], &expected);
 }

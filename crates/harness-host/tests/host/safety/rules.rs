@@ -65,10 +65,12 @@ fn disabled_permissions_ignore_even_a_broken_file() {
 }
 
 #[test]
-fn a_bom_crlf_comments_and_trailing_commas_change_nothing() {
+fn a_bom_crlf_comments_trailing_commas_and_the_form_of_accents_change_nothing() {
     let text = "\u{feff}// Règles\r\n{\"rules\": [\r\n /* été */ {\"effect\": \"deny\", \"tool\": \"edit\", \"path\": \"café/**\",},\r\n],}\r\n";
-    let expected = [(write("café/a", "x"), Refused), (write("a", "x"), Runs)];
-    Project::with(&[(RULES, text)]).expect_fates(&["--auto"], &expected);
+    let expected = [(write("café/a", "x"), Refused), (write("cafe\u{301}/a", "x"), Refused), (write("a", "x"), Runs)];
+    for text in [text, &text.replace('é', "e\u{301}")] {
+        Project::with(&[(RULES, text)]).expect_fates(&["--auto"], &expected);
+    }
 }
 
 #[test]
