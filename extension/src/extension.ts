@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
 import { ChatController } from "./chat/controller";
+import { ConversationCommands } from "./conversations/commands";
 import { EditorFocus } from "./editor/focus";
 import { Instructions } from "./editor/instructions";
 import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
+import type { ConversationSummary } from "./generated/protocol";
 import { Supervisor } from "./host/supervisor";
 import { ApiKeys } from "./models/apiKeys";
 import { ModelSetup } from "./models/setup";
@@ -23,9 +25,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const permissions = new Permissions(host.request);
   const remedies = new Remedies(host, setup, instructions, log);
   const chat = new ChatController(context, { host, remedies, instructions, permissions, focus, log });
+  const saved = new ConversationCommands(host.request, chat);
 
-  const commands: Record<string, () => unknown> = {
-    newTask: () => chat.newTask(),
+  const commands: Record<string, (row: ConversationSummary) => unknown> = {
+    newTask: () => chat.open(null),
     openPanel: () => chat.view.revealSideBar(),
     openInEditor: () => chat.view.openTab(),
     runTask: () => chat.runTask(),
@@ -42,11 +45,25 @@ export function activate(context: vscode.ExtensionContext): void {
     openInstructions: () => instructions.open(),
     reloadInstructions: () => instructions.reload(),
     previewContext: () => chat.previewContext(),
+    reviewChanges: () => chat.reviewChanges(),
+    revertLastTask: () => chat.revertLastTask(),
+    toggleConversations: () => chat.list.toggle(),
+    hideConversations: () => chat.list.setShown(false),
+    refreshSessions: () => chat.list.setShown(true),
+    openConversation: (row) => chat.open(row.id),
+    searchChats: () => saved.search(),
+    renameChat: (row) => saved.rename(row),
+    deleteChat: (row) => saved.delete(row),
+    exportChat: (row) => saved.export(row),
+    importChat: () => saved.import(),
+    showStorage: () => saved.showLocation(),
     openSettings: () => chat.show("settings"),
     showLog: () => log.show(),
   };
   for (const [name, action] of Object.entries(commands)) {
-    context.subscriptions.push(vscode.commands.registerCommand(`${SECTION}.${name}`, () => remedies.attempt(action)));
+    context.subscriptions.push(
+      vscode.commands.registerCommand(`${SECTION}.${name}`, (row) => remedies.attempt(() => action(row))),
+    );
   }
   host.restart();
 }

@@ -5,6 +5,7 @@ import type {
   Decision,
   EndpointInfo,
   Event,
+  FileSummary,
   Fix,
   HostRequests,
   InstructionFiles,
@@ -13,6 +14,7 @@ import type {
   Notice,
   PermissionState,
   Snapshot,
+  UndoTarget,
 } from "./generated/protocol";
 
 export type HostState =
@@ -28,11 +30,13 @@ export const PANEL_SETTINGS = {
   webSearch: "Web search",
   "compaction.autoCompact": "Compact automatically",
   "compaction.localFallback": "Local fallback",
+  "chat.saveEnabled": "Save conversations",
+  "chat.saveFolder": "Folder for conversations",
 } as const;
 
 export type PanelSettingKey = keyof typeof PANEL_SETTINGS;
 
-/** A switch, or a choice if it has options. */
+/** A switch or a text, or a choice if it has options. */
 export interface PanelSetting {
   value: JsonValue;
   description: string;
@@ -56,7 +60,16 @@ export interface Environment {
 export type Remedy = Fix | { kind: "manageTrust" | "openFolder" | "restartHost" | "showLog" };
 
 /** The editor commands that the panel may run. */
-export const PANEL_COMMANDS = ["newTask", "stop", "chooseModel", "compact", "previewContext", "chooseMode"] as const;
+export const PANEL_COMMANDS = [
+  "newTask",
+  "stop",
+  "chooseModel",
+  "compact",
+  "previewContext",
+  "chooseMode",
+  "searchChats",
+  "revertLastTask",
+] as const;
 
 export type PanelCommand = (typeof PANEL_COMMANDS)[number];
 
@@ -67,11 +80,15 @@ export const RELAYED_REQUESTS = [
   "image/get",
   "conversation/compact",
   "compaction/trace",
+  "diff/hunks",
+  "undo/preview",
+  "undo/apply",
+  "files/find",
 ] as const satisfies (keyof HostRequests)[];
 
 export type RelayedRequest = (typeof RELAYED_REQUESTS)[number];
 
-export type DialogName = "context" | "settings" | "trace" | "help" | "project";
+export type DialogName = "context" | "settings" | "trace" | "help" | "project" | "undo";
 
 /** One changed file of an item. `approval` is set while the change is only proposed. */
 export interface ChangeRef {
@@ -91,6 +108,7 @@ export type ToPanel =
   | { type: "events"; events: Event[] }
   | { type: "focus" }
   | { type: "show"; dialog: DialogName }
+  | { type: "undo"; target: UndoTarget }
   | { type: "draft"; text: string }
   | ({ type: "addToDraft" } & Message)
   | { type: "reply"; id: number; result?: unknown; error?: string };
@@ -106,6 +124,9 @@ export type FromPanel =
   | { type: "request"; id: number; method: RelayedRequest; params: object }
   | { type: "answer"; approval: string; decision: Decision }
   | { type: "openDiff"; change: ChangeRef }
+  | { type: "review"; item: string; files: FileSummary[] }
+  | { type: "openUndo"; target: UndoTarget; absolutePath: string }
+  | { type: "fork"; item: string }
   | { type: "openReference"; path: string; line: number | null }
   | { type: "copy"; text: string }
   | { type: "insert"; text: string }

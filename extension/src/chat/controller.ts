@@ -1,4 +1,7 @@
 import * as vscode from "vscode";
+import { ConversationList } from "../conversations/list";
+import { Overview } from "../conversations/overview";
+import { SuspendedTasks } from "../conversations/suspended";
 import { ContextPreview } from "../editor/contextPreview";
 import { approvalIn, DiffEditor } from "../editor/diffEditor";
 import { insertAtCursor, openReference, revealFile } from "../editor/navigation";
@@ -14,6 +17,7 @@ import {
   PANEL_SETTINGS,
   RELAYED_REQUESTS,
 } from "../panelProtocol";
+import { Attention } from "./attention";
 import { Conversation } from "./conversation";
 import { EnvironmentFeed } from "./environment";
 import type { Page } from "./page";
@@ -27,6 +31,9 @@ const DRAFT_KEY = "draft";
 export class ChatController {
   readonly view: ChatView;
   readonly conversation: Conversation;
+  readonly list: ConversationList;
+  private readonly overview: Overview;
+  private readonly attention: Attention;
   private readonly diffs: DiffEditor;
   private readonly environment: EnvironmentFeed;
   private readonly preview = new ContextPreview();
@@ -43,33 +50,58 @@ export class ChatController {
     this.environment = new EnvironmentFeed(extension, services, this.diffs.proposals, (environment) =>
       this.view.post({ type: "environment", environment }),
     );
+    this.overview = new Overview(() => {
+      this.callAttention();
+      void this.diffs.closeSettled(this.overview.waiting.map(({ approval }) => approval.id));
+      void this.list.refresh();
+    });
+    this.list = new ConversationList(host, this.overview, workspaceState);
+    this.attention = new Attention(this.view, (id) => remedies.attempt(() => this.open(id)));
     this.conversation = new Conversation(
       {
         request: host.request,
         publish: (message) => this.view.post(message),
-        remember: (id) => void workspaceState.update(CONVERSATION_KEY, id),
-        log: (line) => log.appendLine(line),
-        onWaiting: (approvals) => {
-          this.view.setWaiting(approvals);
-          void this.diffs.closeSettled(approvals.map(({ id }) => id));
+        remember: (id) => {
+          void workspaceState.update(CONVERSATION_KEY, id);
+          this.list.setCurrent(id);
+          this.callAttention();
         },
+        log: (line) => log.appendLine(line),
       },
       workspaceState.get<string>(CONVERSATION_KEY),
     );
+    const suspended = new SuspendedTasks(host.request, workspaceState);
     subscriptions.push(
-      this.view.register(),
-      this.diffs.register(),
-      this.preview.register(),
-      this.environment.register(),
-      host.onEvent((event) => this.conversation.receive(event)),
-      host.onEvent((event) => this.openBrokenFile(event)),
-      host.onDidStart(() => remedies.attempt(() => this.refresh())),
+      ...[this.view, this.diffs, this.preview, this.environment, this.list].map((part) => part.register()),
+      this.view.onDidChangeVisibility(() => this.callAttention()),
+      host.onEvent((event) => {
+        for (const follower of [this.conversation, this.overview, suspended]) follower.receive(event);
+        this.openBrokenFile(event);
+      }),
+      host.onDidStart(() => {
+        this.overview.clear();
+        void remedies.attempt(() => this.refresh().then(() => suspended.resume()));
+      }),
     );
   }
 
-  async newTask(): Promise<void> {
+  /** Shows a saved conversation, or with null a new one. */
+  async open(id: string | null): Promise<void> {
     await this.view.reveal();
-    await this.conversation.startNew();
+    await this.conversation.switchTo(id);
+  }
+
+  async reviewChanges(): Promise<void> {
+    const id = await this.conversation.currentId();
+    const { items } = await this.services.host.request("conversation/open", { id });
+    const end = items.filter((item) => item.kind === "taskEnd").findLast(({ changes }) => changes.length > 0);
+    if (!end) throw new Error("No finished task of this conversation has changed a file.");
+    await this.diffs.review(id, end.id, end.changes);
+  }
+
+  async revertLastTask(): Promise<void> {
+    const page = await this.view.reveal();
+    page.deliver({ type: "undo", target: { kind: "lastTask", absolutePath: null } });
   }
 
   async runTask(): Promise<void> {
@@ -114,7 +146,14 @@ export class ChatController {
   private async answer(approval: string, given: Decision): Promise<void> {
     const text = given.kind === "approve" ? this.diffs.proposals.editedText(approval) : undefined;
     const decision: Decision = text === undefined ? given : { kind: "approveEdited", text };
-    await this.conversation.request("approval/answer", { approval, decision });
+    // The diff of a proposal stays open while another conversation is shown.
+    const asker = this.overview.waiting.find((waiting) => waiting.approval.id === approval);
+    const conversation = asker?.conversation ?? (await this.conversation.currentId());
+    await this.services.host.request("approval/answer", { conversation, approval, decision });
+  }
+
+  private callAttention(): void {
+    this.attention.update(this.overview.waiting, this.memory.get(CONVERSATION_KEY));
   }
 
   private openBrokenFile(event: Event): void {
@@ -173,6 +212,14 @@ export class ChatController {
         return this.conversation.request("background/stop", { id: message.id });
       case "openDiff":
         return this.diffs.open(await this.conversation.currentId(), message.change);
+      case "review":
+        return this.diffs.review(await this.conversation.currentId(), message.item, message.files);
+      case "openUndo": {
+        const { target, absolutePath } = message;
+        return this.diffs.openUndo({ conversation: await this.conversation.currentId(), target, absolutePath });
+      }
+      case "fork":
+        return this.open(await this.conversation.request("conversation/fork", { item: message.item }));
       case "openReference":
         return openReference(message.path, message.line);
       case "copy":

@@ -1,4 +1,4 @@
-import type { Approval, Event, HostRequests, Item, Snapshot } from "../generated/protocol";
+import type { Event, HostRequests, Snapshot } from "../generated/protocol";
 import { type HostRequest, isRefusal } from "../host/process";
 import { messageOf } from "../labels";
 import type { ToPanel } from "../panelProtocol";
@@ -9,7 +9,6 @@ export interface ConversationPeer {
   publish(message: ToPanel): void;
   /** Stores the id to come back to after a reload. */
   remember(id: string): void;
-  onWaiting(approvals: Approval[]): void;
   log(line: string): void;
 }
 
@@ -19,8 +18,6 @@ const BATCH_MS = 30;
 /** Follows the window's current conversation, and hands the panel a gapless stream of it. */
 export class Conversation {
   private seq = 0;
-  private isRunning = false;
-  private readonly waiting = new Map<string, Approval>();
   /** Snapshots are fetched one at a time, so the last one asked for is the one shown. */
   private opening: Promise<unknown> = Promise.resolve();
   /** Events that arrived while a snapshot was on its way. */
@@ -44,12 +41,9 @@ export class Conversation {
     });
   }
 
-  /** Stops any running task first, since nobody could see it or answer its cards. */
-  startNew(): Promise<void> {
-    return this.open(async () => {
-      if (this.isRunning && this.id) await this.peer.request("conversation/stop", { conversation: this.id });
-      return this.fetch(null);
-    });
+  /** Null begins a new conversation. A task in the last one goes on. */
+  switchTo(id: string | null): Promise<void> {
+    return this.open(() => this.fetch(id));
   }
 
   async currentId(): Promise<string> {
@@ -86,13 +80,12 @@ export class Conversation {
       this.held ??= [];
       try {
         this.adopt(await fetch());
-      } catch (error) {
+      } finally {
+        // After a failed switch, these still belong to the conversation that stays.
+        const held = this.held;
         this.held = undefined;
-        throw error;
+        for (const event of held) this.receive(event);
       }
-      const held = this.held;
-      this.held = undefined;
-      for (const event of held) this.receive(event);
     });
     this.opening = opened.catch(() => {});
     return opened;
@@ -101,21 +94,13 @@ export class Conversation {
   private adopt(snapshot: Snapshot): void {
     this.id = snapshot.conversation;
     this.seq = snapshot.seq;
-    this.isRunning = snapshot.status.activity !== null;
     this.batch = [];
-    this.waiting.clear();
-    for (const item of snapshot.items) this.trackApproval(item);
     this.peer.remember(this.id);
     this.peer.publish({ type: "snapshot", snapshot });
-    this.announceWaiting();
   }
 
   private accept(event: Event): void {
     this.seq = event.seq;
-    if (event.type === "status") this.isRunning = event.status.activity !== null;
-    if (event.type === "item" && this.trackApproval(event.item)) this.announceWaiting();
-    if (event.type === "remove" && this.waiting.delete(event.id)) this.announceWaiting();
-
     const last = this.batch.at(-1);
     if (!last) setTimeout(() => this.flush(), BATCH_MS);
     if (event.type === "delta" && last?.type === "delta" && last.id === event.id) {
@@ -123,17 +108,6 @@ export class Conversation {
     } else {
       this.batch.push(event);
     }
-  }
-
-  /** Returns whether the item asks for an approval, or has just stopped asking. */
-  private trackApproval(item: Item): boolean {
-    if (item.kind !== "tool" || !item.approval) return this.waiting.delete(item.id);
-    this.waiting.set(item.id, item.approval);
-    return true;
-  }
-
-  private announceWaiting(): void {
-    this.peer.onWaiting([...this.waiting.values()]);
   }
 
   private flush(): void {

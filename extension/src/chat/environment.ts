@@ -46,7 +46,7 @@ export class EnvironmentFeed {
       { dispose: () => clearTimeout(this.asking) },
       ...causes.map((cause) => cause(() => this.askSoon())),
       ...changes.map((change) => change(() => this.update())),
-      host.onEvent((event) => event.type === "item" && event.item.kind === "taskEnd" && this.askSoon()),
+      host.onEvent((event) => event.type === "item" && ["taskEnd", "undo"].includes(event.item.kind) && this.askSoon()),
       instructions.onDidList((files) => {
         this.update({ instructions: files });
         void markProblem(instructionMarkers, files.problem);

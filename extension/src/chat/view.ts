@@ -1,6 +1,4 @@
 import * as vscode from "vscode";
-import type { Approval } from "../generated/protocol";
-import { proposalWording } from "../labels";
 import type { FromPanel, ToPanel } from "../panelProtocol";
 import { Page } from "./page";
 
@@ -14,8 +12,8 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanel
   private sideBar: { frame: vscode.WebviewView; page: Page } | undefined;
   private tab: { frame: vscode.WebviewPanel; page: Page } | undefined;
   private onSideBarOpen: ((page: Page) => void)[] = [];
-  private waiting: Approval[] = [];
-  private lastNotified: string | undefined;
+  private readonly visibilityChanged = new vscode.EventEmitter<void>();
+  readonly onDidChangeVisibility = this.visibilityChanged.event;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
@@ -32,10 +30,10 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanel
   resolveWebviewView(frame: vscode.WebviewView): Promise<void> {
     const page = new Page(frame.webview, this.onMessage);
     this.sideBar = { frame, page };
-    frame.onDidChangeVisibility(() => this.callAttention());
+    frame.onDidChangeVisibility(() => this.visibilityChanged.fire());
     frame.onDidDispose(() => {
       this.sideBar = undefined;
-      this.callAttention();
+      this.visibilityChanged.fire();
     });
     for (const resolve of this.onSideBarOpen.splice(0)) resolve(page);
     return page.load(this.extensionUri);
@@ -47,10 +45,10 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanel
     const page = new Page(frame.webview, this.onMessage);
     this.tab = { frame, page };
     frame.iconPath = vscode.Uri.joinPath(this.extensionUri, "dist", "media", "activity.svg");
-    frame.onDidChangeViewState(() => this.callAttention());
+    frame.onDidChangeViewState(() => this.visibilityChanged.fire());
     frame.onDidDispose(() => {
       this.tab = undefined;
-      this.callAttention();
+      this.visibilityChanged.fire();
     });
     await page.load(this.extensionUri);
   }
@@ -84,21 +82,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanel
     for (const place of [this.sideBar, this.tab]) if (place && place.page !== except) place.page.post(message);
   }
 
-  setWaiting(approvals: Approval[]): void {
-    this.waiting = approvals;
-    this.callAttention();
+  get isVisible(): boolean {
+    return !!(this.sideBar?.frame.visible || this.tab?.frame.visible);
   }
 
-  private callAttention(): void {
-    const unseen = this.sideBar?.frame.visible || this.tab?.frame.visible ? [] : this.waiting;
+  setBadge(value: number, tooltip: string): void {
     // A badge of zero is not drawn, whereas VS Code may leave one that is set to undefined.
-    if (this.sideBar)
-      this.sideBar.frame.badge = { value: unseen.length, tooltip: unseen.length ? "Waiting for your approval" : "" };
-    const [first] = unseen;
-    if (!first || first.id === this.lastNotified) return;
-    this.lastNotified = first.id;
-    // A notification renders links, so it never quotes the model's text.
-    const text = `Coding Harness is waiting for your approval to ${proposalWording(first.proposal).request}.`;
-    void vscode.window.showInformationMessage(text, "Review").then((choice) => choice && this.reveal());
+    if (this.sideBar) this.sideBar.frame.badge = { value, tooltip: value ? tooltip : "" };
   }
 }

@@ -1,7 +1,7 @@
 // The panel's copy of the host's state. Each item is its own signal, so a change redraws only that item.
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
-import type { Event, Item, Snapshot, Status } from "../generated/protocol";
+import type { Event, Item, Snapshot, Status, UndoTarget } from "../generated/protocol";
 import type { DialogName, Environment, ToPanel } from "../panelProtocol";
 import { settle } from "./bridge";
 import { addToDraft, draft } from "./composer/draft";
@@ -37,6 +37,9 @@ export const contextShare = computed(() => {
 export const isCrowded = computed(() => contextShare.value > 0.75);
 export const permissions = computed(() => environment.value.permissions);
 
+/** What the undo dialog previews, and the message to edit once it is applied. */
+export const undoRequest = signal<{ target: UndoTarget; editing?: Item & { kind: "user" } } | null>(null);
+
 export const dialog = {
   name: signal<DialogName | null>(null),
   show(name: DialogName): void {
@@ -71,6 +74,10 @@ export function receive(message: ToPanel): void {
       case "show":
         dialog.show(message.dialog);
         break;
+      case "undo":
+        undoRequest.value = { target: message.target };
+        dialog.show("undo");
+        break;
       case "draft":
         draft.value = message.text;
         break;
@@ -91,7 +98,11 @@ function track(item: Item): Signal<Item> {
 }
 
 function load(snapshot: Snapshot): void {
-  if (snapshot.conversation !== conversationId.value) following.value = true;
+  if (snapshot.conversation !== conversationId.value) {
+    following.value = true;
+    // Item ids repeat across conversations, so an open preview would now name another step.
+    if (conversationId.value !== null && dialog.name.value === "undo") dialog.close();
+  }
   conversationId.value = snapshot.conversation;
   status.value = snapshot.status;
   itemsById.clear();

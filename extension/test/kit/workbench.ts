@@ -106,6 +106,20 @@ export class Workbench {
     await input.press("Enter");
   }
 
+  /** Answers a file dialog, which rewrites its field until it has listed its first folder. */
+  async choosePath(title: string, path: string): Promise<void> {
+    await (await this.quickInputTitled(title)).locator(".monaco-list-row").first().waitFor();
+    const input = this.quickInput.locator("input.input");
+    await vi.waitFor(
+      async () => {
+        await input.fill(path);
+        await input.press("Enter");
+        await this.quickInput.waitFor({ state: "hidden", timeout: 3000 });
+      },
+      { timeout: WAIT_MS },
+    );
+  }
+
   toast(text: string): Locator {
     return this.page.locator(".notification-toast", { hasText: text });
   }
@@ -116,7 +130,7 @@ export class Workbench {
 
   async openPanel(): Promise<void> {
     await this.command("Coding Harness: Open Agent Panel");
-    await this.panel.getByLabel("Message").waitFor();
+    await this.panel.getByLabel("Message", { exact: true }).waitFor();
   }
 
   async ask(text: string): Promise<void> {

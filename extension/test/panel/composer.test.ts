@@ -109,3 +109,19 @@ test("the warning about images follows the model", async () => {
     expect(await panel.page.getByText("cannot see images").count()).toBe(warnings);
   }
 });
+
+test("@ completes a path at the caret, and quotes one with a space", async () => {
+  const panel = await Panel.open();
+  const box = panel.page.getByLabel("Message");
+  await box.fill("mail a@b.c about  please");
+  for (const _ of " please") await box.press("ArrowLeft");
+  await box.press("@");
+  await panel.reply("files/find", { result: [{ path: "docs", isFolder: true }] });
+  await box.press("Tab");
+  const result = [{ path: "docs/a b.md", isFolder: false }];
+  expect(await panel.reply("files/find", { result })).toEqual({ query: "docs/" });
+  await box.press("Enter");
+  await box.press("!");
+  expect(await box.inputValue()).toBe('mail a@b.c about @"docs/a b.md" ! please');
+  expect(await panel.posted()).toEqual([]);
+});

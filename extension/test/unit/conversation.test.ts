@@ -33,10 +33,7 @@ class Relay {
       this.remembered = id;
     };
     const publish = (message: ToPanel): void => this.show(message);
-    this.conversation = new Conversation(
-      { request: request as HostRequest, publish, remember, onWaiting() {}, log() {} },
-      id,
-    );
+    this.conversation = new Conversation({ request: request as HostRequest, publish, remember, log() {} }, id);
   }
 
   grow(text: string): Event {

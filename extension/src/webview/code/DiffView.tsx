@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { plural } from "../../format";
 import type { Diff } from "../../generated/protocol";
-import { plural } from "../format";
 import { type DrawnHunk, diffRows, type LineRow } from "./diffRows";
 import { Spans } from "./Exact";
 import { languageOf } from "./highlight";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { formatDuration } from "../../format";
 import { Icon, Link } from "../controls";
-import { formatDuration } from "../format";
 import { activity, dialog, items } from "../state";
 import { OUTCOMES } from "../transcript/TaskSummary";
 

@@ -1,11 +1,11 @@
 // The pickers inside the message box, and the indicators under it.
 
 import type { ComponentChildren, JSX } from "preact";
+import { formatUsage, percent, plural, usageDetail } from "../../format";
 import type { ModeOrigin } from "../../generated/protocol";
 import { instructionsSummary, MODES } from "../../labels";
 import { post, runCommand } from "../bridge";
 import { Icon } from "../controls";
-import { formatUsage, percent, plural, usageDetail } from "../format";
 import { contextShare, dialog, endpoint, environment, isAvailable, isCrowded, permissions, status } from "../state";
 
 const ORIGINS: Record<ModeOrigin, string> = {

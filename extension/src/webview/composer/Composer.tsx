@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { post, runCommand } from "../bridge";
 import { IconButton, isSubmitKey } from "../controls";
 import { activity, focusRequests, following, isAvailable, items } from "../state";
@@ -26,7 +26,9 @@ function send(): void {
 export function Composer(): JSX.Element {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => focusRequests.subscribe((count) => count > 0 && box.current?.focus()), []);
-  const suggestions = useSuggestions();
+  const [caret, setCaret] = useState(0);
+  const trackCaret = (): void => setCaret(box.current?.selectionEnd ?? 0);
+  const suggestions = useSuggestions(box.current, caret);
   const isSuggesting = suggestions.rows.length > 0;
 
   const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }): void => {
@@ -51,9 +53,14 @@ export function Composer(): JSX.Element {
           aria-autocomplete="list"
           aria-controls={isSuggesting ? LIST_ID : undefined}
           aria-activedescendant={isSuggesting ? `${LIST_ID}-${suggestions.active}` : undefined}
-          placeholder={items.value.length > 0 ? "Reply, or describe the next task" : "Describe a task, or type /"}
+          placeholder={items.value.length > 0 ? "Reply, or describe the next task" : "Describe a task, or type / or @"}
           value={draft.value}
-          onInput={(event) => setDraft(event.currentTarget.value)}
+          onInput={(event) => {
+            setDraft(event.currentTarget.value);
+            trackCaret();
+          }}
+          onKeyUp={trackCaret}
+          onClick={trackCaret}
           onKeyDown={onKeyDown}
           onPaste={pasteFiles}
         />

@@ -1,10 +1,10 @@
 // One-line notes above the message box, each with what to do about it.
 
 import type { JSX } from "preact";
+import { percent } from "../../format";
 import { post, runCommand } from "../bridge";
 import { Exact } from "../code/Exact";
 import { Icon, IconButton, Link } from "../controls";
-import { percent } from "../format";
 import { activity, contextShare, dialog, isAvailable, isCrowded, permissions, status } from "../state";
 import { Elapsed } from "./ActivityStrip";
 

@@ -1,7 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { request } from "../bridge";
 import { isComposing, isSubmitKey } from "../controls";
+import { useAnswer } from "../useAnswer";
 import { draft, setDraft } from "./draft";
+import { mentionOf, mentionQuery, shownPath } from "./mentions";
 import { SLASH_COMMANDS } from "./slashCommands";
 
 interface Suggestion {
@@ -35,12 +38,34 @@ function commandsFor(text: string): Suggestion[] {
   }));
 }
 
-export function useSuggestions(): SuggestionList {
+function usePaths(box: HTMLTextAreaElement | null, text: string, caret: number): Suggestion[] {
+  const query = mentionQuery(text.slice(0, caret));
+  const { value = [] } = useAnswer(async () => (query === undefined ? [] : request("files/find", { query })), [query]);
+  if (query === undefined || !box) return [];
+  const insert = (mention: string): void => {
+    box.setRangeText(mention, caret - query.length - 1, caret, "end");
+    box.dispatchEvent(new Event("input"));
+  };
+  return value.map((found) => {
+    const [, folder = "", name = ""] = /^(.*[\\/])?(.+)$/s.exec(shownPath(found)) ?? [];
+    const accept = (): void => insert(`${mentionOf(found)} `);
+    // Tab goes into a folder, to choose among its files.
+    return {
+      label: name,
+      description: folder,
+      accept,
+      complete: found.isFolder ? () => insert(mentionOf(found)) : accept,
+    };
+  });
+}
+
+export function useSuggestions(box: HTMLTextAreaElement | null, caret: number): SuggestionList {
   const text = draft.value;
+  const paths = usePaths(box, text, caret);
   // The choice holds only for the text that it was made on.
   const [choice, choose] = useState({ text, active: 0, isClosed: false });
   const { active, isClosed } = choice.text === text ? choice : { active: 0, isClosed: false };
-  const rows = isClosed ? [] : commandsFor(text);
+  const rows = isClosed ? [] : [...commandsFor(text), ...paths];
   const move = (by: number): void => choose({ text, active: (active + by + rows.length) % rows.length, isClosed });
 
   const handleKey = (event: KeyboardEvent): boolean => {

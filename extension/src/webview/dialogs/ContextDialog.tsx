@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
+import { formatCost, formatCount, percent } from "../../format";
 import type { ContextMeter, Usage } from "../../generated/protocol";
 import type { PanelCommand } from "../../panelProtocol";
 import { runCommand } from "../bridge";
 import { Button, Link } from "../controls";
-import { formatCost, formatCount, percent } from "../format";
 import { activity, contextShare, dialog, status } from "../state";
 import { Dialog, Facts } from "./Dialog";
 

@@ -6,6 +6,7 @@ import { Dialog, Facts } from "./Dialog";
 const KEYS: [string, string][] = [
   ["Enter", "Send"],
   ["Shift+Enter", "New line"],
+  ["@", "Attach a file or folder"],
   ["Up, Down", "Earlier prompts"],
   ["Shift+Tab", "Reach a waiting card"],
   [IS_MAC ? "Cmd+F" : "Ctrl+F", "Find"],

@@ -1,6 +1,7 @@
 import type { ComponentType, JSX } from "preact";
 import type { DialogName } from "../../panelProtocol";
 import { dialog } from "../state";
+import { UndoDialog } from "../undo/UndoDialog";
 import { ContextDialog } from "./ContextDialog";
 import { HelpDialog } from "./HelpDialog";
 import { ProjectDialog } from "./ProjectDialog";
@@ -12,6 +13,7 @@ const DIALOGS: Record<DialogName, ComponentType> = {
   settings: SettingsDialog,
   trace: TraceDialog,
   project: ProjectDialog,
+  undo: UndoDialog,
   help: HelpDialog,
 };
 

@@ -24,6 +24,13 @@ function Setting({ name, setting }: { name: PanelSettingKey; setting: PanelSetti
             <option selected={option === value}>{String(option ?? "not set")}</option>
           ))}
         </select>
+      ) : typeof value === "string" ? (
+        <input
+          {...shared}
+          defaultValue={value}
+          spellcheck={false}
+          onChange={(event) => change(event.currentTarget.value.trim() || null)}
+        />
       ) : (
         <input
           {...shared}

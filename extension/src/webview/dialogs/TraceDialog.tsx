@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { usageDetail } from "../../format";
 import type { CompactionRequest } from "../../generated/protocol";
 import { request } from "../bridge";
 import { Button } from "../controls";
-import { usageDetail } from "../format";
 import { activity } from "../state";
 import { NoticeCard } from "../transcript/NoticeCard";
 import { useAnswer } from "../useAnswer";
@@ -44,9 +44,9 @@ export function TraceDialog(): JSX.Element {
   const isRunning = activity.value !== null;
   const answer = useAnswer(() => request("compaction/trace", { clear: false }), [round, isRunning]);
   useEffect(() => {
-    const timer = isRunning && (answer.value || answer.error) ? setTimeout(again, POLL_MS) : undefined;
+    const timer = isRunning && !answer.isStale ? setTimeout(again, POLL_MS) : undefined;
     return () => clearTimeout(timer);
-  }, [answer, isRunning]);
+  }, [answer.isStale, isRunning]);
 
   return (
     <Dialog title="Compaction details">

@@ -2,7 +2,9 @@ import type { JSX } from "preact";
 import type { ChangeKind, FileSummary } from "../../generated/protocol";
 import { post } from "../bridge";
 import { Exact } from "../code/Exact";
-import { Icon } from "../controls";
+import { Icon, IconButton } from "../controls";
+import { Limited } from "../Limited";
+import { revert } from "../undo/actions";
 
 const KINDS: Record<ChangeKind, { name: string; label: string }> = {
   create: { name: "diff-added", label: "Created" },
@@ -24,27 +26,24 @@ export function LineCounts({ files }: { files: FileSummary[] }): JSX.Element {
   );
 }
 
-/** The files that an item changed. Each opens in the diff editor. */
+/** The files that an item changed. Each opens in the diff editor, and can be reverted alone. */
 export function Changes({ item, files }: { item: string; files: FileSummary[] }): JSX.Element | null {
   if (files.length === 0) return null;
+  const row = (file: FileSummary): JSX.Element => (
+    <li key={file.absolutePath}>
+      <button type="button" class="row" title={`Open ${file.path} in diff editor`} onClick={() => openDiff(item, file)}>
+        <Icon {...KINDS[file.kind]} />
+        <span class="truncate">
+          <Exact text={file.path} oneLine />
+        </span>
+        <LineCounts files={[file]} />
+      </button>
+      <IconButton icon="discard" label={`Revert ${file.path}`} onClick={() => revert(item, file.absolutePath)} />
+    </li>
+  );
   return (
     <ul class="changes" aria-label="Changed files">
-      {files.map((file) => (
-        <li key={file.absolutePath}>
-          <button
-            type="button"
-            class="row"
-            title={`Open ${file.path} in diff editor`}
-            onClick={() => openDiff(item, file)}
-          >
-            <Icon {...KINDS[file.kind]} />
-            <span class="truncate">
-              <Exact text={file.path} oneLine />
-            </span>
-            <LineCounts files={[file]} />
-          </button>
-        </li>
-      ))}
+      <Limited all={files} first={8} row={row} />
     </ul>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
+import { formatCount } from "../../format";
 import type { Item } from "../../generated/protocol";
 import { Icon } from "../controls";
-import { formatCount } from "../format";
 import { Markdown } from "../markdown/Markdown";
 import { Fold } from "./Fold";
 

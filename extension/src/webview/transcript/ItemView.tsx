@@ -1,12 +1,13 @@
 import { type Signal, useComputed } from "@preact/signals";
 import type { JSX } from "preact";
+import { formatDuration } from "../../format";
 import type { Item } from "../../generated/protocol";
 import { ApprovalCard } from "../approval/ApprovalCard";
 import { CopyButton, Icon } from "../controls";
 import { currentMatch } from "../find/matches";
-import { formatDuration } from "../format";
 import { Markdown } from "../markdown/Markdown";
 import { showThinking } from "../state";
+import { UndoRow } from "../undo/UndoRow";
 import { CompactionRow } from "./CompactionRow";
 import { Fold, Unfolded } from "./Fold";
 import { NoticeCard } from "./NoticeCard";
@@ -47,6 +48,8 @@ function contentOf(item: Item): JSX.Element | null {
       return <NoticeCard level={item.level} text={item.text} fixes={item.fixes} />;
     case "compaction":
       return <CompactionRow item={item} />;
+    case "undo":
+      return <UndoRow id={item.id} report={item} />;
     case "taskEnd":
       return <TaskSummary id={item.id} end={item} />;
   }

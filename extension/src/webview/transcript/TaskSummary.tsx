@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
+import { formatDuration, formatUsage, plural, usageDetail } from "../../format";
 import type { Outcome, TaskEnd } from "../../generated/protocol";
-import { Icon } from "../controls";
-import { formatDuration, formatUsage, plural, usageDetail } from "../format";
+import { post } from "../bridge";
+import { Button, Icon, IconButton } from "../controls";
+import { fork, revert, rewind } from "../undo/actions";
 import { Changes } from "./Changes";
 
 export const OUTCOMES: Record<Outcome, { icon: string; label: string }> = {
@@ -22,10 +24,20 @@ export function TaskSummary({ id, end }: { id: string; end: TaskEnd }): JSX.Elem
   return (
     <div class="task-end">
       <Changes item={id} files={end.changes} />
+      {end.changes.length > 0 && (
+        <div class="actions">
+          <Button onClick={() => post({ type: "review", item: id, files: end.changes })}>Review changes</Button>
+          <Button onClick={() => revert(id)}>Revert task</Button>
+        </div>
+      )}
       <p title={usageDetail(end.usage)}>
         <Icon name={icon} />
         <span>{[label, ...facts].filter(Boolean).join(" · ")}</span>
       </p>
+      <div class="item-actions">
+        <IconButton icon="history" label="Rewind to the end of this task" onClick={() => rewind(id)} />
+        <IconButton icon="repo-forked" label="Fork after this task" onClick={() => fork(id)} />
+      </div>
     </div>
   );
 }

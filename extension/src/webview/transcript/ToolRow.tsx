@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { formatDuration } from "../../format";
 import type { ToolCard, ToolCategory, ToolStatus } from "../../generated/protocol";
 import { Exact } from "../code/Exact";
-import { CopyButton, Icon, IconButton, Remark } from "../controls";
-import { formatDuration } from "../format";
+import { CopyButton, Icon, IconButton, Link, Remark } from "../controls";
+import { revert, rewind } from "../undo/actions";
 import { Changes, LineCounts, openDiff } from "./Changes";
 import { Fold } from "./Fold";
 
@@ -73,7 +74,13 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
       )}
       {allowedBy && <Remark icon="shield" text={allowedBy} />}
       {irreversible && <Remark icon="warning" text={irreversible} />}
-      {!onlyChange && <Changes item={id} files={changes} />}
+      <Changes item={id} files={changes} />
+      {durationMs !== null && (
+        <div class="alternatives">
+          {changes.length > 1 && <Link onClick={() => revert(id)}>Revert this step</Link>}
+          <Link onClick={() => rewind(id)}>Rewind to before this</Link>
+        </div>
+      )}
       {!isLive && card.arguments && (
         <details>
           <summary>Arguments of {card.name}</summary>

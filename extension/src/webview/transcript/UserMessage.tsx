@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Item } from "../../generated/protocol";
 import { request } from "../bridge";
-import { Icon } from "../controls";
+import { CopyButton, Icon, IconButton } from "../controls";
 import { following } from "../state";
+import { fork, rewind } from "../undo/actions";
 import { useAnswer } from "../useAnswer";
 
 function SentImage({ image }: { image: string }): JSX.Element {
@@ -38,6 +39,16 @@ export function UserMessage({ item }: { item: Extract<Item, { kind: "user" }> })
         </div>
       )}
       {item.text && <p class="verbatim">{item.text}</p>}
+      <div class="item-actions">
+        <IconButton icon="edit" label="Edit message" onClick={() => rewind(item.id, item)} />
+        <IconButton
+          icon="history"
+          label="Rewind: delete this message and those after it"
+          onClick={() => rewind(item.id)}
+        />
+        <IconButton icon="repo-forked" label="Fork before this message" onClick={() => fork(item.id)} />
+        <CopyButton text={item.text} label="Copy message" />
+      </div>
     </article>
   );
 }

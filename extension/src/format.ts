@@ -1,4 +1,4 @@
-import type { Usage } from "../generated/protocol";
+import type { Usage } from "./generated/protocol";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 

@@ -1,0 +1,107 @@
+import * as vscode from "vscode";
+import { SECTION, settings, workspaceRoots } from "../editor/settings";
+import type { ConversationSummary } from "../generated/protocol";
+import type { Supervisor } from "../host/supervisor";
+import { messageOf } from "../labels";
+import type { Overview } from "./overview";
+import { dayOf, factsOf, titleOf } from "./wording";
+
+const VIEW_ID = "codingHarness.conversations";
+const SHOWN_KEY = "codingHarness.showsConversations";
+
+const MARKS = {
+  waiting: { icon: "bell-dot", words: "waiting for you" },
+  running: { icon: "loading~spin", words: "running" },
+};
+
+/** A day, or one of its conversations. */
+type Node = string | ConversationSummary;
+
+/** The side bar's list. It appears only on request, so drawing it never starts a host. */
+export class ConversationList implements vscode.TreeDataProvider<Node> {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this });
+  private rows: ConversationSummary[] = [];
+  private current: string | undefined;
+  private refreshCount = 0;
+
+  constructor(
+    private readonly host: Supervisor,
+    private readonly overview: Overview,
+    private readonly memory: vscode.Memento,
+  ) {}
+
+  register(): vscode.Disposable {
+    void vscode.commands.executeCommand("setContext", SHOWN_KEY, this.memory.get(SHOWN_KEY));
+    // The terminal and other windows add conversations too.
+    const causes: vscode.Event<unknown>[] = [
+      this.view.onDidChangeVisibility,
+      this.host.onDidChangeState,
+      vscode.window.onDidChangeWindowState,
+    ];
+    return vscode.Disposable.from(this.view, ...causes.map((cause) => cause(() => this.refresh())));
+  }
+
+  toggle(): Promise<void> {
+    return this.setShown(!this.view.visible);
+  }
+
+  async setShown(isShown: boolean): Promise<void> {
+    await this.memory.update(SHOWN_KEY, isShown);
+    await vscode.commands.executeCommand("setContext", SHOWN_KEY, isShown);
+    if (isShown) await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+    await this.refresh();
+  }
+
+  setCurrent(id: string): void {
+    this.current = id;
+    void this.refresh();
+  }
+
+  /** A failure keeps the last rows, and says why above them. */
+  async refresh(): Promise<void> {
+    if (!this.view.visible) return;
+    const count = ++this.refreshCount;
+    const { rows = this.rows, message } = await this.fetch();
+    if (count !== this.refreshCount) return;
+    this.rows = rows;
+    this.view.message = message;
+    this.changed.fire();
+  }
+
+  getChildren(parent?: Node): Node[] {
+    const now = new Date();
+    if (parent === undefined) return [...new Set(this.rows.map(({ updatedMs }) => dayOf(updatedMs, now)))];
+    return this.rows.filter(({ updatedMs }) => dayOf(updatedMs, now) === parent);
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    if (typeof node === "string") return new vscode.TreeItem(node, vscode.TreeItemCollapsibleState.Expanded);
+    const state = this.overview.stateOf(node.id);
+    const mark = state === "idle" ? undefined : MARKS[state];
+    const description = [mark?.words, factsOf(node)].filter(Boolean).join(" · ");
+    return {
+      id: node.id,
+      label: titleOf(node),
+      description,
+      tooltip: [titleOf(node), description, new Date(node.updatedMs).toLocaleString()].join("\n"),
+      iconPath: new vscode.ThemeIcon(mark?.icon ?? (node.id === this.current ? "arrow-right" : "comment")),
+      contextValue: "conversation",
+      command: { command: `${SECTION}.openConversation`, title: "Open", arguments: [node] },
+    };
+  }
+
+  private async fetch(): Promise<{ rows?: ConversationSummary[]; message?: string }> {
+    if (workspaceRoots().length === 0)
+      return { rows: [], message: "No folder is open. Conversations belong to a workspace." };
+    try {
+      const rows = await this.host.request("conversations/list", { query: null });
+      if (!settings().get("chat.saveEnabled"))
+        return { rows, message: "Saving is off, so new conversations end with this window." };
+      return { rows, message: rows.length === 0 ? "This workspace has no conversations yet." : undefined };
+    } catch (error) {
+      return { message: messageOf(error) };
+    }
+  }
+}

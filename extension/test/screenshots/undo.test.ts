@@ -1,0 +1,30 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "vitest";
+import { call, ScriptedModel, say } from "../kit/model";
+import { scratchFolder } from "../kit/scratch";
+import { resizeSideBar, survey } from "../kit/survey";
+import { Workbench } from "../kit/workbench";
+
+test("a revert with a conflict, and the list of conversations", async () => {
+  const workspace = scratchFolder({ "config.toml": "port = 1\n", "notes.md": "# Notes\n" });
+  const model = await ScriptedModel.start();
+  const settings = { "workbench.colorTheme": "Dark Modern", "codingHarness.commandPolicy": "auto-all" };
+  const code = await Workbench.open({ workspace, model, settings });
+  await code.openPanel();
+  await resizeSideBar(code, 300);
+  const command = "echo 'port = 2' > config.toml; echo Moved. >> notes.md; echo 2 > port.txt";
+  model.script([call("run_command", { command })], [say("It now listens on port 2.")]);
+  await code.ask("Move the server to port 2");
+  await code.taskEnd(1);
+  await code.panel.locator(".user").hover();
+  await survey(code, "14 changes");
+  writeFileSync(join(workspace, "config.toml"), "port = 3\n");
+  await code.button("Edit message").click();
+  await code.button("Rewind and edit").click({ trial: true });
+  await survey(code, "15 preview");
+  await code.button("Rewind and edit").click();
+  await code.button("Undo").waitFor();
+  await code.command("Coding Harness: Refresh Sessions");
+  await survey(code, "16 rewound");
+});

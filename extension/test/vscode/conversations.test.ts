@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Locator } from "playwright-core";
+import { expect, test } from "vitest";
+import { call, ScriptedModel, say } from "../kit/model";
+import { scratchFolder } from "../kit/scratch";
+import { Workbench } from "../kit/workbench";
+
+test("a card waits through another conversation and a reload, and chats are found, renamed, moved and deleted", async () => {
+  const workspace = scratchFolder();
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model });
+  const row = (name: RegExp): Locator => code.page.getByRole("treeitem", { name });
+  await code.openPanel();
+  await code.command("Coding Harness: Refresh Sessions");
+  await code.page.getByText("no conversations yet").waitFor();
+  model.script([call("create_file", { path: "a.txt", content: "a\n" })], [say("A quince.")], [say("Created.")]);
+  await code.ask("Make a file");
+  await code.button("Apply").waitFor();
+  await code.command("Coding Harness: New Task");
+  await code.button("Apply").waitFor({ state: "hidden" });
+  await code.ask("Name a fruit");
+  await code.taskEnd(1);
+  await row(/Make a file.*waiting for you/s).waitFor();
+
+  await code.reload();
+  await code.panel.getByText("A quince.").waitFor();
+  await code.toast("Another conversation is waiting").getByRole("button", { name: "Review" }).click();
+  await code.button("Apply").click();
+  await code.panel.getByText("Created.").waitFor();
+  expect(existsSync(join(workspace, "a.txt"))).toBe(true);
+
+  await code.command("Coding Harness: Search Chats");
+  const search = await code.quickInputTitled("Search Chats");
+  await search.locator("input.input").fill("QUINCE");
+  await search.getByText("A quince.").click();
+  await code.panel.getByText("A quince.").waitFor();
+  await row(/Name a fruit/).hover();
+  await row(/Name a fruit/)
+    .getByRole("button", { name: "Rename" })
+    .click();
+  await code.enter("Rename Chat", "Fruit");
+
+  const exported = join(scratchFolder(), "fruit.json");
+  await code.command("Coding Harness: Export Chat");
+  await code.quickInputTitled("Export Chat");
+  await code.pick("JSON");
+  await code.choosePath("Export Chat to a File", exported);
+  await code.toast("Exported to").waitFor();
+  await row(/^Fruit/).hover();
+  await row(/^Fruit/)
+    .getByRole("button", { name: "Delete" })
+    .click();
+  await code.page.locator(".monaco-dialog-box").getByRole("button", { name: "Delete" }).click();
+  await code.panel.getByText("What shall we work on?").waitFor();
+  await row(/^Fruit/).waitFor({ state: "hidden" });
+  await code.command("Coding Harness: Import Chat");
+  await code.choosePath("Import Chat", exported);
+  await code.panel.getByText("A quince.").waitFor();
+});

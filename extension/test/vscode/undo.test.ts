@@ -1,0 +1,80 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call, edit, ScriptedModel, say, think } from "../kit/model";
+import { scratchFolder } from "../kit/scratch";
+import { Workbench } from "../kit/workbench";
+
+const UNASKED = { "codingHarness.editPolicy": "auto", "codingHarness.commandPolicy": "auto-all" };
+
+test("after a reload a task is reviewed and reverted, by hunk and whole, keeping the user's line", async () => {
+  const middle = Array.from({ length: 20 }, (_, line) => `line ${line}\n`).join("");
+  const workspace = scratchFolder({ "a.txt": `top\n${middle}end\n`, "c.txt": "old\n" });
+  const at = (name: string): string => join(workspace, name);
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model, settings: UNASKED });
+  model.script(
+    [think("Shout."), call("write_file", { path: "a.txt", content: `TOP\n${middle}END\n` })],
+    [edit("c.txt", "old", "theirs")],
+    [call("run_command", { command: "echo made > b.txt" })],
+    [say("Shouted.")],
+  );
+  await code.openPanel();
+  await code.ask("Shout");
+  await code.taskEnd(1);
+  await code.reload();
+  await code.openPanel();
+  expect(await code.panel.locator(".items").innerText()).toMatch(/Shout.*Thought.*a\.txt.*echo made.*Shouted.*Done/s);
+  await code.command("Coding Harness: Review Changes");
+  await code.page.locator(".multiDiffEditor").getByText("TOP", { exact: true }).waitFor();
+
+  await code.button("Revert a.txt").click();
+  await code.panel.getByLabel("What to revert").selectOption("Change 2, at line 22");
+  await code.button("Revert").click();
+  await expect.poll(() => readFileSync(at("a.txt"), "utf8")).toBe(`TOP\n${middle}end\n`);
+
+  writeFileSync(at("a.txt"), `TOP\n${middle}end\nmine\n`);
+  writeFileSync(at("c.txt"), "mine\n");
+  await code.button("Undo").waitFor();
+  await code.command("Coding Harness: Revert Changes From Last Task");
+  await code.button("Merge c.txt by hand").click();
+  await code.page.locator(".merge-editor").getByText("old", { exact: true }).first().waitFor();
+  await code.button("Revert").click();
+  await code.panel.getByRole("list", { name: "not reverted" }).getByText("c.txt").waitFor();
+  expect(readFileSync(at("a.txt"), "utf8")).toBe(`top\n${middle}end\nmine\n`);
+  expect(readFileSync(at("c.txt"), "utf8")).toBe("mine\n");
+  expect(existsSync(at("b.txt"))).toBe(false);
+
+  await code.button("Undo").last().click();
+  await code.button("Revert").click();
+  await expect.poll(() => existsSync(at("b.txt"))).toBe(true);
+});
+
+test("an edited message rewinds the files and the history, and the earlier branch stays readable", async () => {
+  const workspace = scratchFolder({ "notes.txt": "the notes\n" });
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model, settings: UNASKED });
+  model.script(
+    [call("create_file", { path: "red.txt", content: "red\n" })],
+    [say("Made it red.")],
+    [say("Blue then.")],
+  );
+  await code.openPanel();
+  await code.ask("Paint it red");
+  await code.taskEnd(1);
+  await code.button("Edit message").click();
+  await code.button("Rewind and edit").click();
+  const box = code.panel.getByLabel("Message", { exact: true });
+  await expect.poll(() => box.inputValue()).toBe("Paint it red");
+  expect(existsSync(join(workspace, "red.txt"))).toBe(false);
+
+  await box.fill("Paint it blue, as in @nts");
+  await code.panel.getByRole("option", { name: "notes.txt" }).click();
+  await code.button("Send").click();
+  await code.panel.getByText("Blue then.").waitFor();
+  const sent = JSON.stringify(model.requests.at(-1)?.messages);
+  expect(sent).toContain("the notes");
+  expect(sent).not.toContain("Made it red.");
+  await code.button("Open the earlier branch").click();
+  await code.panel.getByText("Made it red.").waitFor();
+});
