@@ -63,7 +63,7 @@ test("Compact locally now needs the fallback and a confirmation", async () => {
 });
 
 test.each([
-  [[], false, "Instructions None"],
+  [[], false, "Instructions No instructions"],
   [["sent"], false, "Instructions 0.md"],
   [["sent", "cut"], false, "Instructions 2 files"],
   [["sent", "notPinned"], true, "Pinned instructions 1 of 2 files"],

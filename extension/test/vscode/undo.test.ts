@@ -33,7 +33,8 @@ test("after a reload a task is reviewed and reverted, by hunk and whole, keeping
   await code.button("Revert").click();
   await expect.poll(() => readFileSync(at("a.txt"), "utf8")).toBe(`TOP\n${middle}end\n`);
 
-  writeFileSync(at("a.txt"), `TOP\n${middle}end\nmine\n`);
+  const withMine = middle.replace("line 10", "mine");
+  writeFileSync(at("a.txt"), `TOP\n${withMine}end\n`);
   writeFileSync(at("c.txt"), "mine\n");
   await code.button("Undo").waitFor();
   await code.command("Coding Harness: Revert Changes From Last Task");
@@ -41,7 +42,7 @@ test("after a reload a task is reviewed and reverted, by hunk and whole, keeping
   await code.page.locator(".merge-editor").getByText("old", { exact: true }).first().waitFor();
   await code.button("Revert").click();
   await code.panel.getByRole("list", { name: "not reverted" }).getByText("c.txt").waitFor();
-  expect(readFileSync(at("a.txt"), "utf8")).toBe(`top\n${middle}end\nmine\n`);
+  expect(readFileSync(at("a.txt"), "utf8")).toBe(`top\n${withMine}end\n`);
   expect(readFileSync(at("c.txt"), "utf8")).toBe("mine\n");
   expect(existsSync(at("b.txt"))).toBe(false);
 

@@ -93,7 +93,7 @@ function InstructionsChip(): JSX.Element | null {
         name={isAmiss ? "warning" : pinned ? "pinned" : "book"}
         label={pinned ? "Pinned instructions" : "Instructions"}
       />
-      <span class="truncate">{files.length === 0 ? "None" : only || count}</span>
+      <span class="truncate">{files.length === 0 ? "No instructions" : only || count}</span>
     </Chip>
   );
 }

@@ -4,11 +4,11 @@ import { post } from "../bridge";
 import { Exact } from "../code/Exact";
 import { Icon, IconButton } from "../controls";
 
-const CHANGES = { create: "Brought back", modify: "Restored", delete: "Deleted" };
+const CHANGES = { create: "Will be brought back", modify: "Will be restored", delete: "Will be deleted" };
 
 function fateOf({ outcome, change, reason, uncertain }: UndoFile): string {
   if (!change) return `Left as it is: ${reason}`;
-  const fate = outcome === "merge" ? "Reverted, keeping later edits" : CHANGES[change];
+  const fate = outcome === "merge" ? "Will be reverted, keeping later edits" : CHANGES[change];
   return uncertain ? `${fate}. It changed during a long command, so the change may be yours.` : fate;
 }
 
