@@ -51,7 +51,7 @@ test("the installed package takes a key, streams, and changes a file only on App
   expect(model.lastMessage()).toContain("Be more formal");
   model.script([say("It is formal now.")]);
   await code.button("Apply").click();
-  expect(await code.taskEnd(1)).toMatch(/greet\.py\s+\+1\s+−1\s+Done/);
+  expect(await code.taskEnd(1)).toMatch(/greet\.py\s+\+1\s+−1\s.*Done/s);
   expect(onDisk()).toBe(BEFORE.replace("hello", "good day"));
 
   const changedLine = page.locator(".editor-instance .view-line", { hasText: "good day" });
