@@ -95,6 +95,29 @@ impl Agent {
         lock(&self.conversations).remove(id)
     }
 
+    /// Starts a task, or during one queues the message for its next step.
+    pub fn send_or_queue(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<()> {
+        let open = self.conversation(conversation)?;
+        if !open.is_busy() {
+            return self.send(conversation, prompt).map(drop);
+        }
+        open.enqueue(prompt.store(&self.store()?.blobs)?);
+        Ok(())
+    }
+
+    pub fn edit_queued(&self, conversation: &str, id: &str, text: Option<String>) -> Result<()> {
+        self.conversation(conversation)?.edit_queued(id, text)
+    }
+
+    pub(crate) fn start_queued(self: &Arc<Self>, conversation: &Arc<Conversation>) {
+        if conversation.has_queued()
+            && let Ok(turn) = self.store().and_then(|store| conversation.clone().take_turn(store))
+            && let Some(message) = conversation.dequeue()
+        {
+            tokio::spawn(task::run(self.clone(), turn, message));
+        }
+    }
+
     /// Starts a task. It runs whether or not the handle is awaited.
     pub fn send(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<JoinHandle<Outcome>> {
         let store = self.store()?;

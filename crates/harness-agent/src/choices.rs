@@ -16,6 +16,9 @@ pub(crate) struct Choices {
     /// The instruction files to send. `None` means all that are found.
     pub pinned_instructions: Option<Vec<PathBuf>>,
     pub mode: Option<Mode>,
+    /// What `mode` goes back to when a plan is finished.
+    pub mode_before_plan: Option<Mode>,
+    pub agent: Option<String>,
     /// Every `chat.saveFolder` that has been used, since its logs too refer to the checkpoint store.
     pub save_folders: BTreeSet<PathBuf>,
     /// The hash that was accepted for each of the project's power-granting files.

@@ -13,6 +13,7 @@ use crate::tools::AllowedTools;
 /// A workspace may set these only to paths inside itself.
 const PATH_KEYS: &[&str] = &["agentFiles.extraPaths", "chat.saveFolder"];
 
+#[derive(Clone)]
 pub struct Config {
     pub(crate) settings: Settings,
     pub(crate) workspace: Result<Workspace>,
@@ -23,6 +24,8 @@ pub struct Config {
     pub mode: Option<Mode>,
     /// Whether the project's power-granting files are accepted for this run, as they are at its start.
     pub trust: bool,
+    /// The name of the agent file to run under.
+    pub agent: Option<String>,
 }
 
 impl Config {
@@ -40,6 +43,7 @@ impl Config {
             problems,
             mode: None,
             trust: false,
+            agent: None,
         }
     }
 

@@ -36,7 +36,11 @@ impl Agent {
     /// Exactly what the next task in this conversation would send ahead of the user's words.
     pub async fn preview_context(self: &Arc<Self>, conversation: &str) -> Result<String> {
         let task = self.rehearse(conversation).await?;
-        let (offer, (context, attached)) = (task.offer(), task.turn_context(&[]).await?);
+        if !task.conversation.is_busy() {
+            task.enter_mode(task.starting_mode()?.0);
+        }
+        let (offer, attached) = (task.offer(), task.nested_instructions(&[])?);
+        let context = crate::context::describe_now(&task, &task.editor).await;
         let tools =
             offer.tools.iter().map(|tool| format!("{}: {}\n{}\n", tool.name, tool.description, tool.parameters));
         Ok(format!(

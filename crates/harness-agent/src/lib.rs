@@ -4,6 +4,7 @@
 //! here, and this crate knows nothing of stdio, JSON-RPC framing or terminals.
 
 mod agent;
+mod agent_files;
 mod background;
 mod choices;
 mod compaction;
@@ -25,6 +26,7 @@ mod permissions;
 mod prompt;
 mod runtime;
 mod saved;
+mod skills;
 mod task;
 mod tools;
 mod tracking;

@@ -214,6 +214,9 @@ pub struct Setup {
     /// The model's id.
     #[arg(long)]
     pub model: Option<String>,
+    /// Run under this agent from .harness/agents.
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
     /// Wait for each whole reply.
     #[arg(long)]
     pub no_stream: bool,

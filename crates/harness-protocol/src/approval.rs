@@ -22,6 +22,10 @@ crate::wire! {
         Call { tool: String, arguments: String },
         /// The file has unsaved text. Approving saves it, and the change is then worked out anew.
         Save { path: String },
+        /// The answer is the note of a `reject`, or the next message. Without one the task ends, and waits.
+        Question { question: String, options: Vec<String> },
+        /// Markdown. Approving leaves plan mode, and a note asks for changes.
+        Plan { plan: String },
     }
 
     pub struct AllowOption {
@@ -66,6 +70,7 @@ crate::wire! {
         /// The user's choice for this workspace.
         Remembered,
         CommandLine,
+        AgentFile,
     }
 
     pub struct SandboxState {

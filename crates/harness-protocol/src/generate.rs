@@ -145,3 +145,10 @@ A workspace cannot set the keys marked *user*, so a cloned project cannot redire
     }
     assert_current("docs/settings.md", &page);
 }
+
+#[test]
+fn agent_schema_is_current() {
+    let schema = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
+    let schema = schema.into_root_schema_for::<crate::AgentFile>();
+    assert_current("extension/src/generated/agent.schema.json", &format!("{:#}\n", schema.as_value()));
+}

@@ -3,6 +3,7 @@
 //! This crate does no I/O. The extension's TypeScript types, its manifest's settings and `docs/settings.md` are
 //! generated from it, and a test fails when they drift.
 
+mod agent_file;
 mod approval;
 mod context;
 mod diff;
@@ -15,7 +16,9 @@ mod settings;
 mod status;
 mod transcript;
 mod undo;
+mod workflow;
 
+pub use agent_file::*;
 pub use approval::*;
 pub use context::*;
 pub use diff::*;
@@ -25,6 +28,7 @@ pub use settings::*;
 pub use status::*;
 pub use transcript::*;
 pub use undo::*;
+pub use workflow::*;
 
 /// Raised whenever a message changes in a way that the other side would misread.
 pub const PROTOCOL_REVISION: u32 = 1;

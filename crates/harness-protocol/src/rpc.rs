@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    CompactionRequest, ConversationSummary, Decision, Diagnostic, Diff, DiffSides, EditorState, EndpointInfo,
-    ExportFormat, FoundPath, InstructionFiles, Mode, ModelInfo, Notice, PermissionState, SettingLayers, Snapshot,
-    Symbol, SymbolQuery, UndoPreview, UndoReport, UndoSides, UndoTarget,
+    AgentOverview, Agents, CompactionRequest, ConversationSummary, Decision, Diagnostic, Diff, DiffSides, EditorState,
+    EndpointInfo, ExportFormat, FoundPath, InstructionFiles, Mode, ModelInfo, Notice, PermissionState, SettingLayers,
+    SkillInfo, Snapshot, Symbol, SymbolQuery, UndoPreview, UndoReport, UndoSides, UndoTarget,
 };
 
 /// The one notification from host to client. Its parameters are an [`Event`](crate::Event).
@@ -63,6 +63,11 @@ requests! { host_requests:
     "conversation/export" ExportConversation -> ();
     "conversation/import" ImportConversation -> String;
     "files/find" FindPaths -> Vec<FoundPath>;
+    "queue/edit" EditQueued -> ();
+    "skills/list" ListSkills -> Vec<SkillInfo>;
+    "agents/list" ListAgents -> Agents;
+    "agents/choose" ChooseAgent -> Agents;
+    "agents/inspect" InspectAgent -> AgentOverview;
     "permissions/describe" DescribePermissions -> PermissionState;
     "permissions/setMode" SetMode -> PermissionState;
     "permissions/accept" AcceptProjectFile -> PermissionState;
@@ -139,7 +144,7 @@ crate::wire! {
         pub id: Option<String>,
     }
 
-    /// Starts a task, and returns as soon as it has begun.
+    /// Starts a task, and returns as soon as it has begun. During a task, the message is queued for its next step.
     pub struct SendMessage {
         pub conversation: String,
         pub text: String,
@@ -215,6 +220,28 @@ crate::wire! {
     /// Fuzzy search of the workspace's paths. A message's `@path` or `@"a path"` attaches that file or folder.
     pub struct FindPaths {
         pub query: String,
+    }
+
+    pub struct EditQueued {
+        pub conversation: String,
+        pub id: String,
+        /// Null removes the message.
+        pub text: Option<String>,
+    }
+
+    pub struct ListSkills {}
+
+    pub struct ListAgents {}
+
+    /// Remembers which agent file runs this workspace's tasks.
+    pub struct ChooseAgent {
+        pub name: Option<String>,
+    }
+
+    /// Checks an agent file as it is being edited. It fails with the file's problem, and an `openFile` fix at its line.
+    pub struct InspectAgent {
+        pub absolute_path: String,
+        pub text: String,
     }
 
     pub struct DescribePermissions {}

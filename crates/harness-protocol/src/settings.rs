@@ -58,6 +58,7 @@ choices! {
     CommandPolicy { AutoSafe = "auto-safe", Ask = "ask", AutoAll = "auto-all", DenyAll = "deny-all" }
     LineEndings { Auto = "auto", Lf = "lf", Crlf = "crlf", Cr = "cr", Native = "native" }
     SandboxMode { Auto = "auto", Required = "required", Off = "off" }
+    PlanApproval { Ask = "ask", Skip = "skip" }
     /// How much runs without asking.
     Mode { Ask = "ask", AcceptEdits = "accept_edits", Plan = "plan", NoAsk = "no_ask", Bypass = "bypass" }
 }
@@ -186,6 +187,12 @@ settings! {
     Workspace "lineEndings" line_endings: LineEndings = LineEndings::Auto;
     /// The tools and groups that are offered when no instruction file declares `tools`.
     Workspace "defaultTools" default_tools: Vec<String> = strings(TOOL_GROUPS);
+    /// Let the model hand questions to read-only subagents, which cost further requests.
+    Workspace "subagents.enabled" subagents_enabled: bool = false;
+    /// Whether a finished plan waits for your approval, or is carried out at once in your own mode.
+    Workspace "planApproval" plan_approval: PlanApproval = PlanApproval::Ask;
+    /// The names of skills to switch off.
+    Workspace "skills.disabled" disabled_skills: Vec<String> = Vec::new();
     /// The most requests to the model in one task.
     User "limits.maxSteps" max_steps: Option<u32> = None;
     /// The most tokens, in and out, in one task.

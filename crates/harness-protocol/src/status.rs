@@ -1,6 +1,6 @@
 //! The state of a conversation that is not part of its transcript.
 
-use crate::{ContextMeter, Usage};
+use crate::{ContextMeter, Mode, QueuedMessage, TodoProgress, Usage};
 
 crate::wire! {
     #[derive(Default)]
@@ -11,6 +11,11 @@ crate::wire! {
         pub usage: Usage,
         /// Null until a task has run.
         pub context: Option<ContextMeter>,
+        /// The mode that the conversation is in, which a plan or an agent file can change. Null until a task has run.
+        pub mode: Option<Mode>,
+        /// Null unless the running task works through todos.
+        pub todos: Option<TodoProgress>,
+        pub queued: Vec<QueuedMessage>,
         /// The background commands that are running.
         pub background: Vec<BackgroundCommand>,
     }

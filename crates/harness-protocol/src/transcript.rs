@@ -1,6 +1,6 @@
 //! The items of a conversation, and the events that keep a front end's copy of them current.
 
-use crate::{Approval, FileSummary, Status, UndoReport, Usage};
+use crate::{Approval, FileSummary, Status, TodoProgress, UndoReport, Usage};
 
 crate::wire! {
     /// Everything needed to draw a conversation. Events with a higher `seq` follow it.
@@ -60,6 +60,8 @@ crate::wire! {
         pub title: String,
         /// What it acts on: a path, a query or a command.
         pub subject: String,
+        /// Markdown to show in full under the row: a question or a plan.
+        pub prose: Option<String>,
         /// The arguments as JSON text, shortened when long.
         pub arguments: String,
         pub status: ToolStatus,
@@ -82,6 +84,7 @@ crate::wire! {
         Search,
         Edit,
         Execute,
+        Subagent,
         Other,
     }
 
@@ -120,6 +123,7 @@ crate::wire! {
         ChooseInstructions,
         /// Show `PermissionState.unaccepted`.
         ReviewProject,
+        ChooseAgent,
         RevertLastTask,
         /// `key` is the setting without its `codingHarness.` prefix.
         OpenSetting { key: String },
@@ -132,6 +136,8 @@ crate::wire! {
         pub steps: u32,
         pub usage: Usage,
         pub duration_ms: u64,
+        /// The todos as the task left them, if it worked on any.
+        pub todos: Option<TodoProgress>,
         /// The task's net changes. `diff/sides` opens each.
         pub changes: Vec<FileSummary>,
     }
@@ -140,6 +146,8 @@ crate::wire! {
     pub enum Outcome {
         Done,
         Failed,
+        /// The next word is the user's: a question, a plan or a rejected call is open.
+        Waiting,
         /// A limit, or a call that kept failing, ended the task early.
         StoppedShort,
         Cancelled,

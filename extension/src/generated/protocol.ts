@@ -26,6 +26,11 @@ export interface HostRequests {
   "conversation/export": { params: ExportConversation; result: null };
   "conversation/import": { params: ImportConversation; result: string };
   "files/find": { params: FindPaths; result: Array<FoundPath> };
+  "queue/edit": { params: EditQueued; result: null };
+  "skills/list": { params: ListSkills; result: Array<SkillInfo> };
+  "agents/list": { params: ListAgents; result: Agents };
+  "agents/choose": { params: ChooseAgent; result: Agents };
+  "agents/inspect": { params: InspectAgent; result: AgentOverview };
   "permissions/describe": { params: DescribePermissions; result: PermissionState };
   "permissions/setMode": { params: SetMode; result: PermissionState };
   "permissions/accept": { params: AcceptProjectFile; result: PermissionState };
@@ -67,6 +72,35 @@ label: string,
  */
 sinceMs: number, };
 
+export type AgentInfo = { name: string, displayName: string, description: string, absolutePath: string,
+/**
+ * An agent with a problem cannot be chosen.
+ */
+problem: Notice | null, };
+
+/**
+ * What a task would really get under an agent file.
+ */
+export type AgentOverview = { model: string, effort: ReasoningEffort | null, tools: Array<string>, skills: Array<string>, webSearch: boolean, mode: Mode, planApproval: PlanApproval, maxRounds: number,
+/**
+ * The meter of an empty conversation.
+ */
+budget: ContextMeter,
+/**
+ * The tokens in use at which the history is summarised. Null when compaction is off.
+ */
+summarizeAt: number | null, };
+
+export type Agents = { agents: Array<AgentInfo>,
+/**
+ * The name of the one that runs this workspace's tasks. Null for none.
+ */
+active: string | null,
+/**
+ * Where a new agent file belongs.
+ */
+folder: string, };
+
 export type AllowOption = {
 /**
  * Completes "Always allow …".
@@ -107,6 +141,11 @@ export type Attachment = { name: string, base64: string, };
 export type BackgroundCommand = { id: string, command: string, sinceMs: number, };
 
 export type ChangeKind = "create" | "modify" | "delete";
+
+/**
+ * Remembers which agent file runs this workspace's tasks.
+ */
+export type ChooseAgent = { name: string | null, };
 
 /**
  * Starts a compaction, and returns as soon as it has begun. `conversation/stop` cancels it.
@@ -201,6 +240,12 @@ text: string, };
  */
 export type DiffSides = { before: string | null, after: string | null, };
 
+export type EditQueued = { conversation: string, id: string,
+/**
+ * Null removes the message.
+ */
+text: string | null, };
+
 export type EditorState = { activeFile: string | null, selection: Selection | null, openFiles: Array<string>, unsavedFiles: Array<string>, };
 
 /**
@@ -246,7 +291,7 @@ export type FindPaths = { query: string, };
 
 export type FindSymbols = { query: SymbolQuery, };
 
-export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "chooseInstructions" } | { "kind": "reviewProject" } | { "kind": "revertLastTask" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
+export type Fix = { "kind": "setApiKey" } | { "kind": "chooseModel" } | { "kind": "useOfflinePlanner" } | { "kind": "chooseInstructions" } | { "kind": "reviewProject" } | { "kind": "chooseAgent" } | { "kind": "revertLastTask" } | { "kind": "openSetting", key: string, } | { "kind": "openFile", path: string, line: number | null, };
 
 /**
  * Copies the conversation up to where a rewind to `item` would cut it, and returns the copy's id.
@@ -354,6 +399,11 @@ editor: string | null, configuration: Configure, };
 
 export type Initialized = { protocol: number, version: string, configured: Configured, };
 
+/**
+ * Checks an agent file as it is being edited. It fails with the file's problem, and an `openFile` fix at its line.
+ */
+export type InspectAgent = { absolutePath: string, text: string, };
+
 export type InstructionFile = { path: string, absolutePath: string,
 /**
  * Where it applies, in words.
@@ -384,6 +434,8 @@ export type Level = "info" | "warning" | "error";
 
 export type LineKind = "context" | "added" | "removed";
 
+export type ListAgents = Record<symbol, never>;
+
 /**
  * This workspace's conversations, the latest first.
  */
@@ -400,6 +452,8 @@ export type ListInstructions = Record<symbol, never>;
  */
 export type ListModels = Record<symbol, never>;
 
+export type ListSkills = Record<symbol, never>;
+
 export type Location = { path: string, line: number,
 /**
  * In UTF-16 units.
@@ -411,7 +465,7 @@ column: number, };
  */
 export type Mode = "ask" | "accept_edits" | "plan" | "no_ask" | "bypass";
 
-export type ModeOrigin = "default" | "project" | "remembered" | "commandLine";
+export type ModeOrigin = "default" | "project" | "remembered" | "commandLine" | "agentFile";
 
 /**
  * A model as its endpoint describes it. Null means that the endpoint does not say.
@@ -433,7 +487,7 @@ export type OpenConversation = {
  */
 id: string | null, };
 
-export type Outcome = "done" | "failed" | "stoppedShort" | "cancelled" | "interrupted";
+export type Outcome = "done" | "failed" | "waiting" | "stoppedShort" | "cancelled" | "interrupted";
 
 export type PermissionState = { mode: Mode, origin: ModeOrigin,
 /**
@@ -457,6 +511,8 @@ export type PinInstructions = {
  */
 paths: Array<string> | null, };
 
+export type PlanApproval = "ask" | "skip";
+
 /**
  * As plain text, what the next task would send ahead of the user's words.
  */
@@ -477,7 +533,7 @@ grants: Array<string>,
  */
 hash: string, };
 
-export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, };
+export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, } | { "kind": "question", question: string, options: Array<string>, } | { "kind": "plan", plan: string, };
 
 export type Provider = "openai" | "anthropic" | "mock";
 
@@ -485,6 +541,13 @@ export type Provider = "openai" | "anthropic" | "mock";
  * The editor's proxy. With an empty URL the proxy variables apply.
  */
 export type ProxySettings = { url: string, noProxy: Array<string>, };
+
+/**
+ * A message that was sent during a task, and that the model gets at its next step.
+ */
+export type QueuedMessage = { id: string, text: string, images: number, };
+
+export type ReasoningEffort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
 
 export type RenameConversation = { conversation: string, title: string, };
 
@@ -507,7 +570,7 @@ export type SaveDocument = { path: string, };
 export type Selection = { startLine: number, endLine: number, text: string, };
 
 /**
- * Starts a task, and returns as soon as it has begun.
+ * Starts a task, and returns as soon as it has begun. During a task, the message is queued for its next step.
  */
 export type SendMessage = { conversation: string, text: string, images: Array<Attachment>, };
 
@@ -531,6 +594,16 @@ workspace: { [key in string]: JsonValue }, };
 
 export type Severity = "error" | "warning" | "info";
 
+export type SkillInfo = {
+/**
+ * A message that starts with `/name` loads it.
+ */
+name: string, description: string, absolutePath: string,
+/**
+ * False when `skills.disabled` names it.
+ */
+enabled: boolean, };
+
 /**
  * Everything needed to draw a conversation. Events with a higher `seq` follow it.
  */
@@ -549,6 +622,14 @@ usage: Usage,
  * Null until a task has run.
  */
 context: ContextMeter | null,
+/**
+ * The mode that the conversation is in, which a plan or an agent file can change. Null until a task has run.
+ */
+mode: Mode | null,
+/**
+ * Null unless the running task works through todos.
+ */
+todos: TodoProgress | null, queued: Array<QueuedMessage>,
 /**
  * The background commands that are running.
  */
@@ -572,9 +653,26 @@ export type TaskEnd = { outcome: Outcome,
  */
 steps: number, usage: Usage, durationMs: number,
 /**
+ * The todos as the task left them, if it worked on any.
+ */
+todos: TodoProgress | null,
+/**
  * The task's net changes. `diff/sides` opens each.
  */
 changes: Array<FileSummary>, };
+
+export type Todo = { text: string, status: TodoStatus, };
+
+/**
+ * How far a task has got with its todos.
+ */
+export type TodoProgress = { todos: Array<Todo>,
+/**
+ * How often the task has gone on by itself, and how often it may.
+ */
+round: number, maxRounds: number, mode: Mode, };
+
+export type TodoStatus = "pending" | "inProgress" | "done";
 
 export type ToolCard = { name: string, category: ToolCategory,
 /**
@@ -585,6 +683,10 @@ title: string,
  * What it acts on: a path, a query or a command.
  */
 subject: string,
+/**
+ * Markdown to show in full under the row: a question or a plan.
+ */
+prose: string | null,
 /**
  * The arguments as JSON text, shortened when long.
  */
@@ -610,7 +712,7 @@ irreversible: string | null,
  */
 changes: Array<FileSummary>, };
 
-export type ToolCategory = "read" | "search" | "edit" | "execute" | "other";
+export type ToolCategory = "read" | "search" | "edit" | "execute" | "subagent" | "other";
 
 export type ToolStatus = "pending" | "awaitingApproval" | "running" | "done" | "failed" | "refused" | "cancelled";
 

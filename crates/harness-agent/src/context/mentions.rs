@@ -33,7 +33,7 @@ pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
         }
     }
     let (budget, withheld) =
-        (task.result_budget() * 2 / mentioned.paths.len().max(2), task.permissions.withheld_except(None));
+        (task.result_budget() * 2 / mentioned.paths.len().max(2), task.permissions.withheld_through_links(None));
     for path in &mentioned.paths {
         let content = if withheld(path.absolute()) || withheld(path.requested()) {
             task.notify(Notice::warning(format!(

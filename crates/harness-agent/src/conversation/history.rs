@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use harness_model::{Block, Content, Image, Message, ToolResult};
-use harness_protocol::{Mode, ToolStatus};
+use harness_protocol::{Mode, Todo, TodoStatus, ToolStatus};
 use harness_workspace::checkpoint::{BlobStore, Hash, PathState};
 
 use super::record::{Attached, Entry, Record, Seen, Setup};
@@ -31,6 +31,11 @@ pub(crate) struct History {
     pub summary: Option<String>,
     /// The user's latest message, among the originals.
     pub request: usize,
+    /// The messages that the user added during that task.
+    later_requests: Vec<usize>,
+    pub todos: Vec<Todo>,
+    /// The loaded skills, each with the place of the message that brought it.
+    skills: Vec<(usize, Attached)>,
     pub setup: Option<Setup>,
     /// The mode that the latest task began in.
     pub mode: Option<Mode>,
@@ -98,8 +103,14 @@ impl Size {
 impl History {
     pub(super) fn apply(&mut self, entry: &Entry, blobs: &BlobStore) {
         match &entry.record {
-            Record::Task(task) => {
-                self.request = self.originals.len();
+            Record::Todos(progress) => self.todos.clone_from(&progress.todos),
+            Record::Mode(mode) => self.mode = Some(*mode),
+            Record::Task(task) | Record::Message(task) => {
+                if matches!(entry.record, Record::Task(_)) {
+                    (self.request, self.later_requests) = (self.originals.len(), Vec::new());
+                } else {
+                    self.later_requests.push(self.originals.len());
+                }
                 self.push(Message::User(Arc::new(with_images(&task.text, &task.images, blobs))), None);
             }
             Record::Context { text, attached, seen, mode } => {
@@ -126,7 +137,7 @@ impl History {
             Record::Reply { reply, .. } => self.push(Message::Assistant(reply.clone()), None),
             Record::Result(result) => {
                 self.learn(result.seen.as_ref());
-                let attached = self.attach(&result.attached);
+                let attached = self.attach(self.originals.len(), &result.attached);
                 let message = |text: &str| {
                     Message::ToolResult(Arc::new(ToolResult {
                         call_id: result.call.id.clone(),
@@ -152,6 +163,7 @@ impl History {
             }
             Record::Withdrawn => {
                 self.originals.pop();
+                self.later_requests.retain(|&place| place < self.originals.len());
                 Arc::make_mut(&mut self.active).pop();
                 self.size = Size::of(self.active.iter());
             }
@@ -170,6 +182,10 @@ impl History {
         }
     }
 
+    pub fn open_todos(&self) -> usize {
+        self.todos.iter().filter(|todo| todo.status != TodoStatus::Done).count()
+    }
+
     pub fn is_compacted(&self) -> bool {
         self.collapsed_before > 0 || self.summary.is_some()
     }
@@ -182,7 +198,7 @@ impl History {
 
     pub fn summarize(&mut self, before: usize, text: &str) {
         (self.summarized_before, self.summary) = (before.min(self.originals.len()), Some(text.to_owned()));
-        self.attached.clear();
+        self.attached = self.skills.iter().map(|(_, skill)| skill.hash).collect();
         self.rebuild();
     }
 
@@ -203,7 +219,7 @@ impl History {
 
     /// Completes the user's message, which has not been sent yet.
     fn add_context(&mut self, context: &str, attached: &[Attached]) {
-        let attached = self.attach(attached);
+        let attached = self.attach(self.originals.len().saturating_sub(1), attached);
         let Some(Original { message: Message::User(content), .. }) = self.originals.last_mut() else { return };
         let before = tokens_in(&content.text);
         Arc::make_mut(content).text.insert_str(0, &wrap_context(context, &attached));
@@ -213,7 +229,11 @@ impl History {
         }
     }
 
-    fn attach(&mut self, files: &[Attached]) -> String {
+    fn attach(&mut self, place: usize, files: &[Attached]) -> String {
+        for skill in files.iter().filter(|file| file.lasting) {
+            self.skills.retain(|(_, loaded)| loaded.path != skill.path);
+            self.skills.push((place, skill.clone()));
+        }
         self.attached.extend(files.iter().map(|file| file.hash));
         Attached::render(files)
     }
@@ -225,7 +245,7 @@ impl History {
         self.active = Arc::new(active);
     }
 
-    /// The summary, with what a summary must not blur: the user's request and images.
+    /// The summary, with what a summary must not blur: skills, todos, and the user's request and images.
     fn opening(&self, summary: &str) -> Message {
         let user_content = |original: &Original| {
             if let Message::User(content) = &original.message { Some(content.clone()) } else { None }
@@ -236,7 +256,20 @@ impl History {
         images.drain(..images.len().saturating_sub(MAX_IMAGES_KEPT_BY_A_SUMMARY));
         let mut text =
             format!("[The earlier messages were summarised. search_history finds their exact text.]\n{summary}");
-        if let Some(request) = summarized.get(self.request).and_then(user_content) {
+        let skills: Vec<_> = self
+            .skills
+            .iter()
+            .filter(|(place, _)| *place < self.summarized_before && *place != self.request)
+            .map(|(_, skill)| skill.clone())
+            .collect();
+        text += &Attached::render(&skills);
+        if !self.todos.is_empty() {
+            text += "\n\n[The todo list.]";
+            text.extend(self.todos.iter().map(|todo| format!("\n- {:?}: {}", todo.status, todo.text)));
+        }
+        for request in
+            [self.request].iter().chain(&self.later_requests).filter_map(|&place| user_content(summarized.get(place)?))
+        {
             text += &format!(
                 "\n\n[The user's request, word for word. Go on with it from where the summary ends.]\n{}",
                 request.text

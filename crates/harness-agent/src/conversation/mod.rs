@@ -4,6 +4,7 @@ pub(crate) mod changes;
 mod closing;
 pub(crate) mod history;
 mod log;
+mod queue;
 pub(crate) mod record;
 mod state;
 mod store;
@@ -42,6 +43,7 @@ pub(crate) struct Conversation {
     pub background_baseline: Mutex<Option<Baseline>>,
     /// News for the model, held until its next step so that it never parts a call from its result.
     news: Mutex<Vec<String>>,
+    queue: Mutex<Vec<(String, record::TaskRecord)>>,
     state: Mutex<State>,
     /// Held by the one [`Turn`].
     busy: Arc<tokio::sync::Mutex<()>>,
@@ -57,6 +59,8 @@ struct Question {
     change: Option<Arc<PlannedChange>>,
     /// Nothing of the call has run yet, so it can be asked for again from the start.
     precedes_effect: bool,
+    /// It is the model's own question or plan, so a message answers it.
+    takes_words: bool,
     answer: oneshot::Sender<Decision>,
 }
 
@@ -66,6 +70,11 @@ impl Conversation {
         let id = Store::new_id();
         let log = store.folder_for(&id).map(Log::new);
         Self::new(id, State::new(store, log), events)
+    }
+
+    /// For a subagent or a rehearsal.
+    pub fn unsaved(store: Arc<Store>, events: Events) -> Self {
+        Self::new(Store::new_id(), State::new(store, None), events)
     }
 
     pub fn load(store: Arc<Store>, id: String, events: Events) -> Result<Self> {
@@ -91,6 +100,7 @@ impl Conversation {
             background: Background::default(),
             background_baseline: Mutex::default(),
             news: Mutex::default(),
+            queue: Mutex::default(),
             state: Mutex::new(state),
             busy: Arc::default(),
             cancel: Mutex::default(),
@@ -142,6 +152,23 @@ impl Conversation {
         self.store().scratch(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
     }
 
+    pub fn memory_folder(&self) -> PathBuf {
+        self.store().scratch(&self.id).join("memory")
+    }
+
+    /// An empty note counts as deleted.
+    pub fn memory_names(&self) -> Vec<String> {
+        let notes = std::fs::read_dir(self.memory_folder())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|note| note.metadata().is_ok_and(|it| it.len() > 0));
+        let mut names: Vec<_> =
+            notes.filter_map(|note| Some(note.file_name().to_str()?.strip_suffix(".note")?.to_owned())).collect();
+        names.sort();
+        names
+    }
+
     pub fn stop(&self) {
         lock(&self.cancel).cancel();
     }
@@ -174,10 +201,20 @@ impl Conversation {
     /// Puts the question on the call's card and waits for the answer. Only one question waits at a time.
     pub async fn ask(&self, item: &str, approval: Approval, change: Option<Arc<PlannedChange>>) -> Decision {
         let (answer, answered) = oneshot::channel();
+        let takes_words = matches!(approval.proposal, Proposal::Question { .. } | Proposal::Plan { .. });
         let precedes_effect = !matches!(approval.proposal, Proposal::Command { outside_sandbox: true, .. });
-        *lock(&self.question) =
-            Some(Question { id: approval.id.clone(), item: item.to_owned(), change, precedes_effect, answer });
-        self.set_activity(Phase::Approval, "Waiting for your approval");
+        *lock(&self.question) = Some(Question {
+            id: approval.id.clone(),
+            item: item.to_owned(),
+            change,
+            precedes_effect,
+            takes_words,
+            answer,
+        });
+        self.set_activity(
+            Phase::Approval,
+            if takes_words { "Waiting for your answer" } else { "Waiting for your approval" },
+        );
         self.state().transcript.update_card(item, |card| {
             card.status = ToolStatus::AwaitingApproval;
             card.approval = Some(approval);

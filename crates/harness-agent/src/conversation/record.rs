@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use harness_model::Reply;
-use harness_protocol::{FileSummary, Mode, Notice, Outcome, ToolStatus, UndoReport, Usage};
+use harness_protocol::{FileSummary, Mode, Notice, Outcome, TodoProgress, ToolStatus, UndoReport, Usage};
 use harness_workspace::checkpoint::{Change, Hash, SnapshotId};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -31,7 +31,12 @@ pub(crate) struct Entry {
 pub(crate) enum Record {
     /// The user's message, which begins a task.
     Task(TaskRecord),
-    /// What goes before that message.
+    /// A further message of the user's, during the task.
+    Message(TaskRecord),
+    Todos(TodoProgress),
+    /// A finished plan has left plan mode for this one.
+    Mode(Mode),
+    /// What goes before the user's message.
     Context {
         text: String,
         attached: Vec<Attached>,
@@ -120,12 +125,15 @@ pub(crate) struct Summary {
     pub tokens_after: u64,
 }
 
-/// A nested instruction file, sent with the first message that it bears on.
+/// A nested instruction file or a skill, sent with the first message that it bears on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Attached {
     pub path: String,
     pub hash: Hash,
     pub text: String,
+    /// A loaded skill, which no path would bring back after a summary.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lasting: bool,
 }
 
 impl Attached {

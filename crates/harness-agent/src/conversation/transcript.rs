@@ -63,14 +63,20 @@ impl Transcript {
             }
         }
         (self.task, self.notices, self.unfinished_answer) = (rebuilt.task, rebuilt.notices, rebuilt.unfinished_answer);
-        self.update_status(|status| status.usage = rebuilt.status.usage);
+        self.update_status(|status| (status.usage, status.todos) = (rebuilt.status.usage, rebuilt.status.todos));
     }
 
     pub(super) fn apply(&mut self, entry: &Entry) {
         let id = entry.id.to_string();
         match &entry.record {
-            Record::Task(task) => {
-                self.task = TaskTotals { started_at: entry.at, ..TaskTotals::default() };
+            Record::Todos(progress) => self.update_status(|status| status.todos = Some(progress.clone())),
+            Record::Mode(mode) => {
+                self.update_status(|status| status.todos.iter_mut().for_each(|progress| progress.mode = *mode))
+            }
+            Record::Task(task) | Record::Message(task) => {
+                if matches!(entry.record, Record::Task(_)) {
+                    self.task = TaskTotals { started_at: entry.at, ..TaskTotals::default() };
+                }
                 self.unfinished_answer = None;
                 let images = task.images.iter().map(ToString::to_string).collect();
                 self.put(id, ItemBody::User { text: task.text.clone(), images });
@@ -113,7 +119,15 @@ impl Transcript {
             Record::End { outcome, files } => {
                 let TaskTotals { started_at, steps, usage } = self.task;
                 let duration_ms = entry.at.saturating_sub(started_at);
-                let end = TaskEnd { outcome: *outcome, steps, usage, duration_ms, changes: files.clone() };
+                let end = TaskEnd {
+                    outcome: *outcome,
+                    steps,
+                    usage,
+                    duration_ms,
+                    todos: self.status.todos.clone(),
+                    changes: files.clone(),
+                };
+                self.update_status(|status| status.todos = None);
                 self.put(id, ItemBody::TaskEnd(end));
             }
             Record::Context { .. }
@@ -135,6 +149,10 @@ impl Transcript {
     /// The item that a reply's answer goes in, and the text that the item has from earlier replies.
     pub fn answer_item(&self, reply: u64) -> (String, String) {
         self.unfinished_answer.clone().unwrap_or_else(|| (format!("{reply}.answer"), String::new()))
+    }
+
+    pub fn round(&self) -> u32 {
+        self.status.todos.as_ref().map_or(0, |progress| progress.round)
     }
 
     pub fn has_said(&self, notice: &Notice) -> bool {

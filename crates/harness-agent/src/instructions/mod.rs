@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::tools::AllowedTools;
 
 /// The instruction files of one task. It is read anew for each.
+#[derive(Clone)]
 pub(crate) struct Instructions {
     config: Arc<Config>,
     workspace: Workspace,

@@ -32,15 +32,18 @@ use crate::{home, jsonc};
 /// What lasts for a conversation, and can change while its task runs.
 pub(crate) struct Standing {
     pub mode: Mode,
+    /// The user has picked a mode since the conversation was opened, which overrides an agent file's.
+    pub chosen_by_user: bool,
     remembered: Vec<Rule>,
 }
 
 impl Default for Standing {
     fn default() -> Self {
-        Self { mode: Mode::Ask, remembered: Vec::new() }
+        Self { mode: Mode::Ask, chosen_by_user: false, remembered: Vec::new() }
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Permissions {
     config: Arc<Config>,
     store: Arc<Store>,
@@ -49,7 +52,7 @@ pub(crate) struct Permissions {
     guarded: Guarded,
     /// What `--trust` accepted: the content at the start, and not what the task makes of it.
     trusted: Vec<String>,
-    current: Mutex<(Sources, Arc<Policy>)>,
+    current: Arc<Mutex<(Sources, Arc<Policy>)>>,
 }
 
 impl Permissions {
@@ -73,7 +76,7 @@ impl Permissions {
             standing,
             guarded,
             trusted,
-            current: Mutex::new((sources, Arc::new(policy))),
+            current: Arc::new(Mutex::new((sources, Arc::new(policy)))),
         })
     }
 
@@ -96,6 +99,12 @@ impl Permissions {
             *current = (sources, Arc::new(policy));
         }
         Ok(())
+    }
+
+    /// The same rules for a helper that has nobody to ask.
+    pub fn unattended(&self) -> Self {
+        let mode = if self.mode() == Mode::Bypass { Mode::Bypass } else { Mode::NoAsk };
+        Self { standing: Arc::new(Mutex::new(Standing { mode, ..Standing::default() })), ..self.clone() }
     }
 
     pub fn policy(&self) -> Arc<Policy> {
@@ -203,7 +212,7 @@ impl Permissions {
         let mode = match self.mode() {
             Mode::Ask => "the user approves changes and commands",
             Mode::AcceptEdits => "edits apply at once; the user approves deletes and commands",
-            Mode::Plan => "plan mode, so look but change nothing",
+            Mode::Plan => "plan mode, so look but change nothing, and end with finish_plan",
             Mode::NoAsk => "whatever would need approval is refused",
             Mode::Bypass => "calls run without approval",
         };

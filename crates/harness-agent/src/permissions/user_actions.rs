@@ -37,9 +37,16 @@ impl Agent {
 
     /// Remembers the mode for this workspace, or forgets it. Running tasks follow from their next call.
     pub fn set_mode(&self, mode: Option<Mode>) -> Result<PermissionState> {
-        self.store()?.choices.update(|choices| choices.mode = mode)?;
+        self.store()?.choices.update(|choices| {
+            let before = std::mem::replace(&mut choices.mode, mode);
+            if before != Some(Mode::Plan) || mode != before {
+                choices.mode_before_plan = if mode == Some(Mode::Plan) { before } else { mode };
+            }
+        })?;
         let state = self.permission_state()?;
         for conversation in self.open_conversations() {
+            lock(&conversation.standing).chosen_by_user = true;
+            conversation.state().transcript.update_status(|status| status.mode = status.mode.and(Some(state.mode)));
             if std::mem::replace(&mut lock(&conversation.standing).mode, state.mode) != state.mode
                 && conversation.is_busy()
             {

@@ -77,8 +77,9 @@ fn to_json(conversation: &Conversation) -> Result<Vec<u8>> {
     let (all, live, active, title) =
         (state.all.clone(), state.live.clone(), state.history.active.clone(), state.summary.title.clone());
     drop(state);
-    let images =
-        all.iter().flat_map(|entry| if let Record::Task(task) = &entry.record { task.images.as_slice() } else { &[] });
+    let images = all.iter().flat_map(|entry| {
+        if let Record::Task(task) | Record::Message(task) = &entry.record { task.images.as_slice() } else { &[] }
+    });
     let archive = Archive {
         format: FORMAT.to_owned(),
         version: VERSION,
@@ -108,7 +109,9 @@ fn plain_message(message: &Message) -> Value {
 
 fn plain_record(record: &Record) -> Option<Value> {
     match record {
-        Record::Task(task) => Some(json!({ "role": "user", "text": task.text, "images": task.images })),
+        Record::Task(task) | Record::Message(task) => {
+            Some(json!({ "role": "user", "text": task.text, "images": task.images }))
+        }
         Record::Reply { reply, .. } => Some(plain_message(&Message::Assistant(reply.clone()))),
         Record::Result(result) => Some(json!({ "role": "tool", "callId": result.call.id, "text": result.text })),
         _ => None,
@@ -124,7 +127,7 @@ fn portable(entry: Entry) -> Option<Entry> {
         | Record::Changed(_)
         | Record::Rewind { .. }
         | Record::Undo { .. } => return None,
-        Record::Setup(_) | Record::Suspended | Record::Resumed => return None,
+        Record::Setup(_) | Record::Mode(_) | Record::Suspended | Record::Resumed => return None,
         Record::Context { text, attached, .. } => Record::Context { text, attached, seen: Vec::new(), mode: None },
         Record::Result(result) => Record::Result(CallResult { files: Vec::new(), seen: None, ..result }),
         Record::End { outcome, .. } => Record::End { outcome, files: Vec::new() },

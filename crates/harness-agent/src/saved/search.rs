@@ -50,7 +50,7 @@ fn first_match(folder: &Path, in_log: &bytes::Regex, in_text: &Regex) -> Option<
 /// What the user can read of a record.
 fn text_of(record: Record) -> String {
     match record {
-        Record::Task(task) => task.text,
+        Record::Task(task) | Record::Message(task) => task.text,
         Record::Title(title) => title,
         Record::Result(result) => result.text,
         Record::Reply { reply, .. } => [reply.text(), reply.reasoning()]

@@ -60,7 +60,7 @@ impl Budget {
 impl Task {
     pub fn budget(&self) -> Budget {
         let (known, offer) = (self.connection.known(), self.offer());
-        let window = known.window(self.settings());
+        let window = known.window(self.settings()).min(self.profile.window_cap());
         let output =
             self.settings().max_output_tokens.map_or(MAX_OUTPUT_TOKENS.min(window / 8), |set| set.min(window / 2));
         let tools = offer.tools.iter().map(|tool| 15 + tokens_in(&tool.description) + tokens_in(tool.parameters.get()));

@@ -65,7 +65,7 @@ pub(super) async fn run_calls(
     let only_looks = |call: &Call<'_>| no_hooks && Tool::named(&call.request.name).is_some_and(Tool::only_looks);
     let batches: Vec<_> = calls.chunk_by(|a, b| only_looks(a) && only_looks(b)).collect();
     for batch in batches {
-        if task.cancel.is_cancelled() {
+        if task.cancel.is_cancelled() || task.handover.is_due() {
             break;
         }
         task.refresh_permissions()?;
@@ -76,7 +76,7 @@ pub(super) async fn run_calls(
                 return Ok(());
             }
             observe(call.request, result.status);
-            result.attached = task.not_yet_attached(&reached);
+            result.attached.extend(task.not_yet_attached(&reached));
             if !reached.is_empty() {
                 task.tell_about_instructions(&result.attached)?;
             }
@@ -93,8 +93,8 @@ impl<'a> Passage<'a> {
         let ended = this.pass().await;
         let result = &mut this.result;
         (result.status, result.text) = match ended {
-            Ok(Output { text, status, seen }) => {
-                result.seen = seen;
+            Ok(Output { text, status, seen, attached }) => {
+                (result.seen, result.attached) = (seen, attached);
                 (status, text)
             }
             Err(Halt::Failed(_) | Halt::Refused(_) | Halt::Cancelled) if call.task.cancel.is_cancelled() => {
@@ -102,7 +102,10 @@ impl<'a> Passage<'a> {
             }
             Err(Halt::Failed(error)) => (ToolStatus::Failed, error.to_string()),
             Err(Halt::Refused(reason)) => (ToolStatus::Refused, format!("Refused. {reason}")),
-            Err(Halt::Rejected(words)) => (ToolStatus::Refused, words),
+            Err(Halt::Rejected(words)) => {
+                call.task.handover.after_answer();
+                (ToolStatus::Refused, words)
+            }
             Err(Halt::Cancelled) => (ToolStatus::Cancelled, "Not run.".to_owned()),
         };
         let changes = call.task.conversation.state().changes_of_item(&call.reference.item);
@@ -144,6 +147,9 @@ impl<'a> Passage<'a> {
             if !task.allowed_tools()?.permits(tool) {
                 return Err(Halt::Refused(format!("The instruction files do not permit `{}` here.", tool.name)));
             }
+            if task.profile.is_read_only() && !prepared.effect.only_reads() {
+                return Err(Halt::Refused("This agent is read-only.".to_owned()));
+            }
             let verdict = task.permissions.decide(&call.request.name, tool.groups, &prepared.effect);
             if verdict.action == Action::Refuse {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
@@ -153,7 +159,7 @@ impl<'a> Passage<'a> {
             }
             self.show_verdict(verdict.reason.clone().filter(|_| verdict.action == Action::Run), &prepared.effect);
             call.set_outside_sandbox(verdict.outside_sandbox);
-            if (verdict.action == Action::Run && !call.must_ask()) || written_by_user {
+            if (verdict.action == Action::Run && (!call.must_ask() || tool.groups.is_empty())) || written_by_user {
                 return Ok(prepared);
             }
             match unless_stopped(call, approval::ask(call, tool, &prepared.effect, verdict)).await?? {

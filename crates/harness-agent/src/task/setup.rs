@@ -11,7 +11,9 @@ use harness_workspace::sandbox::Sandbox;
 use harness_workspace::{Workspace, WorkspacePath};
 use tokio_util::sync::CancellationToken;
 
+use super::agent_loop::Handover;
 use crate::agent::Agent;
+use crate::agent_files::Profile;
 use crate::config::Config;
 use crate::connection::Connection;
 use crate::context;
@@ -22,6 +24,7 @@ use crate::front_end::FrontEnd;
 use crate::instructions::{File, Instructions};
 use crate::permissions::{Permissions, sandbox};
 use crate::runtime::lock;
+use crate::skills::{self, Skill};
 use crate::tools::{AllowedTools, BUILT_IN, Tool};
 
 pub(crate) struct Task {
@@ -34,7 +37,12 @@ pub(crate) struct Task {
     pub connection: Arc<Connection>,
     /// Calls that run side by side take turns to ask the user.
     pub asking: tokio::sync::Mutex<()>,
-    editor: EditorState,
+    pub handover: Handover,
+    pub profile: Profile,
+    pub skills: Vec<Skill>,
+    skill_warnings: Vec<Notice>,
+    pub is_subagent: bool,
+    pub editor: EditorState,
     sandbox: OnceLock<Result<Option<Sandbox>>>,
     instructions: Mutex<Instructions>,
     /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
@@ -52,13 +60,26 @@ pub(crate) struct Offer {
 
 impl Task {
     pub async fn set_up(agent: Arc<Agent>, conversation: Arc<Conversation>, cancel: CancellationToken) -> Result<Self> {
-        let config = agent.config();
+        Self::set_up_as(agent.active_profile()?, agent, conversation, cancel).await
+    }
+
+    pub async fn set_up_as(
+        profile: Profile,
+        agent: Arc<Agent>,
+        conversation: Arc<Conversation>,
+        cancel: CancellationToken,
+    ) -> Result<Self> {
         let (instructions, editor) = load_instructions(&agent).await?;
-        let offered_tools = instructions.allowed_tools()?;
-        let web_search = config.settings.web_search && offered_tools.has("web", &[]);
-        let settings = Settings { web_search, ..config.settings.clone() };
+        let mut offered_tools = instructions.allowed_tools()?;
+        let mut config = Config::clone(&agent.config());
+        profile.narrow(&mut offered_tools);
+        profile.apply_to(&mut config.settings);
+        config.settings.web_search &= offered_tools.has("web", &[]);
+        let (workspace, config) = (config.check()?.clone(), Arc::new(config));
+        let (mut skills, skill_warnings) = skills::discover(&workspace);
+        skills.retain(|skill| profile.has_skill(&skill.name) && !config.settings.disabled_skills.contains(&skill.name));
         let task = Self {
-            connection: agent.connections.get(&settings, &config.proxy, &agent.front_end).await?,
+            connection: agent.connections.get(&config.settings, &config.proxy, &agent.front_end).await?,
             permissions: Permissions::load(
                 config.clone(),
                 agent.store()?,
@@ -66,10 +87,15 @@ impl Task {
                 instructions.paths(),
             )?,
             sandbox: OnceLock::new(),
-            workspace: config.check()?.clone(),
             asking: tokio::sync::Mutex::default(),
+            handover: Handover::default(),
+            is_subagent: false,
             instructions: Mutex::new(instructions),
             offer: Mutex::default(),
+            workspace,
+            profile,
+            skills,
+            skill_warnings,
             conversation,
             cancel,
             editor,
@@ -77,11 +103,42 @@ impl Task {
             config,
             agent,
         };
-        lock(&task.conversation.standing).mode = task.permissions.starting_mode()?.0;
         let key = context::facts_key(&task.workspace, task.settings());
         let kept = task.conversation.state().history.setup.clone().filter(|setup| setup.facts_key == key);
         task.make_offer(kept.map(|setup| setup.facts));
         Ok(task)
+    }
+
+    /// The same model, instructions and rules, with at most `tools`.
+    pub(super) fn for_subagent(&self, conversation: Arc<Conversation>, tools: &[&str]) -> Self {
+        let mut offered_tools = self.offered_tools.clone();
+        offered_tools.narrow(&tools.iter().map(|&tool| tool.to_owned()).collect::<Vec<_>>());
+        BUILT_IN
+            .iter()
+            .filter(|tool| tool.groups.is_empty() && !tool.only_looks())
+            .for_each(|helper| offered_tools.exclude(helper.name));
+        let child = Self {
+            agent: self.agent.clone(),
+            config: self.config.clone(),
+            cancel: self.cancel.clone(),
+            workspace: self.workspace.clone(),
+            permissions: self.permissions.unattended(),
+            connection: self.connection.clone(),
+            profile: self.profile.clone(),
+            instructions: Mutex::new(lock(&self.instructions).clone()),
+            is_subagent: true,
+            skills: Vec::new(),
+            skill_warnings: Vec::new(),
+            asking: tokio::sync::Mutex::default(),
+            handover: Handover::default(),
+            editor: EditorState::default(),
+            sandbox: OnceLock::new(),
+            offer: Mutex::default(),
+            conversation,
+            offered_tools,
+        };
+        child.make_offer(Some(self.offer().facts.clone()));
+        child
     }
 
     pub fn settings(&self) -> &Settings {
@@ -114,8 +171,16 @@ impl Task {
         lock(&self.offer).clone()
     }
 
+    pub fn offers(&self, tool: &str) -> bool {
+        self.offer().tools.iter().any(|spec| spec.name == tool)
+    }
+
     fn make_offer(&self, kept_facts: Option<String>) {
-        let facts = kept_facts.unwrap_or_else(|| context::facts(&self.workspace, self.settings()));
+        let facts = kept_facts.unwrap_or_else(|| {
+            let notes = Some(self.conversation.memory_names()).filter(|notes| !notes.is_empty());
+            context::facts(&self.workspace, self.settings())
+                + &notes.map(|notes| format!("# Memory\nNotes: {}\n", notes.join(", "))).unwrap_or_default()
+        });
         let offered = BUILT_IN.iter().filter(|tool| self.offered_tools.permits(tool) && (tool.available)(self));
         let tools: Vec<_> = offered.map(Tool::spec).collect();
         let catalogue = if self.settings().context_tools && !tools.is_empty() {
@@ -123,7 +188,13 @@ impl Task {
         } else {
             String::new()
         };
-        let system = [facts.as_str(), &catalogue, &lock(&self.instructions).render()].concat();
+        let skills = if tools.iter().any(|tool| tool.name == "load_skill") {
+            skills::render(&self.skills)
+        } else {
+            String::new()
+        };
+        let system =
+            [facts.as_str(), &catalogue, &skills, &lock(&self.instructions).render(), &self.profile.render()].concat();
         *lock(&self.offer) = Arc::new(Offer { system, tools, facts });
     }
 
@@ -146,13 +217,13 @@ impl Task {
         if state.history.setup.as_ref() == Some(&setup) { Ok(()) } else { state.record(Record::Setup(setup)) }
     }
 
-    /// What goes before the user's message.
-    pub async fn turn_context(&self, mentioned: &[WorkspacePath]) -> Result<(String, Vec<Attached>)> {
+    /// The instruction files above the open and the mentioned files, as far as the model does not have them.
+    pub fn nested_instructions(&self, mentioned: &[WorkspacePath]) -> Result<Vec<Attached>> {
         let mut reached = Vec::new();
         for path in self.editor.open_files.iter().map(Path::new).chain(mentioned.iter().map(WorkspacePath::absolute)) {
             reached.extend(self.reach(path)?);
         }
-        Ok((context::describe_now(self, &self.editor).await, self.not_yet_attached(&reached)))
+        Ok(self.not_yet_attached(&reached))
     }
 
     /// The nested instruction files above `path`.
@@ -171,7 +242,7 @@ impl Task {
             if !self.conversation.state().history.attached.contains(&hash)
                 && !fresh.iter().any(|other| other.hash == hash)
             {
-                fresh.push(Attached { path: file.shown.clone(), hash, text: file.render() });
+                fresh.push(Attached { path: file.shown.clone(), hash, text: file.render(), lasting: false });
             }
         }
         fresh
@@ -180,7 +251,11 @@ impl Task {
     pub(super) fn tell_about_instructions(&self, attached: &[Attached]) -> Result<()> {
         let nested = attached.iter().map(|file| Notice::info(format!("Instructions: {}", file.path)));
         let notices = lock(&self.instructions).notices();
-        notices.into_iter().chain(nested).try_for_each(|notice| self.notify_once(notice))
+        notices
+            .into_iter()
+            .chain(self.skill_warnings.clone())
+            .chain(nested)
+            .try_for_each(|notice| self.notify_once(notice))
     }
 
     pub fn record(&self, record: Record) -> Result<()> {

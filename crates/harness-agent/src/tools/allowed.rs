@@ -6,7 +6,11 @@ use super::{BUILT_IN, Tool};
 
 /// Lists of tools and groups. A tool is allowed only if every list has it.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct AllowedTools(Vec<Vec<String>>);
+pub(crate) struct AllowedTools {
+    lists: Vec<Vec<String>>,
+    /// Tools and groups that are switched off, whatever the lists say.
+    excluded: Vec<&'static str>,
+}
 
 impl AllowedTools {
     /// Says what is wrong with `entry`, unless it names a tool or a group.
@@ -27,22 +31,32 @@ impl AllowedTools {
     }
 
     pub fn narrow(&mut self, list: &[String]) {
-        if !self.0.iter().any(|known| known == list) {
-            self.0.push(list.to_vec());
+        if !self.lists.iter().any(|known| known == list) {
+            self.lists.push(list.to_vec());
         }
     }
 
+    pub fn exclude(&mut self, entry: &'static str) {
+        self.excluded.push(entry);
+    }
+
+    fn excludes(&self, name: &str, groups: &[&str]) -> bool {
+        self.excluded.iter().any(|entry| Self::entry_covers(entry, name, groups))
+    }
+
     pub fn is_undeclared(&self) -> bool {
-        self.0.is_empty()
+        self.lists.is_empty()
     }
 
     pub fn has(&self, name: &str, groups: &[&str]) -> bool {
-        self.0.iter().all(|list| list.iter().any(|entry| Self::entry_covers(entry, name, groups)))
+        !self.excludes(name, groups)
+            && self.lists.iter().all(|list| list.iter().any(|entry| Self::entry_covers(entry, name, groups)))
     }
 
     /// A tool in no group only helps the others, and comes with any of them.
     pub fn permits(&self, tool: &Tool) -> bool {
         match tool.groups {
+            [] if self.excludes(tool.name, &[]) => false,
             [] => BUILT_IN.iter().any(|other| !other.groups.is_empty() && self.permits(other)),
             groups => self.has(tool.name, groups),
         }

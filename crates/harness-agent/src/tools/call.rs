@@ -12,7 +12,7 @@ use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::conversation::record::{CallRef, Seen};
+use crate::conversation::record::{Attached, CallRef, Seen};
 use crate::error::Result;
 use crate::runtime::blocking;
 use crate::task::Task;
@@ -63,6 +63,11 @@ impl Effect {
         }
     }
 
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::None | Self::Read(_))
+            || matches!(self, Self::Command(command) if command.analysis.is_read_only())
+    }
+
     /// What it is known to do that restoring files cannot take back.
     pub fn irreversible(&self) -> Option<&'static str> {
         if let Self::Command(command) = self { command.analysis.irreversible } else { None }
@@ -73,11 +78,13 @@ pub(crate) struct Output {
     pub text: String,
     pub status: ToolStatus,
     pub seen: Option<Seen>,
+    /// Instructions that go with the text.
+    pub attached: Vec<Attached>,
 }
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text, status: ToolStatus::Done, seen: None }
+        Self { text, status: ToolStatus::Done, seen: None, attached: Vec::new() }
     }
 }
 

@@ -4,21 +4,28 @@
 
 mod allowed;
 mod arguments;
+mod ask_user;
 mod background_command;
 mod call;
 mod create_file;
+mod delegate_task;
 mod delete_file;
 mod editing;
 mod find_symbol;
+mod finish_plan;
 mod get_diagnostics;
 mod list_files;
+mod load_skill;
+mod memory;
 mod open_file;
 mod read_file;
 mod replace_in_file;
 mod run_command;
+mod run_skill_script;
 mod running;
 mod search_history;
 mod search_text;
+mod update_todos;
 mod write_file;
 
 use futures_util::future::BoxFuture;
@@ -44,6 +51,13 @@ pub(crate) static BUILT_IN: &[Tool] = &[
     delete_file::TOOL,
     run_command::TOOL,
     background_command::TOOL,
+    run_skill_script::TOOL,
+    delegate_task::TOOL,
+    update_todos::TOOL,
+    ask_user::TOOL,
+    finish_plan::TOOL,
+    memory::TOOL,
+    load_skill::TOOL,
     search_history::TOOL,
 ];
 
@@ -75,7 +89,7 @@ impl Tool {
 
     /// Such calls can run side by side.
     pub fn only_looks(&self) -> bool {
-        matches!(self.category, ToolCategory::Read | ToolCategory::Search)
+        matches!(self.category, ToolCategory::Read | ToolCategory::Search | ToolCategory::Subagent)
     }
 }
 
@@ -97,6 +111,11 @@ pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
         category: tool.map_or(ToolCategory::Other, |tool| tool.category),
         title: tool.map_or(name, |tool| tool.title).to_owned(),
         subject: shorten(subject.unwrap_or_default(), 300),
+        prose: ["question", "plan"]
+            .iter()
+            .find_map(|key| parsed[key].as_str())
+            .filter(|_| tool.is_some_and(|tool| tool.groups.is_empty()))
+            .map(str::to_owned),
         arguments: shorten(arguments, 4000),
         status: ToolStatus::Pending,
         output: String::new(),

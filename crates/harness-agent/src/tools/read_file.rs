@@ -6,6 +6,7 @@ use super::{Call, Effect, Output, Prepared, Tool, key_of};
 use crate::conversation::record::Seen;
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
+use crate::skills::{self, SKILL_SCHEME};
 
 pub(super) const TOOL: Tool = Tool {
     name: "read_file",
@@ -39,6 +40,15 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
                 let bytes = std::fs::read(file).map_err(|_| Error::new(format!("No output is kept at {path}.")))?;
                 Ok(text::page(&String::from_utf8_lossy(&bytes), request, budget)?.into())
             }),
+        );
+    }
+    if let Some((name, inside)) = path.strip_prefix(SKILL_SCHEME).and_then(|rest| rest.split_once('/')) {
+        let (folder, max_bytes) =
+            (skills::find(&call.task.skills, name)?.as_workspace()?, call.task.settings().max_file_bytes);
+        let path = folder.resolve(inside)?;
+        return Prepared::new(
+            Effect::Read(path.clone()),
+            blocking(move || Ok(text::page(folder.read_text(&path, max_bytes)?.text(), request, budget)?.into())),
         );
     }
     let path = call.resolve(&path)?;

@@ -51,7 +51,7 @@ impl Needs {
         let mut is_confirmed = false;
         for record in records.rev() {
             match record {
-                Record::Task(task) => self.always.extend(&task.images),
+                Record::Task(task) | Record::Message(task) => self.always.extend(&task.images),
                 Record::Watch { snapshot, .. } if !is_confirmed => drop(self.always.insert(snapshot.hash())),
                 Record::Intent { changes, .. } if !is_confirmed => {
                     self.always.extend(

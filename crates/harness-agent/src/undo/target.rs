@@ -82,7 +82,9 @@ impl State {
         let position = position_of(entry.id)?;
         let call_index = item.split_once('.').and_then(|(_, part)| part.parse::<usize>().ok());
         match (&entry.record, call_index) {
-            (Record::Task(task), _) => Ok((position, format!("before “{}”", title_of(&task.text)))),
+            (Record::Task(task) | Record::Message(task), _) => {
+                Ok((position, format!("before “{}”", title_of(&task.text))))
+            }
             (Record::Undo { first, report }, _) => Ok((position_of(*first)?, format!("before “{}”", report.title))),
             (Record::Reply { .. }, Some(index @ 1..)) => {
                 let mut results = self

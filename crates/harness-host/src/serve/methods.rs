@@ -55,7 +55,7 @@ impl Methods {
             OpenConversation { id } => agent()?.open(id).await?,
             SendMessage { conversation, text, images } => {
                 let images = images.into_iter().map(decode).collect::<Result<_, _>>()?;
-                agent()?.send(&conversation, Prompt { text, images })?;
+                agent()?.send_or_queue(&conversation, Prompt { text, images })?;
             },
             GetDiffHunks { conversation, item, absolute_path } => agent()?.diff_hunks(&conversation, item, absolute_path).await?,
             PreviewUndo { conversation, target } => agent()?.preview_undo(&conversation, &target).await?,
@@ -69,6 +69,11 @@ impl Methods {
             ExportConversation { conversation, format, path } => agent()?.export_to(&conversation, format, path.into()).await?,
             ImportConversation { path } => agent()?.import(path.into()).await?,
             FindPaths { query } => agent()?.find_paths(query).await?,
+            EditQueued { conversation, id, text } => agent()?.edit_queued(&conversation, &id, text)?,
+            ListSkills {} => agent()?.skills()?,
+            ListAgents {} => agent()?.agents()?,
+            ChooseAgent { name } => agent()?.choose_agent(name)?,
+            InspectAgent { absolute_path, text } => agent()?.inspect_agent(absolute_path.into(), &text).await?,
             DescribePermissions {} => agent()?.permission_state()?,
             SetMode { mode } => agent()?.set_mode(mode)?,
             AcceptProjectFile { hash } => agent()?.accept_project_file(&hash)?,

@@ -21,14 +21,27 @@ impl Approver {
     /// Reads on a thread of its own, so that Ctrl+C works at the prompt.
     pub fn await_answer(&self, approval: &Approval) {
         let (agent, conversation, id) = (self.agent.clone(), self.conversation.clone(), approval.id.clone());
-        let options = approval.always.len();
+        let (options, proposal) = (approval.always.len(), approval.proposal.clone());
+        let decide = move || {
+            if let Proposal::Question { options, .. } = proposal {
+                read_answer(&options)
+            } else {
+                read_decision(options)
+            }
+        };
         // The answer is refused only if the task was stopped meanwhile.
-        std::thread::spawn(move || drop(agent.answer(&conversation, &id, read_decision(options))));
+        std::thread::spawn(move || drop(agent.answer(&conversation, &id, decide())));
     }
 }
 
 pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
     let (shown, question) = match &approval.proposal {
+        Proposal::Question { options, .. } => {
+            let options: String =
+                options.iter().zip(1..).map(|(option, number)| format!("  {number}: {}\n", visible(option))).collect();
+            return format!("{options}{} ", style.paint(Colour::Bold, "Your answer:"));
+        }
+        Proposal::Plan { .. } => (String::new(), "Carry out this plan?"),
         Proposal::Edit { file, diff } => {
             let verb = match file.kind {
                 ChangeKind::Create => "Create",
@@ -58,6 +71,18 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
     let numbers: String = (1..=approval.always.len()).map(|number| format!("/{number}")).collect();
     let question = style.paint(Colour::Bold, &format!("{question} [y/N{numbers}]"));
     format!("\n{shown}{}{question} ", remarks.chain(options).collect::<String>())
+}
+
+/// A number stands for that option.
+fn read_answer(options: &[String]) -> Decision {
+    let mut line = String::new();
+    let _ = std::io::stdin().read_line(&mut line);
+    let chosen = line.trim().parse::<usize>().ok().and_then(|number| options.get(number.checked_sub(1)?));
+    let answer = chosen.map_or(line.trim(), String::as_str);
+    if !(std::io::stdin().is_terminal() && line.ends_with('\n')) {
+        let _ = writeln!(std::io::stderr(), "{}", visible(answer));
+    }
+    Decision::Reject { note: Some(answer.to_owned()) }
 }
 
 pub fn confirm(question: &str) -> bool {

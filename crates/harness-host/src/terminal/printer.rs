@@ -6,7 +6,8 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use harness_protocol::{
-    Activity, Event, Item, ItemBody, Outcome, Phase, TaskEnd, ToolCard, ToolCategory, ToolStatus, Update,
+    Activity, Event, Item, ItemBody, Outcome, Phase, Status, TaskEnd, Todo, TodoStatus, ToolCard, ToolCategory,
+    ToolStatus, Update,
 };
 
 use super::approval::{self, Approver};
@@ -26,6 +27,7 @@ pub struct Printer {
     /// The lane whose last line has no ending yet.
     open_line: Option<Lane>,
     last_approval: String,
+    todos: Vec<Todo>,
     /// What the task is doing, until that has been printed.
     activity: Option<Activity>,
 }
@@ -50,6 +52,7 @@ impl Printer {
             growing: HashMap::new(),
             open_line: None,
             last_approval: String::new(),
+            todos: Vec::new(),
             activity: None,
         }
     }
@@ -91,7 +94,7 @@ impl Printer {
                 Update::Delta { id, text } => self.grow(id, text)?,
                 Update::Remove { id } if self.growing.remove(id).is_some() => self.end_line()?,
                 Update::Remove { .. } => {}
-                Update::Status { status } => self.activity.clone_from(&status.activity),
+                Update::Status { status } => self.status(status)?,
             }
         }
         if let Update::Item { item: Item { body: ItemBody::Tool(card), .. } } = &event.update
@@ -105,6 +108,23 @@ impl Printer {
             self.approver.await_answer(approval);
         }
         Ok(())
+    }
+
+    fn status(&mut self, status: &Status) -> io::Result<()> {
+        self.activity.clone_from(&status.activity);
+        let Some(progress) = status.todos.as_ref().filter(|progress| progress.todos != self.todos) else {
+            return Ok(());
+        };
+        self.todos.clone_from(&progress.todos);
+        let lines = progress.todos.iter().map(|todo| {
+            let mark = match todo.status {
+                TodoStatus::Pending => ' ',
+                TodoStatus::InProgress => '>',
+                TodoStatus::Done => 'x',
+            };
+            format!("  [{mark}] {}\n", visible(&todo.text))
+        });
+        self.write(Lane::Activity, &lines.collect::<String>())
     }
 
     fn item(&mut self, Item { id, body }: &Item) -> io::Result<()> {
@@ -145,6 +165,11 @@ impl Printer {
     }
 
     fn card(&mut self, id: &str, card: &ToolCard) -> io::Result<()> {
+        // A question or a plan is the model's own word, so it goes with the answer.
+        if let Some(prose) = card.prose.as_ref().filter(|_| !self.growing.contains_key(id)) {
+            self.end_line()?;
+            self.catch_up(id, Lane::Answer, prose)?;
+        }
         let style = self.style;
         let heading = format!("{} {}", card.title, visible(&card.subject));
         let line = match card.status {
@@ -194,6 +219,7 @@ fn summary(end: &TaskEnd, style: Style) -> String {
     let mut parts = vec![
         match end.outcome {
             Outcome::Done => "Done",
+            Outcome::Waiting => "Waiting for you: answer with `run --continue`",
             Outcome::Failed => "Failed",
             Outcome::StoppedShort => "Stopped short",
             Outcome::Cancelled => "Cancelled",
@@ -201,6 +227,10 @@ fn summary(end: &TaskEnd, style: Style) -> String {
         }
         .to_owned(),
     ];
+    parts.extend(end.todos.as_ref().map(|progress| {
+        let done = progress.todos.iter().filter(|todo| todo.status == TodoStatus::Done).count();
+        format!("todos {done}/{} done, round {}/{}", progress.todos.len(), progress.round, progress.max_rounds)
+    }));
     parts.push(format!("{:.1} s", end.duration_ms as f64 / 1000.0));
     if end.usage.total_tokens() > 0 {
         let cached =

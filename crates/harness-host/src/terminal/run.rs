@@ -20,7 +20,8 @@ pub async fn run(options: RunOptions) -> anyhow::Result<Exit> {
     let mut config = load_config(&options.setup)?;
     config.mode = if options.auto { Some(Mode::Bypass) } else { options.mode };
     config.trust = options.auto || options.trust;
-    let needs_model = config.settings().model.is_empty() && config.settings().provider != Provider::Mock;
+    let needs_model =
+        config.agent.is_none() && config.settings().model.is_empty() && config.settings().provider != Provider::Mock;
     let session = Session::open(config, options.conversation).await?;
     if needs_model {
         return Err(offer_models(&session).await.into());

@@ -29,7 +29,8 @@ pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
     let roots = if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { setup.dirs.clone() };
     let mut user = Home::locate()?.settings()?;
     user.extend(setup.overrides());
-    let config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
+    let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
+    config.agent.clone_from(&setup.agent);
     let style = Style::for_stderr();
     config
         .problems
@@ -81,7 +82,7 @@ impl Session {
         printing.join().map_err(|_| anyhow::anyhow!("The terminal front end hit a bug."))??;
         agent.tidy().await;
         Ok(match outcome {
-            Outcome::Done => Exit::Done,
+            Outcome::Done | Outcome::Waiting => Exit::Done,
             Outcome::Failed | Outcome::Interrupted => Exit::Failed,
             Outcome::StoppedShort => Exit::StoppedShort,
             Outcome::Cancelled => Exit::Cancelled,

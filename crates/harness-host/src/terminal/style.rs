@@ -99,6 +99,7 @@ fn hint(fix: &Fix) -> Option<String> {
         Fix::ChooseInstructions => {
             "Choose them with `harness-host context --pin FILE`, or use all with --unpin.".to_owned()
         }
+        Fix::ChooseAgent => "Name one with --agent.".to_owned(),
         Fix::ReviewProject => "Review it with `harness-host trust`, or pass --trust for one run.".to_owned(),
         Fix::RevertLastTask => "`harness-host revert` undoes the task.".to_owned(),
         Fix::OpenSetting { key } if key == "baseUrl" => "Name the endpoint with --base-url.".to_owned(),

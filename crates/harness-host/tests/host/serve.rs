@@ -48,13 +48,11 @@ fn one_task_runs_at_a_time_and_the_user_sees_that_it_waits() {
     let mut editor = project.serve(&server, json!({"stream": false}));
     editor.send("First.");
     editor.wait_until("the label", |editor| editor.view.status["activity"]["label"] == "Waiting for the model");
-    assert_has(
-        editor.try_call("conversation/send", editor.here(json!({"text": "Second."}))).unwrap_err(),
-        &["running"],
-    );
+    editor.call_here("conversation/send", json!({"text": "Second."}));
+    editor.wait_until("the queue", |editor| editor.view.status["queued"][0]["text"] == "Second.");
     gate.open();
     editor.settle();
-    assert_eq!(editor.view.all("user").len(), 1);
+    assert_eq!((editor.view.all("user").len(), editor.view.all("taskEnd").len()), (2, 1));
 }
 
 #[test]

@@ -1,0 +1,166 @@
+//! The loop: ask the model, run its calls, and decide whether the task goes on.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use harness_model::{Reply, Stop};
+use harness_protocol::{Mode, Notice, Outcome};
+use serde_json::json;
+
+use super::limits::Repeats;
+use super::{Task, messages, pipeline, window};
+use crate::compaction::Backoff;
+use crate::conversation::record::Record;
+use crate::error::{Error, Result};
+use crate::hooks::{self, Event};
+
+/// Replies in a row that make no call and yet do not end the task.
+const MAX_CONTINUATIONS: u32 = 8;
+/// How often in one task a `Stop` hook may send the model back to work.
+const MAX_HOOK_ROUNDS: u32 = 5;
+const AGENT_FILE_STEPS_PER_ROUND: u32 = 40;
+
+/// How a call hands the next word to the user.
+#[derive(Default)]
+pub(crate) struct Handover {
+    /// The model may finish what it is saying, and is not sent back to its todos.
+    after_answer: AtomicBool,
+    at_once: AtomicBool,
+}
+
+impl Handover {
+    pub fn after_answer(&self) {
+        self.after_answer.store(true, Ordering::Relaxed);
+    }
+
+    pub fn at_once(&self) {
+        self.at_once.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.at_once.load(Ordering::Relaxed)
+    }
+}
+
+struct Loop<'a> {
+    task: &'a Task,
+    continuations: u32,
+    hook_rounds: u32,
+    rounds: u32,
+    steps_in_round: u32,
+}
+
+/// Each of the loop's decisions gives the task's outcome, or `None` to ask the model again.
+type Next = Result<Option<Outcome>>;
+
+pub(super) async fn converse(task: &Task) -> Result<Outcome> {
+    let mut this = Loop { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
+    let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
+    while !task.cancel.is_cancelled() {
+        if task.handover.is_due() {
+            return Ok(Outcome::Waiting);
+        }
+        if let Some(reason) = repeats.verdict().or_else(|| task.limit_reached()) {
+            return task.notify(reason).map(|()| Outcome::StoppedShort);
+        }
+        messages::deliver_waiting(task).await?;
+        let Some((entry, reply)) = window::next_reply(task, &mut backoff).await? else { break };
+        let next = if reply.calls().next().is_some() {
+            pipeline::run_calls(task, entry, &reply, None, |call, status| repeats.observe(call, status)).await?;
+            this.after_calls()
+        } else {
+            this.after_words(&reply).await
+        };
+        if let Some(outcome) = next? {
+            return Ok(outcome);
+        }
+    }
+    Ok(Outcome::Cancelled)
+}
+
+impl Loop<'_> {
+    fn after_calls(&mut self) -> Next {
+        self.continuations = 0;
+        self.steps_in_round += 1;
+        if !self.task.profile.is_set() || self.steps_in_round < AGENT_FILE_STEPS_PER_ROUND {
+            return Ok(None);
+        }
+        match self.next_round()? {
+            Some(Outcome::Done) => {
+                self.stop_short("Stopped after the agent's 40 model calls. Send another message to go on.")
+            }
+            other => Ok(other),
+        }
+    }
+
+    async fn after_words(&mut self, reply: &Reply) -> Next {
+        self.continuations += 1;
+        let is_empty = reply.text().trim().is_empty();
+        match reply.stop {
+            Stop::Refused => Err(Error::new("The model or its provider declined this request. Rephrase it, or choose another model.")),
+            Stop::Length | Stop::Paused if self.continuations > MAX_CONTINUATIONS => {
+                self.stop_short("Stopped: the reply is still unfinished after many parts. Raise `maxOutputTokens`, or ask for less.")
+            }
+            Stop::Paused => Ok(None),
+            Stop::Length => self.nudge("[Your reply was cut off by the output limit. Go on exactly where it stopped, without repeating anything.]"),
+            _ if is_empty && self.continuations == 1 => self.nudge("[Your reply was empty. Go on with the task, or give your answer.]"),
+            _ if is_empty => self.stop_short("The model gave no answer. Try again, or choose another model."),
+            Stop::Finished | Stop::Cancelled => {
+                self.continuations = 0;
+                match self.next_round()? {
+                    Some(Outcome::Done) => self.ask_stop_hooks().await,
+                    other => Ok(other),
+                }
+            }
+        }
+    }
+
+    /// Goes on for a queued message, or for open todos unless the next word is the user's.
+    fn next_round(&mut self) -> Next {
+        let task = self.task;
+        self.steps_in_round = 0;
+        if task.conversation.has_queued() {
+            task.handover.after_answer.store(false, Ordering::Relaxed);
+            return Ok(None);
+        }
+        let open = task.conversation.state().history.open_todos();
+        if open == 0 || !task.offers("update_todos") {
+            return Ok(Some(Outcome::Done));
+        }
+        if task.permissions.mode() == Mode::Plan || task.handover.after_answer.load(Ordering::Relaxed) {
+            return Ok(Some(Outcome::Waiting));
+        }
+        if self.rounds == task.profile.max_rounds() {
+            return self.stop_short(&format!(
+                "Stopped after {} rounds with {open} of the todos still open. Send another message to go on.",
+                self.rounds
+            ));
+        }
+        self.rounds += 1;
+        task.record_todos(None, self.rounds)?;
+        self.nudge("[Todos are still open. Go on with them, mark them done, or call ask_user if you need the user.]")
+    }
+
+    async fn ask_stop_hooks(&mut self) -> Next {
+        if self.task.is_subagent {
+            return Ok(Some(Outcome::Done));
+        }
+        let is_repeat = self.hook_rounds > 0;
+        match hooks::fire(self.task, Event::Stop, None, || json!({ "stop_hook_active": is_repeat })).await?.objection {
+            None => Ok(Some(Outcome::Done)),
+            Some(objection) if self.hook_rounds == MAX_HOOK_ROUNDS => self.stop_short(&objection),
+            Some(objection) => {
+                self.hook_rounds += 1;
+                self.task.notify(Notice::info(&objection))?;
+                self.nudge(&format!("[{objection}]"))
+            }
+        }
+    }
+
+    fn nudge(&self, text: &str) -> Next {
+        self.task.record(Record::Nudge { text: text.to_owned() }).map(|()| None)
+    }
+
+    fn stop_short(&self, text: &str) -> Next {
+        self.task.notify(Notice::warning(text)).map(|()| Some(Outcome::StoppedShort))
+    }
+}

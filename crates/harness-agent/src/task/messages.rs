@@ -1,0 +1,53 @@
+//! Completes a message of the user's with what the model needs beside it, unless a hook refuses it.
+
+use harness_protocol::{Level, Notice};
+use serde_json::json;
+
+use super::Task;
+use crate::context::{self, mentions};
+use crate::conversation::record::Record;
+use crate::error::{Error, Result};
+use crate::hooks::{self, Event};
+use crate::skills;
+
+/// For the message that has just been recorded. Only a task's first says what the time and the editor are like.
+pub(super) async fn complete(task: &Task, text: &str, is_first: bool) -> Result<()> {
+    let heard =
+        hooks::fire(task, Event::UserPromptSubmit, None, || json!({ "prompt": text })).await.and_then(|heard| {
+            match heard.objection {
+                Some(objection) => Err(Error::new(format!("The message was not sent. {objection}"))),
+                None => Ok(heard.output),
+            }
+        });
+    let from_hooks = heard.or_else(|error| task.record(Record::Withdrawn).and(Err(error)))?;
+    let gather = async {
+        let mentioned = mentions::gather(task, text).await?;
+        let now = if is_first { context::describe_now(task, &task.editor).await } else { String::new() };
+        Ok::<_, Error>((now, task.nested_instructions(&mentioned.paths)?, mentioned))
+    };
+    let (now, mut attached, mentioned) = task.cancel.run_until_cancelled(gather).await.transpose()?.unwrap_or_default();
+    let command = text.trim_start().strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+    let skill = command.and_then(|name| skills::find(&task.skills, name).ok()).map(skills::Skill::load);
+    attached.extend(skill.filter(|skill| !task.conversation.state().history.attached.contains(&skill.hash)));
+    task.tell_about_instructions(&attached)?;
+    task.record(Record::Context {
+        text: now + &mentioned.text + &from_hooks,
+        attached,
+        seen: mentioned.seen,
+        mode: Some(task.permissions.mode()),
+    })
+}
+
+/// Hands the model what has come up since its last step: news, and the user's queued messages.
+pub(super) async fn deliver_waiting(task: &Task) -> Result<()> {
+    task.conversation.take_news().into_iter().try_for_each(|text| task.record(Record::Nudge { text }))?;
+    while task.conversation.has_queued() {
+        let Some(message) = task.conversation.dequeue() else { break };
+        let text = message.text.clone();
+        task.record(Record::Message(message))?;
+        if let Err(Error(notice)) = complete(task, &text, false).await {
+            task.notify(Notice { level: Level::Warning, ..notice })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! A read-only helper with a conversation of its own. Only its findings come back.
+
+use std::sync::Arc;
+
+use harness_model::Message;
+use harness_protocol::{Event, Item, ItemBody, Level, Outcome, ToolStatus, Update};
+
+use super::{Task, agent_loop};
+use crate::conversation::Conversation;
+use crate::conversation::record::{CallRef, Changed, Record, TaskRecord};
+use crate::error::{Error, Result};
+use crate::tools::shorten;
+
+const TOOLS: &[&str] = &["list_files", "read_file", "search_text", "get_diagnostics"];
+
+/// Hands the child's cost, and whatever hooks changed during it, to the parent. A stopped child is simply dropped.
+struct Accounts<'a> {
+    parent: &'a Task,
+    child: &'a Conversation,
+    call: &'a CallRef,
+}
+
+impl Drop for Accounts<'_> {
+    fn drop(&mut self) {
+        let entries = self.child.state().all.clone();
+        let changes = entries.iter().filter_map(|entry| match &entry.record {
+            Record::Changed(changed) => {
+                Some(Record::Changed(Changed { call: Some(self.call.clone()), ..changed.clone() }))
+            }
+            _ => None,
+        });
+        // A failure to save resurfaces with the call's result.
+        let _ = changes
+            .chain([Record::Spent(self.child.snapshot().status.usage)])
+            .try_for_each(|record| self.parent.record(record));
+    }
+}
+
+impl Task {
+    pub async fn delegate(&self, call: &CallRef, request: String) -> Result<String> {
+        let (parent, card) = (self.conversation.clone(), call.item.clone());
+        let show = move |event: Event| {
+            if let Update::Item { item: Item { body: ItemBody::Tool(step), .. } } = event.update
+                && step.status == ToolStatus::Running
+            {
+                parent.state().transcript.append(&card, &format!("{} {}\n", step.title, step.subject));
+            }
+        };
+        let conversation = Arc::new(Conversation::unsaved(self.conversation.store(), Arc::new(show)));
+        let child = self.for_subagent(conversation.clone(), TOOLS);
+        if child.offer().tools.is_empty() {
+            return Err(Error::new("No tool for reading is permitted here, so a subagent could find nothing."));
+        }
+        let _accounts = Accounts { parent: self, child: &conversation, call };
+        let text =
+            format!("{request}\n\n[You can only look. End with your findings, in full: nothing else is passed on.]");
+        child.record(Record::Task(TaskRecord { text, images: Vec::new() }))?;
+        // The task's limits count the child's requests too.
+        let totals = self.conversation.state().transcript.task;
+        conversation.state().transcript.task = totals;
+        let outcome = agent_loop::converse(&child).await?;
+
+        let warnings = conversation.snapshot().items.into_iter().filter_map(|item| match item.body {
+            ItemBody::Notice(notice) if notice.level != Level::Info => Some(format!("\n[Warning: {}]", notice.text)),
+            _ => None,
+        });
+        let answer = conversation
+            .state()
+            .history
+            .active
+            .last()
+            .and_then(|last| if let Message::Assistant(reply) = last { Some(reply.text()) } else { None });
+        let findings =
+            shorten(answer.as_deref().unwrap_or_default(), self.result_budget()) + &warnings.collect::<String>();
+        if outcome == Outcome::Done {
+            Ok(findings)
+        } else {
+            Err(Error::new(format!("The subagent did not finish. {findings}")))
+        }
+    }
+}

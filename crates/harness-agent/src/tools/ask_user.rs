@@ -1,0 +1,41 @@
+use harness_protocol::ToolCategory;
+use harness_protocol::{Decision, Mode, Proposal};
+
+use super::{Call, Effect, Prepared, Tool};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "ask_user",
+    description: "Ask the user something that you cannot find out, and wait for the answer.",
+    schema: super::arguments::schema::<Arguments>,
+    groups: &[],
+    category: ToolCategory::Other,
+    title: "Ask",
+    subject: &["question"],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    question: String,
+    options: Option<Vec<String>>,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { question, options } = call.arguments()?;
+    let proposal = Proposal::Question { question, options: options.unwrap_or_default() };
+    Prepared::new(Effect::None, async move {
+        let never_asks = call.task.permissions.mode() == Mode::NoAsk;
+        match if never_asks { None } else { Some(call.ask(proposal, None, Vec::new(), None).await) } {
+            Some(Decision::Reject { note: Some(answer) }) if !answer.trim().is_empty() => {
+                Ok(format!("The user answered: {answer}").into())
+            }
+            _ => {
+                call.task.handover.at_once();
+                Ok("No answer yet. The user's next message may give it.".to_owned().into())
+            }
+        }
+    })
+}

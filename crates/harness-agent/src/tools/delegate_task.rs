@@ -1,0 +1,32 @@
+use harness_protocol::ToolCategory;
+
+use super::{Call, Effect, Prepared, Tool};
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "delegate_task",
+    description: "Have a read-only subagent investigate and report back. It sees none of this conversation. Several in one reply run side by side.",
+    schema: super::arguments::schema::<Arguments>,
+    groups: &["subagent"],
+    category: ToolCategory::Subagent,
+    title: "Subagent",
+    subject: &["task"],
+    available: |task| task.settings().subagents_enabled,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    task: String,
+    context: Option<String>,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { task, context } = call.arguments()?;
+    let request = format!("{task}\n\n{}", context.unwrap_or_default()).trim().to_owned();
+    Prepared::new(Effect::None, async move {
+        let findings = call.task.delegate(&call.reference, request).await?;
+        Ok(format!("The subagent's findings, not verified:\n{findings}").into())
+    })
+}

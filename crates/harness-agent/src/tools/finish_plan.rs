@@ -1,0 +1,54 @@
+use harness_protocol::ToolCategory;
+use harness_protocol::{Decision, Mode, PlanApproval, Proposal, ToolStatus};
+
+use super::{Call, Effect, Output, Prepared, Tool};
+use crate::error::Error;
+use crate::error::Result;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "finish_plan",
+    description: "In plan mode only: present the finished plan, to start carrying it out.",
+    schema: super::arguments::schema::<Arguments>,
+    groups: &[],
+    category: ToolCategory::Other,
+    title: "Plan",
+    subject: &[],
+    available: super::always,
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    plan: String,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { plan } = call.arguments()?;
+    if call.task.permissions.mode() != Mode::Plan {
+        return Err(Error::new("This is not plan mode, so go ahead with the work."));
+    }
+    Prepared::new(Effect::None, async move {
+        let asks = call.task.settings().plan_approval == PlanApproval::Ask;
+        let decision =
+            if asks { call.ask(Proposal::Plan { plan }, None, Vec::new(), None).await } else { Decision::Approve };
+        let refused = |text: String| Ok(Output { status: ToolStatus::Refused, ..text.into() });
+        match decision {
+            Decision::Approve => {
+                call.task.leave_plan_mode()?;
+                Ok(format!(
+                    "Plan mode is over, so carry out the plan. Permissions: {}.",
+                    call.task.permissions.describe()
+                )
+                .into())
+            }
+            Decision::Reject { note: Some(note) } if !note.trim().is_empty() => {
+                refused(format!("Still in plan mode. The user said: {note}"))
+            }
+            _ => {
+                call.task.handover.at_once();
+                refused("The user has not approved the plan. Still in plan mode.".to_owned())
+            }
+        }
+    })
+}

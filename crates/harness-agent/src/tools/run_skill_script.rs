@@ -1,0 +1,64 @@
+use harness_protocol::ToolCategory;
+
+use super::running::{self, Run};
+use super::{Call, Prepared, Tool, key_of};
+use crate::error::Error;
+use crate::error::Result;
+use crate::skills;
+
+pub(super) const TOOL: Tool = Tool {
+    name: "run_skill_script",
+    description: "Run one of a skill's scripts, in the workspace.",
+    schema: super::arguments::schema::<Arguments>,
+    groups: &["execute"],
+    category: ToolCategory::Execute,
+    title: "Run skill script",
+    subject: &["script"],
+    available: |task| task.skills.iter().any(|skill| !skill.scripts().is_empty()),
+    prepare: |call| Box::pin(prepare(call)),
+};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    skill: String,
+    /// Its path inside the skill
+    script: String,
+    args: Option<Vec<String>>,
+}
+
+async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
+    let Arguments { skill, script, args } = call.arguments()?;
+    let skill = skills::find(&call.task.skills, &skill)?;
+    let scripts = skill.scripts();
+    let script = scripts
+        .iter()
+        .find(|known| **known == script.trim_start_matches("./") || known.ends_with(&format!("/{script}")));
+    let script = script.ok_or_else(|| {
+        Error::new(format!("The skill {} has no such script. It has: {}", skill.name, scripts.join(", ")))
+    })?;
+    let path = skill.as_workspace()?.resolve(script)?;
+    let shown = call.task.workspace.display(path.absolute());
+    let words = std::iter::once(if shown == key_of(&path) { shown } else { format!("./{shown}") })
+        .chain(args.unwrap_or_default());
+    let words: Vec<_> = words.map(|word| quote(&word)).collect();
+    let line = format!("{} {}", skills::interpreter(script.as_ref()).unwrap_or_default(), words.join(" "))
+        .trim_start()
+        .to_owned();
+    call.task.conversation.state().transcript.update_card(&call.reference.item, |card| card.subject.clone_from(&line));
+    running::prepare(call, Run { line, cwd: call.resolve(".")?, timeout_ms: None, background: false }).await
+}
+
+/// Makes a word literal for the system's shell. PowerShell also takes the typographic quotes as quotes.
+fn quote(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
+        word.to_owned()
+    } else if cfg!(windows) {
+        format!(
+            "'{}'",
+            word.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c)))).collect::<String>()
+        )
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
