@@ -64,7 +64,7 @@ test("the installed package takes a key, streams, and changes a file only on App
   await code.reload();
   await code.openPanel();
   await panel.getByText("It is formal now.").waitFor();
-  await panel.locator(".task-end").getByRole("button", { name: "greet.py" }).click();
+  await panel.locator(".task-end").getByRole("button", { name: "Modified greet.py" }).click();
   await page.locator(".monaco-diff-editor .modified .view-line", { hasText: "good day" }).waitFor();
 
   model.script([say("This never"), gate().opened]);
