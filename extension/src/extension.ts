@@ -11,6 +11,7 @@ import { ApiKeys } from "./models/apiKeys";
 import { ModelSetup } from "./models/setup";
 import { Permissions } from "./permissions/permissions";
 import { Remedies } from "./remedies";
+import { Catalogue } from "./workflow/catalogue";
 
 let host: Supervisor | undefined;
 
@@ -23,8 +24,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const setup = new ModelSetup(host, keys);
   const instructions = new Instructions(host.request);
   const permissions = new Permissions(host.request);
+  const catalogue = new Catalogue(host.request);
   const remedies = new Remedies(host, setup, instructions, log);
-  const chat = new ChatController(context, { host, remedies, instructions, permissions, focus, log });
+  const chat = new ChatController(context, { host, remedies, instructions, permissions, catalogue, focus, log });
   const saved = new ConversationCommands(host.request, chat);
 
   const commands: Record<string, (row: ConversationSummary) => unknown> = {
@@ -37,6 +39,8 @@ export function activate(context: vscode.ExtensionContext): void {
     setApiKey: () => setup.setApiKey(),
     chooseModel: () => setup.chooseModel(),
     chooseMode: () => permissions.chooseMode(),
+    // An agent file can set the mode.
+    chooseAgent: () => catalogue.chooseAgent().then(() => permissions.describe()),
     openRules: () => permissions.openRules(),
     reviewProject: () => chat.show("project"),
     applyProposal: () => chat.answerShown({ kind: "approve" }),

@@ -9,6 +9,7 @@ export const REMEDY_LABELS: Record<Remedy["kind"], string> = {
   useOfflinePlanner: "Try the Offline Planner",
   chooseInstructions: "Choose Instruction Files",
   reviewProject: "Review",
+  chooseAgent: "Choose Agent",
   revertLastTask: "Revert",
   openSetting: "Open Setting",
   openFile: "Open File",
@@ -32,8 +33,16 @@ const EDIT_WORDING = {
   delete: { request: "delete a file", accept: "Delete" },
 };
 
+/** A proposal that asks for the user's words, rather than for leave to do something. */
+export type Talk = Extract<Proposal, { kind: "question" | "plan" }>;
+export type Action = Exclude<Proposal, Talk>;
+
+export function isTalk(proposal: Proposal): proposal is Talk {
+  return proposal.kind === "question" || proposal.kind === "plan";
+}
+
 /** What a proposal asks leave to do, and the label of the button that grants it. */
-export function proposalWording(proposal: Proposal): { request: string; accept: string } {
+export function proposalWording(proposal: Action): { request: string; accept: string } {
   switch (proposal.kind) {
     case "edit":
       return EDIT_WORDING[proposal.file.kind];

@@ -1,6 +1,7 @@
 // The messages between the extension and the panel's page.
 
 import type {
+  Agents,
   Attachment,
   Decision,
   EndpointInfo,
@@ -13,6 +14,7 @@ import type {
   Mode,
   Notice,
   PermissionState,
+  SkillInfo,
   Snapshot,
   UndoTarget,
 } from "./generated/protocol";
@@ -28,6 +30,8 @@ export const PANEL_SETTINGS = {
   reasoningEffort: "Reasoning effort",
   showThinking: "Show thinking",
   webSearch: "Web search",
+  "subagents.enabled": "Read-only subagents",
+  planApproval: "Plan approval",
   "compaction.autoCompact": "Compact automatically",
   "compaction.localFallback": "Local fallback",
   "chat.saveEnabled": "Save conversations",
@@ -50,11 +54,26 @@ export interface Environment {
   settings: Partial<Record<PanelSettingKey, PanelSetting>>;
   instructions: InstructionFiles | null;
   permissions: PermissionState | null;
+  skills: SkillInfo[];
+  agents: Agents | null;
   /** The waiting edits that the user has changed in the diff editor. */
   editedApprovals: string[];
   /** Names the selected lines that go with the next message, such as `main.rs:3-9`. */
   selection: string | null;
 }
+
+/** What holds until the host has answered. */
+export const NO_ENVIRONMENT: Environment = {
+  host: { kind: "starting" },
+  hasFolder: true,
+  settings: {},
+  instructions: null,
+  permissions: null,
+  skills: [],
+  agents: null,
+  editedApprovals: [],
+  selection: null,
+};
 
 /** A fix that the host suggests, or one for a state in which there is no host to suggest it. */
 export type Remedy = Fix | { kind: "manageTrust" | "openFolder" | "restartHost" | "showLog" };
@@ -67,6 +86,7 @@ export const PANEL_COMMANDS = [
   "compact",
   "previewContext",
   "chooseMode",
+  "chooseAgent",
   "searchChats",
   "revertLastTask",
 ] as const;
@@ -128,7 +148,9 @@ export type FromPanel =
   | { type: "openUndo"; target: UndoTarget; absolutePath: string }
   | { type: "fork"; item: string }
   | { type: "openReference"; path: string; line: number | null }
-  | { type: "copy"; text: string }
+  | { type: "copy"; id: number; text: string }
+  | { type: "editQueued"; id: string; text: string | null }
+  | { type: "skill"; name: string; enabled: boolean }
   | { type: "insert"; text: string }
   | { type: "dropSelection" }
   | { type: "setting"; key: PanelSettingKey; value: JsonValue }

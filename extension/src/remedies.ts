@@ -27,6 +27,7 @@ export class Remedies {
         return this.setup.useOfflinePlanner();
       case "chooseInstructions":
         return this.instructions.choose();
+      case "chooseAgent":
       case "reviewProject":
       case "revertLastTask":
         return vscode.commands.executeCommand(`${SECTION}.${remedy.kind}`);

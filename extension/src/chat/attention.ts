@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Waiting } from "../conversations/overview";
-import { proposalWording } from "../labels";
+import { isTalk, proposalWording } from "../labels";
 import type { ChatView } from "./view";
 
 /** Tells the user of cards that they cannot see, with a badge and one notification each. */
@@ -20,7 +20,10 @@ export class Attention {
       this.notified.add(approval.id);
       // A notification renders links, so it never quotes the model's text.
       const who = conversation === shown ? "Coding Harness" : "Another conversation";
-      const text = `${who} is waiting for your approval to ${proposalWording(approval.proposal).request}.`;
+      const { proposal } = approval;
+      const text = isTalk(proposal)
+        ? `${who} has a ${proposal.kind} for you.`
+        : `${who} is waiting for your approval to ${proposalWording(proposal).request}.`;
       void vscode.window.showInformationMessage(text, "Review").then((choice) => choice && this.open(conversation));
     }
   }

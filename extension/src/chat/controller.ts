@@ -177,10 +177,10 @@ export class ChatController {
     }
   }
 
-  private async relay({ id, method, params }: FromPanel & { type: "request" }, page: Page): Promise<void> {
+  /** The page shows the failure of what it waits on, in place. */
+  private async reply(page: Page, id: number, work: () => PromiseLike<unknown>): Promise<void> {
     try {
-      if (!RELAYED_REQUESTS.includes(method)) throw new Error(`The panel may not ask for ${method}.`);
-      page.post({ type: "reply", id, result: await this.conversation.request(method, params) });
+      page.post({ type: "reply", id, result: await work() });
     } catch (error) {
       page.post({ type: "reply", id, error: messageOf(error) });
     }
@@ -201,7 +201,8 @@ export class ChatController {
       case "command":
         return PANEL_COMMANDS.includes(message.name) && vscode.commands.executeCommand(`${SECTION}.${message.name}`);
       case "request":
-        return this.relay(message, page);
+        if (!RELAYED_REQUESTS.includes(message.method)) throw new Error(`The panel may not ask for ${message.method}.`);
+        return this.reply(page, message.id, () => this.conversation.request(message.method, message.params));
       case "answer":
         return this.answer(message.approval, message.decision);
       case "setMode":
@@ -223,7 +224,11 @@ export class ChatController {
       case "openReference":
         return openReference(message.path, message.line);
       case "copy":
-        return vscode.env.clipboard.writeText(message.text);
+        return this.reply(page, message.id, () => vscode.env.clipboard.writeText(message.text));
+      case "editQueued":
+        return this.conversation.request("queue/edit", { id: message.id, text: message.text });
+      case "skill":
+        return this.services.catalogue.switchSkill(message.name, message.enabled);
       case "insert":
         return insertAtCursor(focus.editor, message.text);
       case "dropSelection":

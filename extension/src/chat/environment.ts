@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { markProblem } from "../editor/problemMarkers";
 import type { Proposals } from "../editor/proposals";
 import { panelSettings, settings, workspaceRoots } from "../editor/settings";
+import type { Event, Mode } from "../generated/protocol";
 import type { Environment } from "../panelProtocol";
 import type { ChatServices } from "./services";
 
@@ -11,8 +12,14 @@ const SETTLE_MS = 300;
 
 /** Gathers what the panel shows besides the conversation, and publishes it whenever it changes. */
 export class EnvironmentFeed {
-  private described: Pick<Environment, "instructions" | "permissions"> = { instructions: null, permissions: null };
+  private described: Pick<Environment, "instructions" | "permissions" | "skills" | "agents"> = {
+    instructions: null,
+    permissions: null,
+    skills: [],
+    agents: null,
+  };
   private published: Environment | undefined;
+  private lastMode: Mode | null = null;
   private asking: NodeJS.Timeout | undefined;
 
   constructor(
@@ -23,7 +30,7 @@ export class EnvironmentFeed {
   ) {}
 
   register(): vscode.Disposable {
-    const { host, instructions, permissions, focus } = this.services;
+    const { host, instructions, permissions, catalogue, focus } = this.services;
     const watcher = vscode.workspace.createFileSystemWatcher("{**/*.md,**/*.mdc,**/.cursorrules,**/.harness/**}");
     const instructionMarkers = vscode.languages.createDiagnosticCollection();
     const permissionMarkers = vscode.languages.createDiagnosticCollection();
@@ -46,7 +53,8 @@ export class EnvironmentFeed {
       { dispose: () => clearTimeout(this.asking) },
       ...causes.map((cause) => cause(() => this.askSoon())),
       ...changes.map((change) => change(() => this.update())),
-      host.onEvent((event) => event.type === "item" && ["taskEnd", "undo"].includes(event.item.kind) && this.askSoon()),
+      host.onEvent((event) => this.follow(event)),
+      catalogue.onDidList((found) => this.update(found)),
       instructions.onDidList((files) => {
         this.update({ instructions: files });
         void markProblem(instructionMarkers, files.problem);
@@ -70,6 +78,13 @@ export class EnvironmentFeed {
     };
   }
 
+  private follow(event: Event): void {
+    const hasEnded = event.type === "item" && ["taskEnd", "undo"].includes(event.item.kind);
+    const mode = event.type === "status" ? event.status.mode : this.lastMode;
+    if (hasEnded || mode !== this.lastMode) this.askSoon();
+    this.lastMode = mode;
+  }
+
   private update(described: Partial<typeof this.described> = {}): void {
     Object.assign(this.described, described);
     const environment = this.current();
@@ -78,10 +93,11 @@ export class EnvironmentFeed {
   }
 
   private askSoon(): void {
-    const { instructions, permissions } = this.services;
+    const { instructions, permissions, catalogue } = this.services;
     clearTimeout(this.asking);
     // Without a host or a folder there is no answer, and the panel already says which is missing.
-    const ask = (): unknown => Promise.allSettled([instructions.list(), permissions.describe()]);
+    const ask = (): unknown =>
+      Promise.allSettled([instructions.list(), permissions.describe(), catalogue.listSkills(), catalogue.listAgents()]);
     this.asking = setTimeout(ask, this.described.permissions ? SETTLE_MS : 0);
   }
 }

@@ -4,6 +4,7 @@ import type { Instructions } from "../editor/instructions";
 import type { Supervisor } from "../host/supervisor";
 import type { Permissions } from "../permissions/permissions";
 import type { Remedies } from "../remedies";
+import type { Catalogue } from "../workflow/catalogue";
 
 /** The parts of the extension that the chat draws on. */
 export interface ChatServices {
@@ -11,6 +12,7 @@ export interface ChatServices {
   remedies: Remedies;
   instructions: Instructions;
   permissions: Permissions;
+  catalogue: Catalogue;
   focus: EditorFocus;
   log: vscode.OutputChannel;
 }

@@ -20,8 +20,16 @@ export function request<M extends RelayedRequest>(
   method: M,
   params: Omit<HostRequests[M]["params"], "conversation">,
 ): Promise<HostRequests[M]["result"]> {
+  return ask((id) => ({ type: "request", id, method, params }));
+}
+
+export function copyText(text: string): Promise<void> {
+  return ask((id) => ({ type: "copy", id, text }));
+}
+
+function ask<T>(message: (id: number) => FromPanel): Promise<T> {
   const id = ++requestCount;
-  post({ type: "request", id, method, params });
+  post(message(id));
   return new Promise((resolve, reject) => unanswered.set(id, { resolve, reject }));
 }
 

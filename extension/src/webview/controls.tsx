@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
-import { REMEDY_LABELS } from "../labels";
+import { messageOf, REMEDY_LABELS } from "../labels";
 import type { Remedy } from "../panelProtocol";
-import { post } from "./bridge";
+import { copyText, post } from "./bridge";
 import { Exact } from "./code/Exact";
 
 export const IS_MAC = navigator.userAgent.includes("Macintosh");
@@ -73,15 +73,17 @@ export function IconButton({ icon, label, disabled, onClick }: IconButtonProps):
 }
 
 export function CopyButton({ text, label }: { text: string; label: string }): JSX.Element {
-  const copied = useSignal(false);
-  const copy = (): void => {
-    post({ type: "copy", text });
-    copied.value = true;
+  const outcome = useSignal<{ icon: string; label: string } | null>(null);
+  const copy = async (): Promise<void> => {
+    outcome.value = await copyText(text).then(
+      () => ({ icon: "check", label: "Copied" }),
+      (error) => ({ icon: "error", label: `Not copied: ${messageOf(error)}` }),
+    );
     setTimeout(() => {
-      copied.value = false;
+      outcome.value = null;
     }, 1500);
   };
-  return <IconButton icon={copied.value ? "check" : "copy"} label={copied.value ? "Copied" : label} onClick={copy} />;
+  return <IconButton {...(outcome.value ?? { icon: "copy", label })} onClick={copy} />;
 }
 
 export function RemedyButtons({ remedies }: { remedies: Remedy[] }): JSX.Element | null {

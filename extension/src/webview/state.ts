@@ -2,19 +2,11 @@
 
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import type { Event, Item, Snapshot, Status, UndoTarget } from "../generated/protocol";
-import type { DialogName, Environment, ToPanel } from "../panelProtocol";
+import { type DialogName, NO_ENVIRONMENT, type ToPanel } from "../panelProtocol";
 import { settle } from "./bridge";
 import { addToDraft, draft } from "./composer/draft";
 
-export const environment = signal<Environment>({
-  host: { kind: "starting" },
-  hasFolder: true,
-  settings: {},
-  instructions: null,
-  permissions: null,
-  editedApprovals: [],
-  selection: null,
-});
+export const environment = signal(NO_ENVIRONMENT);
 export const conversationId = signal<string | null>(null);
 export const items = signal<Signal<Item>[]>([]);
 export const status = signal<Status | null>(null);

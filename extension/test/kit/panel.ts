@@ -4,7 +4,13 @@ import type { Locator, Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { renderPage } from "../../src/chat/html";
 import type { Event, Item, Phase, Status, ToolCard } from "../../src/generated/protocol";
-import type { Environment, FromPanel, RelayedRequest, ToPanel } from "../../src/panelProtocol";
+import {
+  type Environment,
+  type FromPanel,
+  NO_ENVIRONMENT,
+  type RelayedRequest,
+  type ToPanel,
+} from "../../src/panelProtocol";
 import { bundle } from "../../tools/bundle.mjs";
 import { openPage } from "./chromium";
 import { serve } from "./loopback";
@@ -18,17 +24,15 @@ export const IDLE: Status = {
   activity: null,
   context: null,
   background: [],
+  mode: null,
+  todos: null,
+  queued: [],
   usage: { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, costUsd: null },
 };
 
 export const READY: Environment = {
+  ...NO_ENVIRONMENT,
   host: { kind: "ready", endpoint: { provider: "mock", origin: null, model: "" }, problems: [] },
-  hasFolder: true,
-  settings: {},
-  instructions: null,
-  permissions: null,
-  editedApprovals: [],
-  selection: null,
 };
 
 export function answer(id: string, text: string, streaming = false): Item {
@@ -39,8 +43,8 @@ export function user(id: string, text: string): Item {
   return { id, kind: "user", text, images: [] };
 }
 
-export function busy(phase: Phase): Update {
-  return { type: "status", status: { ...IDLE, activity: { phase, label: phase, sinceMs: 0 } } };
+export function busy(phase: Phase, facts: Partial<Status> = {}): Update {
+  return { type: "status", status: { ...IDLE, ...facts, activity: { phase, label: phase, sinceMs: 0 } } };
 }
 
 export function tool(id: string, card: Partial<ToolCard>): Item {
@@ -54,6 +58,7 @@ export function tool(id: string, card: Partial<ToolCard>): Item {
     durationMs: null,
     approval: null,
     allowedBy: null,
+    prose: null,
     irreversible: null,
     changes: [],
     ...card,

@@ -14,11 +14,17 @@ export async function resizeSideBar({ page }: Workbench, width: number): Promise
   await page.mouse.up();
 }
 
-/** Draws the side bar in each theme, and checks it with the theme's real colours. */
+/** Draws the side bar in each theme, wide and then at 300 px, and checks it with the theme's real colours. */
 export async function survey(code: Workbench, state: string): Promise<void> {
   for (const theme of THEMES) {
     await code.setTheme(theme);
-    await code.page.locator(".part.sidebar").screenshot({ path: join(RESULTS, `${state} ${theme}.png`) });
+    for (const [width, suffix] of [
+      [960, " wide"],
+      [300, ""],
+    ] as const) {
+      await resizeSideBar(code, width);
+      await code.page.locator(".part.sidebar").screenshot({ path: join(RESULTS, `${state} ${theme}${suffix}.png`) });
+    }
     expect.soft(await accessibilityFindings(code.panel.locator("body")), `${state}, ${theme}`).toEqual([]);
   }
 }

@@ -5,7 +5,7 @@ import { busy, Panel, READY, user } from "../kit/panel";
 
 const IMAGE = { name: "a.png", base64: PNG.toString("base64") };
 
-test("Enter sends, but not IME text or during a task, and a refused message comes back", async () => {
+test("Enter sends, but not IME text, and a refused message comes back", async () => {
   const panel = await Panel.open();
   const box = panel.page.getByLabel("Message");
   await box.fill("one");
@@ -15,7 +15,6 @@ test("Enter sends, but not IME text or during a task, and a refused message come
 
   await panel.post({ type: "addToDraft", text: "refused", images: [] });
   await panel.update(busy("waiting"));
-  await box.press("Enter");
   await panel.button("Stop").click();
   expect(await panel.posted()).toEqual([{ type: "command", name: "stop" }]);
   expect(await box.inputValue()).toBe("refused");

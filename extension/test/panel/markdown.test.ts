@@ -42,7 +42,10 @@ test("Markdown is typeset, and its code and references can be used", async () =>
   expect(await panel.posted()).toEqual([
     { type: "openReference", path: "src/a.py", line: 7 },
     { type: "insert", text: code },
-    { type: "copy", text: code },
-    { type: "copy", text },
+    { type: "copy", id: 1, text: code },
+    { type: "copy", id: 2, text },
   ]);
+  expect(await panel.button("Copied").count()).toBe(0);
+  await panel.post({ type: "reply", id: 1 });
+  await panel.button("Copied").waitFor();
 });

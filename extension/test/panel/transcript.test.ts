@@ -62,7 +62,8 @@ test("thinking folds when it ends, and obeys the setting", async () => {
   const shown = (): Promise<string> => panel.page.locator(".items").innerText();
   expect(await shown()).toContain("Hmm.");
   await panel.update({ type: "item", item: { id: "r", kind: "reasoning", text: "Hmm.", durationMs: 2400 } });
-  expect(await shown()).toBe("Thought for 2s");
+  expect(await shown()).toBe("Thought for 2s\nHmm.");
+  expect(await panel.page.locator(".thoughts").count()).toBe(0);
   await panel.post({
     type: "environment",
     environment: { ...READY, settings: { showThinking: { value: false, description: "" } } },

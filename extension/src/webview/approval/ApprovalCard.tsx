@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Approval, Decision, Proposal } from "../../generated/protocol";
-import { proposalWording } from "../../labels";
-import { post } from "../bridge";
+import type { Approval, Decision } from "../../generated/protocol";
+import { type Action, proposalWording } from "../../labels";
 import { Button, Icon, IconButton, isSubmitKey, Link, once, Remark } from "../controls";
-import { environment, focusComposer, following } from "../state";
+import { environment } from "../state";
 import { LineCounts, openDiff } from "../transcript/Changes";
 import { AlwaysAllow, type AlwaysChoice } from "./AlwaysAllow";
+import { answerCard } from "./answer";
 import { Proposed } from "./Proposed";
 
-const ICONS: Record<Proposal["kind"], string> = {
+const ICONS: Record<Action["kind"], string> = {
   edit: "edit",
   command: "terminal",
   read: "eye",
@@ -22,11 +22,11 @@ type Amendment = Extract<Decision, { kind: "approve" | "approveHunks" | "approve
 
 interface ApprovalCardProps {
   item: string;
-  approval: Approval;
+  approval: Approval & { proposal: Action };
   irreversible: string | null;
 }
 
-function acceptLabel(proposal: Proposal, amendment: Amendment): string {
+function acceptLabel(proposal: Action, amendment: Amendment): string {
   const { accept } = proposalWording(proposal);
   if (amendment.kind === "allowAlways") return `${accept} and remember`;
   if (amendment.kind !== "approveHunks" || proposal.kind !== "edit") return accept;
@@ -56,11 +56,7 @@ export function ApprovalCard({ item, approval, irreversible }: ApprovalCardProps
     [amendment.kind],
   );
 
-  const answer = (decision: Decision): void => {
-    post({ type: "answer", approval: id, decision });
-    following.value = true;
-    focusComposer();
-  };
+  const answer = (decision: Decision): void => answerCard(id, decision);
   const reject = (): void => answer({ kind: "reject", note: note.current?.value.trim() || null });
 
   const allHunks = proposal.kind === "edit" && proposal.diff.omittedLines === 0 ? [...proposal.diff.hunks.keys()] : [];

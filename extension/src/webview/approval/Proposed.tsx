@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Proposal } from "../../generated/protocol";
+import type { Action } from "../../labels";
 import { DiffView, type HunkChoice } from "../code/DiffView";
 import { Exact, Spans } from "../code/Exact";
 import { highlight } from "../code/highlight";
@@ -21,7 +21,7 @@ function Source({ text, language }: { text: string; language: string }): JSX.Ele
   );
 }
 
-export function Proposed({ proposal, hunks }: { proposal: Proposal; hunks?: HunkChoice }): JSX.Element {
+export function Proposed({ proposal, hunks }: { proposal: Action; hunks?: HunkChoice }): JSX.Element {
   switch (proposal.kind) {
     case "edit":
       return (

@@ -6,12 +6,23 @@ import type { ModeOrigin } from "../../generated/protocol";
 import { instructionsSummary, MODES } from "../../labels";
 import { post, runCommand } from "../bridge";
 import { Icon } from "../controls";
-import { contextShare, dialog, endpoint, environment, isAvailable, isCrowded, permissions, status } from "../state";
+import {
+  activity,
+  contextShare,
+  dialog,
+  endpoint,
+  environment,
+  isAvailable,
+  isCrowded,
+  permissions,
+  status,
+} from "../state";
 
 const ORIGINS: Record<ModeOrigin, string> = {
   default: "the default",
   project: "set by the project's rules file",
   remembered: "your choice for this workspace",
+  agentFile: "set by the agent's file",
   commandLine: "set on the command line",
 };
 
@@ -44,18 +55,37 @@ function ModelChip(): JSX.Element | null {
 
 function ModeChip(): JSX.Element | null {
   if (!permissions.value) return null;
-  const { mode, origin } = permissions.value;
+  // A running task may be in another mode than the next one will start in.
+  const mode = (activity.value && status.value?.mode) || permissions.value.mode;
+  const origin = mode === permissions.value.mode ? permissions.value.origin : undefined;
   const { icon, label, detail } = MODES[mode];
   return (
     <Chip
       class={`mode ${mode}`}
-      title={`${label} mode, ${ORIGINS[origin]}. ${detail}`}
+      title={`${label} mode, ${origin ? ORIGINS[origin] : "for this task"}. ${detail}`}
       onClick={() => runCommand("chooseMode")}
     >
       {mode === "bypass" && <Icon name={icon} />}
       {label}
       {origin === "project" && <Icon name="repo" label="from the project" />}
       <Icon name="chevron-down" />
+    </Chip>
+  );
+}
+
+function AgentChip(): JSX.Element | null {
+  const { agents = [], active = null } = environment.value.agents ?? {};
+  if (agents.length === 0 && active === null) return null;
+  const agent = agents.find(({ name }) => name === active);
+  const isAmiss = active !== null && (!agent || agent.problem);
+  return (
+    <Chip
+      class={active ? "" : "bare"}
+      title={agent?.problem?.text ?? "Choose an agent"}
+      onClick={() => runCommand("chooseAgent")}
+    >
+      <Icon name={isAmiss ? "warning" : "hubot"} label="Agent" />
+      {active && <span class="truncate">{agent?.displayName ?? active}</span>}
     </Chip>
   );
 }
@@ -119,6 +149,7 @@ export function Pickers(): JSX.Element {
   return (
     <div class="chips">
       <ModeChip />
+      <AgentChip />
       <ModelChip />
     </div>
   );

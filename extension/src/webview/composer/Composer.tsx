@@ -11,7 +11,7 @@ import { LIST_ID, Suggestions, useSuggestions } from "./Suggestions";
 
 function canSend(): boolean {
   const hasContent = draft.value.trim() !== "" || attachments.value.length > 0;
-  return isAvailable.value && !activity.value && hasContent && attaching.value === 0;
+  return isAvailable.value && hasContent && attaching.value === 0;
 }
 
 function send(): void {
@@ -21,6 +21,11 @@ function send(): void {
   const planned = /^\/plan\s+(.*)/s.exec(text)?.[1];
   post(planned === undefined ? { type: "send", text, images } : { type: "send", text: planned, images, mode: "plan" });
   following.value = true;
+}
+
+function placeholder(): string {
+  if (activity.value) return "Add to the task";
+  return items.value.length > 0 ? "Reply, or describe the next task" : "Describe a task, or type / or @";
 }
 
 export function Composer(): JSX.Element {
@@ -53,7 +58,7 @@ export function Composer(): JSX.Element {
           aria-autocomplete="list"
           aria-controls={isSuggesting ? LIST_ID : undefined}
           aria-activedescendant={isSuggesting ? `${LIST_ID}-${suggestions.active}` : undefined}
-          placeholder={items.value.length > 0 ? "Reply, or describe the next task" : "Describe a task, or type / or @"}
+          placeholder={placeholder()}
           value={draft.value}
           onInput={(event) => {
             setDraft(event.currentTarget.value);
@@ -68,6 +73,9 @@ export function Composer(): JSX.Element {
       <div class="composer-bar">
         <Pickers />
         <AttachButton />
+        {activity.value && canSend() && (
+          <IconButton key="queue" icon="send" label="Send at the next step" onClick={send} />
+        )}
         {activity.value ? (
           <IconButton key="stop" icon="stop-circle" label="Stop" onClick={() => runCommand("stop")} />
         ) : (

@@ -6,6 +6,8 @@ import { post, runCommand } from "../bridge";
 import { Exact } from "../code/Exact";
 import { Icon, IconButton, Link } from "../controls";
 import { activity, contextShare, dialog, isAvailable, isCrowded, permissions, status } from "../state";
+import { Queued } from "../workflow/Queued";
+import { Todos } from "../workflow/Todos";
 import { Elapsed } from "./ActivityStrip";
 
 export function Strips(): JSX.Element | null {
@@ -39,6 +41,10 @@ export function Strips(): JSX.Element | null {
             onClick={() => post({ type: "stopBackground", id })}
           />
         </div>
+      ))}
+      {status.value?.todos && <Todos progress={status.value.todos} />}
+      {status.value?.queued.map((message) => (
+        <Queued key={message.id} message={message} />
       ))}
     </div>
   );

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { request } from "../bridge";
 import { isComposing, isSubmitKey } from "../controls";
+import { environment } from "../state";
 import { useAnswer } from "../useAnswer";
 import { draft, setDraft } from "./draft";
 import { mentionOf, mentionQuery, shownPath } from "./mentions";
@@ -27,15 +28,25 @@ export const LIST_ID = "suggestions";
 
 function commandsFor(text: string): Suggestion[] {
   if (!text.startsWith("/")) return [];
-  return SLASH_COMMANDS.filter(({ name }) => name.startsWith(text.trimEnd())).map(({ name, description, run }) => ({
-    label: name,
-    description,
-    complete: () => setDraft(name),
-    accept: () => {
-      setDraft("");
-      run();
-    },
-  }));
+  const skills = environment.value.skills
+    .filter(({ name, enabled }) => enabled && `/${name}`.startsWith(text))
+    .map(({ name, description }) => {
+      // The host loads the skill that a message starts with, so the user goes on to write the rest.
+      const complete = (): void => setDraft(`/${name} `);
+      return { label: `/${name}`, description, complete, accept: complete };
+    });
+  const commands = SLASH_COMMANDS.filter(({ name }) => name.startsWith(text.trimEnd())).map(
+    ({ name, description, run }) => ({
+      label: name,
+      description,
+      complete: () => setDraft(name),
+      accept: () => {
+        setDraft("");
+        run();
+      },
+    }),
+  );
+  return [...commands, ...skills];
 }
 
 function usePaths(box: HTMLTextAreaElement | null, text: string, caret: number): Suggestion[] {

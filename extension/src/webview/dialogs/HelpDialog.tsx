@@ -15,7 +15,12 @@ const KEYS: [string, string][] = [
 export function HelpDialog(): JSX.Element {
   return (
     <Dialog title="Commands and keys">
-      <Facts rows={SLASH_COMMANDS.map(({ name, description }) => [name, description])} />
+      <Facts
+        rows={[
+          ...SLASH_COMMANDS.map(({ name, description }): [string, string] => [name, description]),
+          ["/SKILL", "Use a skill"],
+        ]}
+      />
       <Facts rows={KEYS} />
     </Dialog>
   );

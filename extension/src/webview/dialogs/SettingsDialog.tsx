@@ -8,6 +8,7 @@ import { Button, Link } from "../controls";
 import { Markdown } from "../markdown/Markdown";
 import { activity, dialog, environment } from "../state";
 import { NoticeCard } from "../transcript/NoticeCard";
+import { SkillSwitches } from "../workflow/SkillSwitches";
 import { Dialog } from "./Dialog";
 
 function Setting({ name, setting }: { name: PanelSettingKey; setting: PanelSetting }): JSX.Element {
@@ -85,6 +86,7 @@ export function SettingsDialog(): JSX.Element {
       {Object.entries(environment.value.settings).map(([name, setting]) => (
         <Setting key={name} name={name as PanelSettingKey} setting={setting} />
       ))}
+      <SkillSwitches />
       <CompactLocally />
       <Link onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "" } })}>All settings</Link>
     </Dialog>

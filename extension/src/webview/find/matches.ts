@@ -29,7 +29,7 @@ function textOf(item: Item): string {
     case "reasoning":
       return showThinking.value ? item.text : "";
     case "tool":
-      return `${item.subject}\n${item.output}`;
+      return `${item.subject}\n${item.output}\n${item.prose ?? ""}`;
     case "compaction":
       return item.summary;
     default:

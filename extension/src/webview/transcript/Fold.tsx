@@ -10,6 +10,8 @@ interface FoldProps {
   class: string;
   /** Holds until the user opens or closes the fold themselves. */
   openByDefault: boolean;
+  /** It sits outside the transcript, whose scrolling it leaves alone. */
+  isDocked?: boolean;
   summary: ComponentChildren;
   /** Controls beside the summary. */
   actions?: ComponentChildren;
@@ -17,12 +19,12 @@ interface FoldProps {
 }
 
 /** One row that opens to show more. What is folded away is not rendered. */
-export function Fold({ class: classes, openByDefault, summary, actions, children }: FoldProps): JSX.Element {
+export function Fold({ class: classes, openByDefault, isDocked, summary, actions, children }: FoldProps): JSX.Element {
   const [chosen, choose] = useState<boolean>();
   const isOpen = useContext(Unfolded) || (chosen ?? openByDefault);
   const toggle = (): void => {
     // Following the end would scroll away the row that was just opened.
-    if (!isOpen) following.value = false;
+    if (!isOpen && !isDocked) following.value = false;
     choose(!isOpen);
   };
   return (

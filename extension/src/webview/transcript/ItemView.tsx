@@ -2,12 +2,14 @@ import { type Signal, useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import { formatDuration } from "../../format";
 import type { Item } from "../../generated/protocol";
+import { isTalk } from "../../labels";
 import { ApprovalCard } from "../approval/ApprovalCard";
 import { CopyButton, Icon } from "../controls";
 import { currentMatch } from "../find/matches";
 import { Markdown } from "../markdown/Markdown";
 import { showThinking } from "../state";
 import { UndoRow } from "../undo/UndoRow";
+import { QuestionCard } from "../workflow/QuestionCard";
 import { CompactionRow } from "./CompactionRow";
 import { Fold, Unfolded } from "./Fold";
 import { NoticeCard } from "./NoticeCard";
@@ -33,17 +35,19 @@ function contentOf(item: Item): JSX.Element | null {
       return showThinking.value ? <Thinking text={item.text} durationMs={item.durationMs} /> : null;
     case "answer":
       return item.text.trim() ? <Answer text={item.text} streaming={item.streaming} /> : null;
-    case "tool":
-      if (item.approval)
-        return (
-          <ApprovalCard
-            key={item.approval.id}
-            item={item.id}
-            approval={item.approval}
-            irreversible={item.irreversible}
-          />
-        );
-      return <ToolRow id={item.id} card={item} />;
+    case "tool": {
+      if (!item.approval) return <ToolRow id={item.id} card={item} />;
+      const { id, proposal } = item.approval;
+      if (isTalk(proposal)) return <QuestionCard key={id} id={id} talk={proposal} />;
+      return (
+        <ApprovalCard
+          key={id}
+          item={item.id}
+          approval={{ ...item.approval, proposal }}
+          irreversible={item.irreversible}
+        />
+      );
+    }
     case "notice":
       return <NoticeCard level={item.level} text={item.text} fixes={item.fixes} />;
     case "compaction":
@@ -59,11 +63,9 @@ function Answer({ text, streaming }: { text: string; streaming: boolean }): JSX.
   return (
     <article class="answer" aria-label="Agent" aria-busy={streaming}>
       <Markdown text={text} streaming={streaming} />
-      {!streaming && (
-        <div class="item-actions">
-          <CopyButton text={text} label="Copy as Markdown" />
-        </div>
-      )}
+      <div class="item-actions">
+        <CopyButton text={text} label="Copy as Markdown" />
+      </div>
     </article>
   );
 }
@@ -73,7 +75,8 @@ function Thinking({ text, durationMs }: { text: string; durationMs: number | nul
   const summary = (
     <>
       <Icon name="lightbulb" />
-      <span class="truncate">{isLive ? "Thinking…" : `Thought for ${formatDuration(durationMs)}`}</span>
+      <span class="title">{isLive ? "Thinking…" : `Thought for ${formatDuration(durationMs)}`}</span>
+      {!isLive && <span class="subject truncate">{text.slice(0, 200).replaceAll("**", "")}</span>}
     </>
   );
   return (

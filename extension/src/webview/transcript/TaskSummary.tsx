@@ -4,11 +4,13 @@ import type { Outcome, TaskEnd } from "../../generated/protocol";
 import { post } from "../bridge";
 import { Button, Icon, IconButton } from "../controls";
 import { fork, revert, rewind } from "../undo/actions";
+import { Todos } from "../workflow/Todos";
 import { Changes } from "./Changes";
 
 export const OUTCOMES: Record<Outcome, { icon: string; label: string }> = {
   done: { icon: "check", label: "Done" },
   failed: { icon: "error", label: "Failed" },
+  waiting: { icon: "comment", label: "Waiting for you" },
   stoppedShort: { icon: "warning", label: "Stopped early" },
   cancelled: { icon: "debug-stop", label: "Stopped" },
   interrupted: { icon: "debug-disconnect", label: "Interrupted" },
@@ -23,6 +25,7 @@ export function TaskSummary({ id, end }: { id: string; end: TaskEnd }): JSX.Elem
   ];
   return (
     <div class="task-end">
+      {end.todos && <Todos progress={end.todos} outcome={end.outcome} />}
       <Changes item={id} files={end.changes} />
       {end.changes.length > 0 && (
         <div class="actions">

@@ -3,6 +3,7 @@ import { formatDuration } from "../../format";
 import type { ToolCard, ToolCategory, ToolStatus } from "../../generated/protocol";
 import { Exact } from "../code/Exact";
 import { CopyButton, Icon, IconButton, Link, Remark } from "../controls";
+import { Markdown } from "../markdown/Markdown";
 import { revert, rewind } from "../undo/actions";
 import { Changes, LineCounts, openDiff } from "./Changes";
 import { Fold } from "./Fold";
@@ -12,6 +13,7 @@ const CATEGORY_ICONS: Record<ToolCategory, string> = {
   search: "search",
   edit: "edit",
   execute: "terminal",
+  subagent: "type-hierarchy-sub",
   other: "tools",
 };
 
@@ -54,41 +56,48 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
     </>
   );
   return (
-    <Fold
-      class={`tool ${status}`}
-      openByDefault={status === "failed" || (isLive && output !== "")}
-      summary={summary}
-      actions={
-        onlyChange && <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(id, onlyChange)} />
-      }
-    >
-      {output && (
-        <div class={isLive ? "output live" : "output"} tabIndex={0}>
-          <pre>{isLive ? output.slice(-LIVE_CHARACTERS) : output}</pre>
+    <>
+      <Fold
+        class={`tool ${status}`}
+        openByDefault={status === "failed" || (isLive && output !== "")}
+        summary={summary}
+        actions={
+          onlyChange && <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(id, onlyChange)} />
+        }
+      >
+        {output && (
+          <div class={isLive ? "output live" : "output"} tabIndex={0}>
+            <pre>{isLive ? output.slice(-LIVE_CHARACTERS) : output}</pre>
+          </div>
+        )}
+        {output && (
+          <div class="item-actions">
+            <CopyButton text={output} label="Copy output" />
+          </div>
+        )}
+        {allowedBy && <Remark icon="shield" text={allowedBy} />}
+        {irreversible && <Remark icon="warning" text={irreversible} />}
+        <Changes item={id} files={changes} />
+        {durationMs !== null && (
+          <div class="alternatives">
+            {changes.length > 1 && <Link onClick={() => revert(id)}>Revert this step</Link>}
+            <Link onClick={() => rewind(id)}>Rewind to before this</Link>
+          </div>
+        )}
+        {!isLive && card.arguments && (
+          <details>
+            <summary>Arguments of {card.name}</summary>
+            <pre class="output" tabIndex={0}>
+              <Exact text={card.arguments} />
+            </pre>
+          </details>
+        )}
+      </Fold>
+      {card.prose && (
+        <div class="prose">
+          <Markdown text={card.prose} streaming={false} />
         </div>
       )}
-      {output && (
-        <div class="item-actions">
-          <CopyButton text={output} label="Copy output" />
-        </div>
-      )}
-      {allowedBy && <Remark icon="shield" text={allowedBy} />}
-      {irreversible && <Remark icon="warning" text={irreversible} />}
-      <Changes item={id} files={changes} />
-      {durationMs !== null && (
-        <div class="alternatives">
-          {changes.length > 1 && <Link onClick={() => revert(id)}>Revert this step</Link>}
-          <Link onClick={() => rewind(id)}>Rewind to before this</Link>
-        </div>
-      )}
-      {!isLive && card.arguments && (
-        <details>
-          <summary>Arguments of {card.name}</summary>
-          <pre class="output" tabIndex={0}>
-            <Exact text={card.arguments} />
-          </pre>
-        </details>
-      )}
-    </Fold>
+    </>
   );
 }
