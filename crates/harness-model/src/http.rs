@@ -121,7 +121,7 @@ impl Http {
 }
 
 /// There is no read timeout, because a local model may think for an hour. TCP keep-alive finds a dead peer.
-async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> {
+pub(crate) async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> {
     // This fails only when a provider is already installed, which serves as well.
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but cross-builds for every platform")]
     let _ = rustls::crypto::ring::default_provider().install_default();

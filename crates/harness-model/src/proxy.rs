@@ -22,6 +22,11 @@ pub(crate) enum Route {
 }
 
 impl Proxy {
+    /// An HTTP client for one origin, which follows no redirect to another.
+    pub async fn client_for(&self, target: &Url) -> Result<reqwest::Client, ModelError> {
+        crate::http::build(target, self.route(target)?).await
+    }
+
     pub(crate) fn route(&self, target: &Url) -> Result<Route, ModelError> {
         if is_loopback(target) || self.no_proxy.iter().any(|entry| covers(entry, target)) {
             return Ok(Route::Direct);

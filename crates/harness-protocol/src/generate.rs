@@ -94,6 +94,7 @@ fn typescript_types_are_current() {
     let text = [
         "// Generated from crates/harness-protocol. Do not edit.\n".to_owned(),
         format!("export const PROTOCOL_REVISION = {PROTOCOL_REVISION};\nexport const EVENT = \"{}\";\n", rpc::EVENT),
+        format!("export const MCP_CHANGED = \"{}\";\n", rpc::MCP_CHANGED),
         format!("/** What the client may ask of the host. */\nexport interface HostRequests {{\n{host}}}\n"),
         format!("/** What the host may ask of the client. */\nexport interface ClientRequests {{\n{client}}}\n"),
     ];

@@ -11,6 +11,7 @@ mod editor;
 mod endpoint;
 #[cfg(test)]
 mod generate;
+mod mcp;
 pub mod rpc;
 mod settings;
 mod status;
@@ -24,6 +25,7 @@ pub use context::*;
 pub use diff::*;
 pub use editor::*;
 pub use endpoint::*;
+pub use mcp::*;
 pub use settings::*;
 pub use status::*;
 pub use transcript::*;

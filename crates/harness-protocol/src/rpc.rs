@@ -5,12 +5,15 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     AgentOverview, Agents, CompactionRequest, ConversationSummary, Decision, Diagnostic, Diff, DiffSides, EditorState,
-    EndpointInfo, ExportFormat, FoundPath, InstructionFiles, Mode, ModelInfo, Notice, PermissionState, SettingLayers,
+    EndpointInfo, ExportFormat, FoundPath, InstructionFiles, McpField, McpFormAnswer, McpState, Mode, ModelInfo, Notice, PermissionState, SettingLayers,
     SkillInfo, Snapshot, Symbol, SymbolQuery, UndoPreview, UndoReport, UndoSides, UndoTarget,
 };
 
-/// The one notification from host to client. Its parameters are an [`Event`](crate::Event).
+/// A notification from host to client. Its parameters are an [`Event`](crate::Event).
 pub const EVENT: &str = "conversation/event";
+
+/// A notification that a server or its state has changed. Its parameters are an [`McpState`].
+pub const MCP_CHANGED: &str = "mcp/changed";
 
 /// Error codes beyond the ones that JSON-RPC reserves.
 pub mod code {
@@ -71,6 +74,9 @@ requests! { host_requests:
     "permissions/describe" DescribePermissions -> PermissionState;
     "permissions/setMode" SetMode -> PermissionState;
     "permissions/accept" AcceptProjectFile -> PermissionState;
+    "mcp/list" ListMcpServers -> McpState;
+    "mcp/reload" ReloadMcpServers -> McpState;
+    "mcp/signOut" SignOutOfMcpServer -> ();
     "background/stop" StopBackgroundCommand -> ();
     "image/check" Attachment -> ();
     "image/get" GetImage -> String;
@@ -83,6 +89,11 @@ requests! { host_requests:
 
 requests! { client_requests:
     "secrets/apiKey" GetApiKey -> Option<String>;
+    "secrets/mcpCredentials" GetMcpCredentials -> Option<String>;
+    "secrets/setMcpCredentials" SetMcpCredentials -> ();
+    "mcp/input" AskMcpInput -> Option<String>;
+    "mcp/form" AskMcpForm -> McpFormAnswer;
+    "mcp/openUrl" OpenMcpUrl -> bool;
     "editor/state" GetEditorState -> EditorState;
     "editor/unsavedText" GetUnsavedText -> Option<String>;
     "editor/diagnostics" GetDiagnostics -> Vec<Diagnostic>;
@@ -257,6 +268,19 @@ crate::wire! {
         pub hash: String,
     }
 
+    pub struct ListMcpServers {
+        /// Also start those that are idle, as a task would.
+        pub start: bool,
+    }
+
+    /// Reads the config files again and restarts every server. The inputs of a failed one are asked for anew.
+    pub struct ReloadMcpServers {}
+
+    /// Forgets a server's OAuth credentials and inputs, and stops it until the next task.
+    pub struct SignOutOfMcpServer {
+        pub server: String,
+    }
+
     pub struct StopBackgroundCommand {
         pub conversation: String,
         pub id: String,
@@ -320,6 +344,42 @@ crate::wire! {
     /// The key stored for an origin. Asked at the start of each task.
     pub struct GetApiKey {
         pub origin: String,
+    }
+
+    /// What `secrets/setMcpCredentials` last stored for a server's URL.
+    pub struct GetMcpCredentials {
+        pub url: String,
+    }
+
+    pub struct SetMcpCredentials {
+        pub url: String,
+        /// Null deletes them.
+        pub credentials: Option<String>,
+    }
+
+    /// The value of an `${input:ID}`, or null if the user gives none. The client must not store it.
+    pub struct AskMcpInput {
+        pub server: String,
+        pub id: String,
+        pub description: String,
+        pub password: bool,
+        pub default: Option<String>,
+        /// The values to pick from. Empty means any text.
+        pub options: Vec<String>,
+    }
+
+    /// A server asks the user to fill in a form.
+    pub struct AskMcpForm {
+        pub server: String,
+        pub message: String,
+        pub fields: Vec<McpField>,
+    }
+
+    /// Shows an http(s) URL and, if the user agrees, opens it in their browser. The result says whether they did.
+    pub struct OpenMcpUrl {
+        pub server: String,
+        pub message: String,
+        pub url: String,
     }
 
     pub struct GetEditorState {}

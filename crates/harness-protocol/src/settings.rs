@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Usage;
+use crate::{McpEntry, Usage};
 
 crate::wire! {
     /// The values that were set explicitly, by key without the `codingHarness.` prefix.
@@ -239,6 +239,18 @@ settings! {
     Workspace "context.diagnostics" context_diagnostics: bool = true;
     /// List the tools in the system message too. It repeats their schemas, which helps only some small models.
     Workspace "context.tools" context_tools: bool = false;
+    /// Offer the tools of MCP servers.
+    Workspace "mcp.enabled" mcp_enabled: bool = true;
+    /// MCP servers by id, each with a `command` or a `url`. They override the config files. A workspace's servers start
+    /// once you have accepted them.
+    Workspace "mcp.servers" mcp_servers: BTreeMap<String, McpEntry> = BTreeMap::new();
+    /// Also read servers from `mcp.configFiles`.
+    Workspace "mcp.loadFromFiles" mcp_load_from_files: bool = true;
+    /// The MCP config files, from each workspace folder. Later ones override earlier ones. Only user settings can name
+    /// one outside the workspace.
+    Workspace "mcp.configFiles" mcp_config_files: Vec<String> = strings(&[".vscode/mcp.json", ".mcp.json", "mcp.json"]);
+    /// How long an MCP server may stay silent while it starts or runs a call, in milliseconds.
+    Workspace "mcp.timeoutMs" mcp_timeout_ms: u64 = 60_000;
     /// Allow the history to be compacted.
     Workspace "compaction.enabled" compaction_enabled: bool = true;
     /// Compact by itself as the window fills.

@@ -18,9 +18,12 @@ use crate::{Error, sandbox::Sandbox};
 
 const DEFAULT_BUDGET_BYTES: usize = 30_000;
 
-/// The host's keys, what opens a password dialog, and what would make an Electron program act as Node.
+/// The model's keys, which no child inherits.
+pub const KEY_VARIABLES: &[&str] = &["HARNESS_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+
+/// What opens a password dialog, and what would make an Electron program act as Node.
 const REMOVED_VARIABLES: &[&str] =
-    &["HARNESS_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GIT_ASKPASS", "SSH_ASKPASS", "ELECTRON_RUN_AS_NODE"];
+    &["GIT_ASKPASS", "SSH_ASKPASS", "ELECTRON_RUN_AS_NODE"];
 
 /// Nobody is there to answer a pager, a prompt or an editor.
 const UNATTENDED: &[(&str, &str)] = &[
@@ -152,7 +155,7 @@ impl Launch {
             None => Command::new(program),
         };
         command.args(&self.arguments).current_dir(&self.cwd);
-        for name in REMOVED_VARIABLES {
+        for name in KEY_VARIABLES.iter().chain(REMOVED_VARIABLES) {
             command.env_remove(name);
         }
         command.envs(UNATTENDED.iter().copied()).envs(self.variables.iter().cloned());

@@ -11,7 +11,7 @@ mod tree;
 mod watchdog;
 
 pub use capture::SPOOL_LIMIT;
-pub use launch::Launch;
+pub use launch::{KEY_VARIABLES, Launch};
 pub use run::{Exit, Finished, Process};
 pub use server::{Server, ServerGuard};
 pub use shell::Shell;

@@ -1,0 +1,31 @@
+//! The MCP client, on the official SDK, none of whose types leave this crate.
+//!
+//! A [`Pool`] keeps a server running for each [`Definition`] that it is given, and offers their [`Tool`]s. This crate
+//! decides nothing about trust: it starts what it is handed, and calls what it is asked to.
+
+mod asker;
+mod definition;
+mod elicitation;
+mod error;
+mod names;
+mod oauth;
+mod placeholders;
+mod pool;
+mod redirect;
+mod result;
+mod schema;
+mod server;
+mod session;
+mod sse;
+mod stdio;
+
+pub use asker::User;
+pub use definition::{ConfigFile, Definition};
+pub use error::Error;
+pub use pool::{Pool, Tool};
+pub use result::CallResult;
+
+/// No critical section here can panic halfway through a change.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,119 @@
+//! The HTTP+SSE transport of 2024-11-05, which the SDK no longer has: one long GET to listen, and a POST to speak.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use eventsource_stream::{Event, Eventsource};
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, future};
+use reqwest::header::{ACCEPT, HeaderMap, WWW_AUTHENTICATE};
+use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
+use rmcp::RoleClient;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::transport::auth::AuthClient;
+use rmcp::transport::streamable_http_client::AuthRequiredError;
+use tokio_util::sync::DropGuard;
+
+use crate::error::{Error, Result};
+
+/// The SDK's limit for the other transports.
+const MAX_EVENT_BYTES: usize = 16 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SendError {
+    /// The SDK finds a challenge by this type.
+    #[error("a sign-in is needed")]
+    Unauthorized(#[source] AuthRequiredError),
+    #[error("it answered HTTP {0}")]
+    Status(StatusCode),
+    #[error("the request failed")]
+    Network(#[from] reqwest::Error),
+}
+
+#[derive(Clone)]
+pub(crate) struct Sender {
+    pub client: Client,
+    pub headers: HeaderMap,
+    pub signed_in: Option<AuthClient<Client>>,
+}
+
+pub(crate) struct Sse {
+    sender: Sender,
+    endpoint: Url,
+    events: BoxStream<'static, Event>,
+    /// The SDK drops a transport whose stream has ended.
+    _ended: DropGuard,
+}
+
+impl Sender {
+    async fn send(&self, request: RequestBuilder) -> Result<Response, SendError> {
+        let mut request = request.headers(self.headers.clone());
+        if let Some(signed_in) = &self.signed_in
+            && let Ok(token) = signed_in.get_access_token().await
+        {
+            request = request.bearer_auth(token);
+        }
+        let response = request.send().await?;
+        let challenge = response.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
+        match (response.status(), challenge) {
+            (status, _) if status.is_success() => Ok(response),
+            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, Some(challenge)) => {
+                Err(SendError::Unauthorized(AuthRequiredError::new(challenge.to_owned())))
+            }
+            (status, _) => Err(SendError::Status(status)),
+        }
+    }
+}
+
+impl Sse {
+    pub async fn open(sender: Sender, url: &Url, ended: DropGuard) -> Result<Self> {
+        let listen = sender.client.get(url.clone()).header(ACCEPT, "text/event-stream");
+        let mut events = events_of(sender.send(listen).await.map_err(|error| match error {
+            SendError::Unauthorized(cause) => Error::Unauthorized { challenge: Some(cause.www_authenticate_header) },
+            other => Error::from_cause(&other),
+        })?);
+        let named = events.by_ref().filter(|event| future::ready(event.event == "endpoint")).next().await;
+        let endpoint = named.and_then(|event| url.join(event.data.trim()).ok());
+        // The headers and the token are meant for one origin.
+        let endpoint = endpoint.filter(|endpoint| endpoint.origin() == url.origin());
+        let endpoint = endpoint.ok_or_else(|| Error::Failed("its stream named no endpoint on its own origin".into()))?;
+        Ok(Self { sender, endpoint, events, _ended: ended })
+    }
+}
+
+/// The stream ends at its first fault, or at an event that outgrows the limit.
+fn events_of(response: Response) -> BoxStream<'static, Event> {
+    let pending = Arc::new(AtomicUsize::new(0));
+    let counted = pending.clone();
+    let chunks = response.bytes_stream().take_while(move |chunk| {
+        let fits = |bytes: usize| counted.fetch_add(bytes, Ordering::Relaxed) <= MAX_EVENT_BYTES;
+        future::ready(chunk.as_ref().is_ok_and(|chunk| fits(chunk.len())))
+    });
+    let events = chunks.eventsource().scan(pending, |pending, event| {
+        pending.store(0, Ordering::Relaxed);
+        future::ready(event.ok())
+    });
+    events.boxed()
+}
+
+impl Transport<RoleClient> for Sse {
+    type Error = SendError;
+
+    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), SendError>> + Send + 'static {
+        let (sender, request) = (self.sender.clone(), self.sender.client.post(self.endpoint.clone()).json(&message));
+        async move { sender.send(request).await.map(drop) }
+    }
+
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        loop {
+            if let Ok(message) = serde_json::from_str(&self.events.next().await?.data) {
+                return Some(message);
+            }
+        }
+    }
+
+    async fn close(&mut self) -> Result<(), SendError> {
+        Ok(())
+    }
+}
