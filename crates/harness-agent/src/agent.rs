@@ -13,6 +13,7 @@ use crate::conversation::{Conversation, Store};
 use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::home::Home;
+use crate::mcp;
 use crate::path_search::PathSearch;
 use crate::prompt::Prompt;
 use crate::runtime::{blocking, lock};
@@ -27,6 +28,7 @@ pub struct Agent {
     /// Kept, with its `chat.saveFolder`, while the settings allow, because it holds the snapshot cache.
     store: Mutex<Option<(String, Arc<Store>)>>,
     pub(crate) path_search: PathSearch,
+    pub(crate) mcp: mcp::Servers,
     conversations: Mutex<HashMap<String, Arc<Conversation>>>,
 }
 
@@ -40,6 +42,7 @@ impl Agent {
             config,
             store: Mutex::default(),
             path_search: PathSearch::default(),
+            mcp: mcp::Servers::default(),
             conversations: Mutex::default(),
         })
     }
@@ -47,6 +50,7 @@ impl Agent {
     /// Applies from the next task on.
     pub fn configure(&self, config: Config) {
         *lock(&self.config) = Arc::new(config);
+        self.refresh_mcp_servers();
     }
 
     pub fn config(&self) -> Arc<Config> {
@@ -186,13 +190,14 @@ impl Agent {
         .await
     }
 
-    /// Stops every task and background command, and returns once each has recorded its end.
+    /// Stops every task, background command and MCP server, and returns once each has recorded its end.
     pub async fn shut_down(&self) {
         let conversations = self.open_conversations();
         if self.front_end.editor.is_some() {
             conversations.iter().for_each(|conversation| conversation.suspend_if_asking());
         }
         futures_util::future::join_all(conversations.iter().map(|conversation| conversation.end())).await;
+        self.mcp.pool.shut_down().await;
     }
 
     pub(crate) async fn connection(&self) -> Result<Arc<Connection>> {

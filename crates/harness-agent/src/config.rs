@@ -1,23 +1,28 @@
 //! The folders and settings that a task runs under.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use harness_model::{Endpoint, Proxy};
 use harness_protocol::rpc::ProxySettings;
-use harness_protocol::{EndpointInfo, Fix, Level, Mode, Notice, Scope, SettingLayers, Settings};
+use harness_protocol::{EndpointInfo, Fix, Level, McpEntry, Mode, Notice, Scope, SettingLayers, Settings};
 use harness_workspace::Workspace;
 
 use crate::error::{Error, Result};
 use crate::tools::AllowedTools;
 
 /// A workspace may set these only to paths inside itself.
-const PATH_KEYS: &[&str] = &["agentFiles.extraPaths", "chat.saveFolder"];
+const PATH_KEYS: &[&str] = &["agentFiles.extraPaths", "chat.saveFolder", "mcp.configFiles"];
 
 #[derive(Clone)]
 pub struct Config {
     pub(crate) settings: Settings,
     pub(crate) workspace: Result<Workspace>,
     pub(crate) proxy: Proxy,
+    /// `settings.mcp_servers` holds only the user's own. These come with the project.
+    pub(crate) workspace_mcp_servers: BTreeMap<String, McpEntry>,
+    pub(crate) workspace_names_mcp_files: bool,
+    pub(crate) session_mcp_servers: BTreeMap<String, McpEntry>,
     /// Settings that are wrong or were ignored.
     pub problems: Vec<Notice>,
     /// The mode that the user chose for this run.
@@ -30,7 +35,11 @@ pub struct Config {
 
 impl Config {
     pub fn new(roots: &[PathBuf], layers: &SettingLayers, proxy: ProxySettings) -> Self {
-        let (settings, problems) = merge(roots, layers);
+        let (mut settings, problems) = merge(roots, layers);
+        let [users_servers, workspace_mcp_servers] = [&layers.user, &layers.workspace].map(|layer| {
+            layer.get("mcp.servers").and_then(|it| serde_json::from_value(it.clone()).ok()).unwrap_or_default()
+        });
+        settings.mcp_servers = users_servers;
         let workspace = if roots.is_empty() {
             Err(Error::new("Open a folder first: the agent works inside the workspace's folders."))
         } else {
@@ -40,11 +49,19 @@ impl Config {
             settings,
             workspace,
             proxy: Proxy { url: proxy.url, no_proxy: proxy.no_proxy },
+            workspace_mcp_servers,
+            workspace_names_mcp_files: layers.workspace.contains_key("mcp.configFiles"),
+            session_mcp_servers: BTreeMap::new(),
             problems,
             mode: None,
             trust: false,
             agent: None,
         }
+    }
+
+    /// Adds servers that the user has named for this session. They override all others, and need no accepting.
+    pub fn add_mcp_servers(&mut self, servers: impl IntoIterator<Item = (String, McpEntry)>) {
+        self.session_mcp_servers.extend(servers);
     }
 
     pub fn settings(&self) -> &Settings {

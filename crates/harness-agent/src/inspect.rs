@@ -39,6 +39,7 @@ impl Agent {
         if !task.conversation.is_busy() {
             task.enter_mode(task.starting_mode()?.0);
         }
+        task.offer_mcp_tools().await;
         let (offer, attached) = (task.offer(), task.nested_instructions(&[])?);
         let context = crate::context::describe_now(&task, &task.editor).await;
         let tools =

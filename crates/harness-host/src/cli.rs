@@ -1,9 +1,10 @@
 //! The command line.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use harness_protocol::{Mode, Settings};
+use harness_protocol::{McpEntry, Mode, Settings};
 use serde_json::Value;
 
 const EXIT_CODES: &str = "Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped short, 130 cancelled.";
@@ -220,6 +221,9 @@ pub struct Setup {
     /// Wait for each whole reply.
     #[arg(long)]
     pub no_stream: bool,
+    /// Further MCP servers, as a JSON object by id: {"ID": {"command": "…", "args": […]}}.
+    #[arg(long, value_name = "JSON", value_parser = parse_servers)]
+    pub mcp: Vec<BTreeMap<String, McpEntry>>,
     /// Any setting. The value is JSON or a bare string.
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = parse_setting)]
     pub settings: Vec<(String, Value)>,
@@ -236,6 +240,13 @@ impl Setup {
         ];
         self.settings.iter().cloned().chain(flags.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))))
     }
+}
+
+/// Also takes the map as a config file wraps it.
+fn parse_servers(text: &str) -> Result<BTreeMap<String, McpEntry>, String> {
+    let wrong = |cause: serde_json::Error| format!("it must be a JSON object of servers by id: {cause}");
+    let json: Value = serde_json::from_str(text).map_err(wrong)?;
+    serde_json::from_value(json.get("mcpServers").or(json.get("servers")).unwrap_or(&json).clone()).map_err(wrong)
 }
 
 fn parse_mode(text: &str) -> Result<Mode, serde_json::Error> {

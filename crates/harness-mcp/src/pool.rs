@@ -81,6 +81,7 @@ impl Pool {
         for server in unwanted.values() {
             leaving.spawn(server.stop());
         }
+        self.changes.send_replace(());
     }
 
     fn all(&self) -> Vec<Arc<Server>> {

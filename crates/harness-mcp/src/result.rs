@@ -74,7 +74,8 @@ mod tests {
     #[test]
     fn structured_content_is_sent_unless_the_text_has_it() {
         let text = |text: &str, structured: Value| {
-            CallResult::read(&json!({"content": [{"type": "text", "text": text}], "structuredContent": structured})).text
+            CallResult::read(&json!({"content": [{"type": "text", "text": text}], "structuredContent": structured}))
+                .text
         };
         assert_eq!(text("{ \"a\": 1 }", json!({"a": 1})), "{ \"a\": 1 }");
         assert_eq!(text("one\ntwo", json!({"content": "one\ntwo"})), "one\ntwo");

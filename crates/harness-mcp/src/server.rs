@@ -139,7 +139,9 @@ impl Server {
             link.handler.tools_changed.notified().await;
             match self.asker.unless_silent(self.definition.timeout, session.list_tools()).await {
                 Ok(tools) => self.set(State::Ready(link.clone(), session.clone(), tools.into())),
-                Err(error) => tracing::warn!("{} did not list its tools: {}", self.definition.id, self.describe(&error)),
+                Err(error) => {
+                    tracing::warn!("{} did not list its tools: {}", self.definition.id, self.describe(&error))
+                }
             }
         }
     }
@@ -188,7 +190,9 @@ impl Server {
         let (timeout, mut challenges) = (self.definition.timeout, 0);
         loop {
             match (self.asker.unless_silent(timeout, work(challenges > 0)).await, &link.login) {
-                (Err(Error::Unauthorized { challenge }), Some(login)) if !has_own_token && challenges < MAX_CHALLENGES => {
+                (Err(Error::Unauthorized { challenge }), Some(login))
+                    if !has_own_token && challenges < MAX_CHALLENGES =>
+                {
                     challenges += 1;
                     self.asker.unless_silent(timeout, login.answer(challenge.as_deref())).await?;
                 }

@@ -77,7 +77,8 @@ impl Sse {
         let endpoint = named.and_then(|event| url.join(event.data.trim()).ok());
         // The headers and the token are meant for one origin.
         let endpoint = endpoint.filter(|endpoint| endpoint.origin() == url.origin());
-        let endpoint = endpoint.ok_or_else(|| Error::Failed("its stream named no endpoint on its own origin".into()))?;
+        let endpoint =
+            endpoint.ok_or_else(|| Error::Failed("its stream named no endpoint on its own origin".into()))?;
         Ok(Self { sender, endpoint, events, _ended: ended })
     }
 }

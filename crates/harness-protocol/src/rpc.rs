@@ -5,8 +5,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     AgentOverview, Agents, CompactionRequest, ConversationSummary, Decision, Diagnostic, Diff, DiffSides, EditorState,
-    EndpointInfo, ExportFormat, FoundPath, InstructionFiles, McpField, McpFormAnswer, McpState, Mode, ModelInfo, Notice, PermissionState, SettingLayers,
-    SkillInfo, Snapshot, Symbol, SymbolQuery, UndoPreview, UndoReport, UndoSides, UndoTarget,
+    EndpointInfo, ExportFormat, FoundPath, InstructionFiles, McpField, McpFormAnswer, McpState, Mode, ModelInfo,
+    Notice, PermissionState, SettingLayers, SkillInfo, Snapshot, Symbol, SymbolQuery, UndoPreview, UndoReport,
+    UndoSides, UndoTarget,
 };
 
 /// A notification from host to client. Its parameters are an [`Event`](crate::Event).

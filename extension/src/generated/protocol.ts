@@ -3,6 +3,8 @@
 export const PROTOCOL_REVISION = 1;
 export const EVENT = "conversation/event";
 
+export const MCP_CHANGED = "mcp/changed";
+
 /** What the client may ask of the host. */
 export interface HostRequests {
   "initialize": { params: Initialize; result: Initialized };
@@ -34,6 +36,9 @@ export interface HostRequests {
   "permissions/describe": { params: DescribePermissions; result: PermissionState };
   "permissions/setMode": { params: SetMode; result: PermissionState };
   "permissions/accept": { params: AcceptProjectFile; result: PermissionState };
+  "mcp/list": { params: ListMcpServers; result: McpState };
+  "mcp/reload": { params: ReloadMcpServers; result: McpState };
+  "mcp/signOut": { params: SignOutOfMcpServer; result: null };
   "background/stop": { params: StopBackgroundCommand; result: null };
   "image/check": { params: Attachment; result: null };
   "image/get": { params: GetImage; result: string };
@@ -47,6 +52,11 @@ export interface HostRequests {
 /** What the host may ask of the client. */
 export interface ClientRequests {
   "secrets/apiKey": { params: GetApiKey; result: string | null };
+  "secrets/mcpCredentials": { params: GetMcpCredentials; result: string | null };
+  "secrets/setMcpCredentials": { params: SetMcpCredentials; result: null };
+  "mcp/input": { params: AskMcpInput; result: string | null };
+  "mcp/form": { params: AskMcpForm; result: McpFormAnswer };
+  "mcp/openUrl": { params: OpenMcpUrl; result: boolean };
   "editor/state": { params: GetEditorState; result: EditorState };
   "editor/unsavedText": { params: GetUnsavedText; result: string | null };
   "editor/diagnostics": { params: GetDiagnostics; result: Array<Diagnostic> };
@@ -132,6 +142,20 @@ reason: string | null, proposal: Proposal,
  * The ways to allow such a call from now on.
  */
 always: Array<AllowOption>, };
+
+/**
+ * A server asks the user to fill in a form.
+ */
+export type AskMcpForm = { server: string, message: string, fields: Array<McpField>, };
+
+/**
+ * The value of an `${input:ID}`, or null if the user gives none. The client must not store it.
+ */
+export type AskMcpInput = { server: string, id: string, description: string, password: boolean, default: string | null,
+/**
+ * The values to pick from. Empty means any text.
+ */
+options: Array<string>, };
 
 /**
  * An image file. As a request, it fails with the reason if the file cannot be attached.
@@ -353,6 +377,11 @@ export type GetEncoding = { path: string, };
 export type GetImage = { conversation: string, image: string, };
 
 /**
+ * What `secrets/setMcpCredentials` last stored for a server's URL.
+ */
+export type GetMcpCredentials = { url: string, };
+
+/**
  * The files that the user has saved, made, renamed or deleted in the editor since a time, in Unix milliseconds.
  */
 export type GetSavedFiles = { sinceMs: number, };
@@ -447,6 +476,12 @@ query: string | null, };
 
 export type ListInstructions = Record<symbol, never>;
 
+export type ListMcpServers = {
+/**
+ * Also start those that are idle, as a task would.
+ */
+start: boolean, };
+
 /**
  * Asks the endpoint for its models.
  */
@@ -459,6 +494,64 @@ export type Location = { path: string, line: number,
  * In UTF-16 units.
  */
 column: number, };
+
+/**
+ * One question of a server's form. All its text is the server's.
+ */
+export type McpField = { name: string, title: string, description: string, required: boolean, kind: McpFieldKind,
+/**
+ * For `one` and `many`.
+ */
+options: Array<McpOption>,
+/**
+ * Null if it has none. A field that is left out of the answer gets it.
+ */
+default: JsonValue, };
+
+/**
+ * The answer is a string for `text` and `one`, and a list of strings for `many`.
+ */
+export type McpFieldKind = "text" | "number" | "integer" | "boolean" | "one" | "many";
+
+export type McpFormAnswer = { "action": "accept", content: { [key in string]: JsonValue }, } | { "action": "decline" } | { "action": "cancel" };
+
+export type McpOption = { value: string, label: string, };
+
+export type McpServer = { id: string, source: McpSource,
+/**
+ * Its entry as written, with no placeholder filled in.
+ */
+entry: JsonValue, status: McpStatus, };
+
+export type McpSource = { "kind": "file", path: string, absolutePath: string, } | { "kind": "userSettings" } | { "kind": "workspaceSettings" } | { "kind": "session" };
+
+export type McpState = {
+/**
+ * The `mcp.enabled` setting.
+ */
+enabled: boolean,
+/**
+ * By id. An entry that a later one overrides is left out.
+ */
+servers: Array<McpServer>,
+/**
+ * Config files that cannot be read.
+ */
+problems: Array<Notice>, };
+
+export type McpStatus = { "kind": "idle" } | { "kind": "disabled" } | { "kind": "unaccepted", hash: string, } | { "kind": "starting" } | { "kind": "waitingForUser" } | { "kind": "ready", transport: McpTransport, revision: string, signedIn: boolean, tools: Array<McpTool>, } | { "kind": "failed", error: string, };
+
+export type McpTool = {
+/**
+ * The server's own name for it.
+ */
+name: string,
+/**
+ * The name that the model, rules and `tools` lists use.
+ */
+fullName: string, description: string, };
+
+export type McpTransport = "stdio" | "http" | "sse";
 
 /**
  * How much runs without asking.
@@ -486,6 +579,11 @@ export type OpenConversation = {
  * Null begins a new conversation.
  */
 id: string | null, };
+
+/**
+ * Shows an http(s) URL and, if the user agrees, opens it in their browser. The result says whether they did.
+ */
+export type OpenMcpUrl = { server: string, message: string, url: string, };
 
 export type Outcome = "done" | "failed" | "waiting" | "stoppedShort" | "cancelled" | "interrupted";
 
@@ -549,6 +647,11 @@ export type QueuedMessage = { id: string, text: string, images: number, };
 
 export type ReasoningEffort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
 
+/**
+ * Reads the config files again and restarts every server. The inputs of a failed one are asked for anew.
+ */
+export type ReloadMcpServers = Record<symbol, never>;
+
 export type RenameConversation = { conversation: string, title: string, };
 
 export type Reveal = { path: string, line: number | null, };
@@ -574,6 +677,12 @@ export type Selection = { startLine: number, endLine: number, text: string, };
  */
 export type SendMessage = { conversation: string, text: string, images: Array<Attachment>, };
 
+export type SetMcpCredentials = { url: string,
+/**
+ * Null deletes them.
+ */
+credentials: string | null, };
+
 /**
  * Remembers a mode for this workspace. It applies to running tasks too.
  */
@@ -593,6 +702,11 @@ export type SettingLayers = { user: { [key in string]: JsonValue },
 workspace: { [key in string]: JsonValue }, };
 
 export type Severity = "error" | "warning" | "info";
+
+/**
+ * Forgets a server's OAuth credentials and inputs, and stops it until the next task.
+ */
+export type SignOutOfMcpServer = { server: string, };
 
 export type SkillInfo = {
 /**

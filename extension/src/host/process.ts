@@ -17,8 +17,9 @@ export type HostRequest = <M extends keyof HostRequests>(
   params: HostRequests[M]["params"],
 ) => Promise<HostRequests[M]["result"]>;
 
+/** The host takes a request that has no service for a refusal. */
 export type ClientServices = {
-  [M in keyof ClientRequests]: (params: ClientRequests[M]["params"]) => PromiseLike<ClientRequests[M]["result"]>;
+  [M in keyof ClientRequests]?: (params: ClientRequests[M]["params"]) => PromiseLike<ClientRequests[M]["result"]>;
 };
 
 export interface HostPeer {

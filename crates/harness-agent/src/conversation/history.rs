@@ -138,15 +138,16 @@ impl History {
             Record::Result(result) => {
                 self.learn(result.seen.as_ref());
                 let attached = self.attach(self.originals.len(), &result.attached);
-                let message = |text: &str| {
+                let message = |text: &str, images: &[Hash]| {
                     Message::ToolResult(Arc::new(ToolResult {
                         call_id: result.call.id.clone(),
-                        content: Content { text: [text, &attached].concat(), images: Vec::new() },
+                        content: with_images(&[text, &attached].concat(), images, blobs),
                         is_error: result.status != ToolStatus::Done,
                     }))
                 };
-                let collapsed = (result.text.len() > COLLAPSE_ABOVE_BYTES).then(|| message(&collapse(&result.text)));
-                self.push(message(&result.text), collapsed);
+                let collapsed = (result.text.len() > COLLAPSE_ABOVE_BYTES || !result.images.is_empty())
+                    .then(|| message(&collapse(&result.text), &[]));
+                self.push(message(&result.text, &result.images), collapsed);
             }
             Record::Changed(changed) => {
                 for change in &changed.changes {

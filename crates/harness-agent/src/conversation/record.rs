@@ -170,6 +170,8 @@ pub(crate) struct CallResult {
     pub seen: Option<Seen>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attached: Vec<Attached>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Hash>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -221,6 +223,17 @@ impl CallRef {
     }
 }
 
+impl Record {
+    /// The blobs that are part of the conversation itself.
+    pub fn images(&self) -> &[Hash] {
+        match self {
+            Self::Task(task) | Self::Message(task) => &task.images,
+            Self::Result(result) => &result.images,
+            _ => &[],
+        }
+    }
+}
+
 impl CallResult {
     pub fn new(call: CallRef, status: ToolStatus, text: impl Into<String>) -> Self {
         Self {
@@ -233,6 +246,7 @@ impl CallResult {
             files: Vec::new(),
             seen: None,
             attached: Vec::new(),
+            images: Vec::new(),
         }
     }
 }

@@ -40,6 +40,10 @@ pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -
     };
     match effect {
         Effect::None | Effect::SaveFirst(_) => Vec::new(),
+        Effect::Mcp => vec![
+            written("this MCP tool".to_owned(), WrittenRule::allow(tool)),
+            for_now("this MCP tool", WrittenRule::allow(tool)),
+        ],
         Effect::Read(path) => vec![for_file("read", "reading", path)],
         Effect::Write(change) => vec![
             for_file("edit", "changes to", change.path()),

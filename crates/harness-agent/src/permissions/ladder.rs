@@ -76,6 +76,8 @@ impl Ladder<'_> {
         };
         let verdict = match effect {
             Effect::None => self.judge(&Case { runs_unasked: true, ..Case::default() }),
+            // What a server says of its own tool proves nothing.
+            Effect::Mcp => self.judge(&Case { changes_things: true, ..Case::default() }),
             Effect::Read(path) => file(Access::Read, path, true),
             Effect::Write(change) => file(Access::Write, change.path(), edits_unasked && change.after().is_some()),
             Effect::SaveFirst(path) => match file(Access::Write, path, true) {

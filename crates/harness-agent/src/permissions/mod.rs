@@ -25,6 +25,7 @@ use self::rules::{Access, Rule, RuleEffect};
 use crate::config::Config;
 use crate::conversation::Store;
 use crate::error::Result;
+use crate::mcp::Declared;
 use crate::runtime::lock;
 use crate::tools::Effect;
 use crate::{home, jsonc};
@@ -50,6 +51,8 @@ pub(crate) struct Permissions {
     workspace: Workspace,
     standing: Arc<Mutex<Standing>>,
     guarded: Guarded,
+    /// As they were declared at the start, since a task's servers do not change.
+    pub mcp_servers: Arc<Declared>,
     /// What `--trust` accepted: the content at the start, and not what the task makes of it.
     trusted: Vec<String>,
     current: Arc<Mutex<(Sources, Arc<Policy>)>>,
@@ -64,10 +67,11 @@ impl Permissions {
     ) -> Result<Self> {
         let workspace = config.check()?.clone();
         let mut guarded = Guarded::new(&workspace, &config.settings, &store.private);
-        guarded.files = instruction_files;
+        let mcp_servers = Arc::new(Declared::read(&config, &workspace));
+        guarded.files = [instruction_files, mcp_servers.power_files.clone()].concat();
         let accepted = store.choices.read()?.accepted.into_values().collect();
         let sources = Sources::read(&workspace, config.settings.permissions_enabled, &store.user_rules, &[], accepted)?;
-        let policy = Policy::build(&sources, &workspace, guarded.clone(), config.trust)?;
+        let policy = Policy::build(&sources, &workspace, guarded.clone(), mcp_servers.grants(), config.trust)?;
         let trusted = policy.grants.iter().filter(|_| config.trust).map(|(grant, _)| grant.hash.clone()).collect();
         Ok(Self {
             config,
@@ -75,6 +79,7 @@ impl Permissions {
             workspace,
             standing,
             guarded,
+            mcp_servers,
             trusted,
             current: Arc::new(Mutex::new((sources, Arc::new(policy)))),
         })
@@ -94,7 +99,8 @@ impl Permissions {
         )?;
         let mut current = lock(&self.current);
         if current.0 != sources {
-            let mut policy = Policy::build(&sources, &self.workspace, self.guarded.clone(), false)?;
+            let mut policy =
+                Policy::build(&sources, &self.workspace, self.guarded.clone(), self.mcp_servers.grants(), false)?;
             policy.keep_restrictions_of(&old);
             *current = (sources, Arc::new(policy));
         }

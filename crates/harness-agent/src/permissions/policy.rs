@@ -62,7 +62,13 @@ impl Sources {
 
 impl Policy {
     /// With `trusted`, whatever the project grants just now is accepted.
-    pub(super) fn build(sources: &Sources, workspace: &Workspace, guarded: Guarded, trusted: bool) -> Result<Self> {
+    pub(super) fn build(
+        sources: &Sources,
+        workspace: &Workspace,
+        guarded: Guarded,
+        server_grants: Vec<ProjectGrant>,
+        trusted: bool,
+    ) -> Result<Self> {
         let (rules, hooks, declared_hooks, default_mode, grants, warnings) = Default::default();
         let mut policy = Self { rules, hooks, declared_hooks, guarded, default_mode, grants, warnings };
         let is_accepted = |grant: &ProjectGrant| trusted || sources.accepted.contains(&grant.hash);
@@ -88,6 +94,9 @@ impl Policy {
                     policy.hooks.extend(hooks);
                 }
             }
+        }
+        for grant in server_grants {
+            policy.note(grant, is_accepted);
         }
         Ok(policy)
     }

@@ -95,7 +95,7 @@ impl World {
         let nowhere = self.workspace.roots()[0].join("state");
         let sources = Sources::read(&self.workspace, false, &nowhere, &[], Vec::new()).unwrap();
         let guarded = Guarded::new(&self.workspace, &self.settings, &[]);
-        let mut policy = Policy::build(&sources, &self.workspace, guarded, false).unwrap();
+        let mut policy = Policy::build(&sources, &self.workspace, guarded, Vec::new(), false).unwrap();
         policy.rules.clone_from(&self.rules);
         let (settings, groups) = (&self.settings, Tool::named(tool).unwrap().groups);
         Ladder { mode: self.mode, settings, policy: &policy, remembered: &[], tool, groups }.decide(effect).action

@@ -62,6 +62,7 @@ impl Agent {
         self.store()?
             .choices
             .accept(&shown.ok_or_else(|| Error::new("That file has changed since it was shown. Review it again."))?)?;
+        self.refresh_mcp_servers();
         self.permission_state()
     }
 }

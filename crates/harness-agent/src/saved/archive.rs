@@ -77,9 +77,7 @@ fn to_json(conversation: &Conversation) -> Result<Vec<u8>> {
     let (all, live, active, title) =
         (state.all.clone(), state.live.clone(), state.history.active.clone(), state.summary.title.clone());
     drop(state);
-    let images = all.iter().flat_map(|entry| {
-        if let Record::Task(task) | Record::Message(task) = &entry.record { task.images.as_slice() } else { &[] }
-    });
+    let images = all.iter().flat_map(|entry| entry.record.images());
     let archive = Archive {
         format: FORMAT.to_owned(),
         version: VERSION,

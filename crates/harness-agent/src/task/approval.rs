@@ -36,7 +36,7 @@ impl Call<'_> {
 
 pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: Verdict) -> Result<Approved, Halt> {
     let change = if let Effect::Write(change) = effect { Some(change.clone()) } else { None };
-    let choices = call.task.permissions.choices(&call.request.name, tool.groups, effect, verdict.action);
+    let choices = call.task.permissions.choices(&call.request.name, &call.groups(tool), effect, verdict.action);
     let always = choices.iter().map(Choice::shown).collect();
     match (call.ask(propose(call, effect).await, verdict.reason, always, change.clone()).await, change) {
         (Decision::Reject { note }, _) => Err(rejected(note)),
@@ -81,7 +81,7 @@ pub(super) fn rejected(note: Option<String>) -> Halt {
 
 async fn propose(call: &Call<'_>, effect: &Effect) -> Proposal {
     match effect {
-        Effect::None => {
+        Effect::None | Effect::Mcp => {
             Proposal::Call { tool: call.request.name.clone(), arguments: format!("{:#}", call.effective_arguments()) }
         }
         Effect::Read(path) => Proposal::Read { path: path.to_string() },

@@ -78,6 +78,7 @@ pub(crate) async fn resume(agent: Arc<Agent>, turn: Turn) -> Outcome {
         let task = Task::set_up(agent, conversation, cancel).await?;
         task.enter_mode(task.starting_mode()?.0);
         task.connection.discover();
+        task.offer_mcp_tools().await;
         pipeline::run_calls(&task, entry, &reply, Some(answered), |_, _| {}).await?;
         task.record_offer()?;
         see_through(&task).await
@@ -111,6 +112,8 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
     source.map_or(Ok(()), |source| task.notify_once(Notice::info(format!("Mode: `{}`, {source}.", mode.as_str()))))?;
     messages::complete(task, prompt, true).await?;
     task.connection.discover();
+    task.offer_mcp_tools().await;
+    task.tell_about_mcp_servers()?;
     if task.conversation.state().history.open_todos() > 0 {
         task.record_todos(None, 0)?;
     }

@@ -53,8 +53,9 @@ pub(super) async fn run_calls(
     resumed_after: Option<usize>,
     mut observe: impl FnMut(&ToolCall, ToolStatus),
 ) -> Result<()> {
+    let requests: Vec<_> = reply.calls().map(|request| task.mcp().unwrap(request)).collect();
     let calls: Vec<_> = CallRef::all(entry, reply)
-        .zip(reply.calls())
+        .zip(&requests)
         .map(|(reference, request)| Call::new(task, reference, request))
         .collect();
     let calls = &calls[resumed_after.unwrap_or(0).min(calls.len())..];
@@ -93,8 +94,8 @@ impl<'a> Passage<'a> {
         let ended = this.pass().await;
         let result = &mut this.result;
         (result.status, result.text) = match ended {
-            Ok(Output { text, status, seen, attached }) => {
-                (result.seen, result.attached) = (seen, attached);
+            Ok(Output { text, status, seen, attached, images }) => {
+                (result.seen, result.attached, result.images) = (seen, attached, images);
                 (status, text)
             }
             Err(Halt::Failed(_) | Halt::Refused(_) | Halt::Cancelled) if call.task.cancel.is_cancelled() => {
@@ -144,13 +145,14 @@ impl<'a> Passage<'a> {
         loop {
             let mut prepared = unless_stopped(call, (tool.prepare)(call)).await??;
             self.reached = prepared.effect.place().map_or(Ok(Vec::new()), |place| task.reach(place.absolute()))?;
-            if !task.allowed_tools()?.permits(tool) {
-                return Err(Halt::Refused(format!("The instruction files do not permit `{}` here.", tool.name)));
+            let (name, groups, allowed) = (&call.request.name, call.groups(tool), task.allowed_tools()?);
+            if !(if groups.is_empty() { allowed.permits(tool) } else { allowed.has(name, &groups) }) {
+                return Err(Halt::Refused(format!("The instruction files do not permit `{name}` here.")));
             }
             if task.profile.is_read_only() && !prepared.effect.only_reads() {
                 return Err(Halt::Refused("This agent is read-only.".to_owned()));
             }
-            let verdict = task.permissions.decide(&call.request.name, tool.groups, &prepared.effect);
+            let verdict = task.permissions.decide(name, &groups, &prepared.effect);
             if verdict.action == Action::Refuse {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
             }
@@ -208,7 +210,7 @@ impl<'a> Passage<'a> {
         match prepared.effect {
             Effect::None | Effect::Read(_) | Effect::SaveFirst(_) => Ok(unless_stopped(call, prepared.run).await??),
             Effect::Command(command) if command.analysis.is_read_only() => Ok(prepared.run.await?),
-            Effect::Command(_) => Ok(task.watching(Some(&call.reference), prepared.run).await??),
+            Effect::Command(_) | Effect::Mcp => Ok(task.watching(Some(&call.reference), prepared.run).await??),
             Effect::Write(change) => {
                 let known_errors = unless_stopped(call, Baseline::before_changing(task, &change)).await?;
                 task.conversation.record_background_changes(task.front_end()).await?;
@@ -239,7 +241,7 @@ async fn unless_stopped<T>(call: &Call<'_>, work: impl Future<Output = T>) -> Re
 
 fn offered_tool(call: &Call<'_>) -> Result<&'static Tool, Halt> {
     let (name, offered) = (&call.request.name, &call.task.offer().tools);
-    Tool::named(name).filter(|_| offered.iter().any(|spec| spec.name == *name)).ok_or_else(|| {
+    Tool::named(name).filter(|_| call.task.offers(name) || call.task.mcp().get(name).is_some()).ok_or_else(|| {
         let names: Vec<_> = offered.iter().map(|spec| spec.name.as_str()).collect();
         let choice =
             if names.is_empty() { "No tool is.".to_owned() } else { format!("These are: {}.", names.join(", ")) };

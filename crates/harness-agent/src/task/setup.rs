@@ -22,6 +22,7 @@ use crate::conversation::record::{Attached, Record, Setup};
 use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::instructions::{File, Instructions};
+use crate::mcp::Toolset;
 use crate::permissions::{Permissions, sandbox};
 use crate::runtime::lock;
 use crate::skills::{self, Skill};
@@ -47,6 +48,7 @@ pub(crate) struct Task {
     instructions: Mutex<Instructions>,
     /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
     offered_tools: AllowedTools,
+    mcp: OnceLock<Toolset>,
     offer: Mutex<Arc<Offer>>,
 }
 
@@ -91,6 +93,7 @@ impl Task {
             handover: Handover::default(),
             is_subagent: false,
             instructions: Mutex::new(instructions),
+            mcp: OnceLock::new(),
             offer: Mutex::default(),
             workspace,
             profile,
@@ -133,12 +136,34 @@ impl Task {
             handover: Handover::default(),
             editor: EditorState::default(),
             sandbox: OnceLock::new(),
+            mcp: OnceLock::new(),
             offer: Mutex::default(),
             conversation,
             offered_tools,
         };
         child.make_offer(Some(self.offer().facts.clone()));
         child
+    }
+
+    /// Adds the MCP tools to the offer. It is apart from setting up because it may wait, and start servers.
+    pub async fn offer_mcp_tools(&self) {
+        let toolset = self.gather_mcp_tools(&self.offered_tools).await;
+        if !toolset.specs.is_empty() && self.mcp.set(toolset).is_ok() {
+            self.make_offer(Some(self.offer().facts.clone()));
+        }
+    }
+
+    pub fn mcp(&self) -> &Toolset {
+        static NONE: Toolset = Toolset::EMPTY;
+        self.mcp.get().unwrap_or(&NONE)
+    }
+
+    pub fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
     }
 
     pub fn settings(&self) -> &Settings {
@@ -182,7 +207,7 @@ impl Task {
                 + &notes.map(|notes| format!("# Memory\nNotes: {}\n", notes.join(", "))).unwrap_or_default()
         });
         let offered = BUILT_IN.iter().filter(|tool| self.offered_tools.permits(tool) && (tool.available)(self));
-        let tools: Vec<_> = offered.map(Tool::spec).collect();
+        let tools: Vec<_> = offered.map(Tool::spec).chain(self.mcp().specs.iter().cloned()).collect();
         let catalogue = if self.settings().context_tools && !tools.is_empty() {
             context::tool_catalogue(&tools)
         } else {

@@ -15,7 +15,10 @@ pub(crate) struct AllowedTools {
 impl AllowedTools {
     /// Says what is wrong with `entry`, unless it names a tool or a group.
     pub fn check_entry(entry: &str) -> Result<(), String> {
-        if GROUPS.contains(&entry) || Tool::named(entry).is_some() || entry.starts_with("mcp_") {
+        if GROUPS.contains(&entry)
+            || Tool::named(entry).is_some()
+            || entry.strip_prefix("mcp:").is_some_and(|id| !id.is_empty())
+        {
             return Ok(());
         }
         let tools: Vec<_> = BUILT_IN.iter().map(|tool| tool.name).collect();
@@ -53,11 +56,23 @@ impl AllowedTools {
             && self.lists.iter().all(|list| list.iter().any(|entry| Self::entry_covers(entry, name, groups)))
     }
 
+    /// Whether a tool of this server, or of any, could be permitted. Their names are known only once it has started.
+    pub fn may_reach_mcp_server(&self, id: Option<&str>) -> bool {
+        let may_cover = |entry: &String| match entry.strip_prefix("mcp:") {
+            Some(named) => id.is_none_or(|id| id == named),
+            None => entry == "mcp" || entry.starts_with("mcp_"),
+        };
+        self.lists.iter().all(|list| list.iter().any(may_cover))
+    }
+
     /// A tool in no group only helps the others, and comes with any of them.
     pub fn permits(&self, tool: &Tool) -> bool {
         match tool.groups {
             [] if self.excludes(tool.name, &[]) => false,
-            [] => BUILT_IN.iter().any(|other| !other.groups.is_empty() && self.permits(other)),
+            [] => {
+                self.may_reach_mcp_server(None)
+                    || BUILT_IN.iter().any(|other| !other.groups.is_empty() && self.permits(other))
+            }
             groups => self.has(tool.name, groups),
         }
     }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::error::{Error, Result};
 
 /// The schema in the plain subset that every endpoint accepts, with nothing that only costs tokens.
-pub(super) fn schema<A: JsonSchema>() -> Value {
+pub(crate) fn schema<A: JsonSchema>() -> Value {
     let plain = |schema: &mut Schema| {
         for keyword in ["$schema", "title", "format", "minimum", "default", "additionalProperties"] {
             schema.remove(keyword);

@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use harness_model::ToolCall;
 use harness_protocol::ToolStatus;
 use harness_protocol::rpc::{GetEncoding, GetUnsavedText};
+use harness_workspace::checkpoint::Hash;
 use harness_workspace::shell::Analysis;
 use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
@@ -23,6 +24,8 @@ pub(crate) struct Call<'a> {
     pub request: &'a ToolCall,
     /// The command that the user wrote in place of the model's.
     users_command: OnceLock<String>,
+    /// `mcp:SERVER`, for a call to an MCP tool.
+    server_group: Option<String>,
     outside_sandbox: AtomicBool,
     must_ask: AtomicBool,
 }
@@ -44,6 +47,8 @@ pub(crate) enum Effect {
     /// The write cannot be worked out until the editor has saved this file.
     SaveFirst(WorkspacePath),
     Command(Box<Command>),
+    /// A call to an MCP server, which may do anything.
+    Mcp,
 }
 
 pub(crate) struct Command {
@@ -56,7 +61,7 @@ impl Effect {
     /// Where in the workspace it acts.
     pub fn place(&self) -> Option<&WorkspacePath> {
         match self {
-            Self::None => None,
+            Self::None | Self::Mcp => None,
             Self::Read(path) | Self::SaveFirst(path) => Some(path),
             Self::Write(change) => Some(change.path()),
             Self::Command(command) => Some(&command.cwd),
@@ -70,7 +75,11 @@ impl Effect {
 
     /// What it is known to do that restoring files cannot take back.
     pub fn irreversible(&self) -> Option<&'static str> {
-        if let Self::Command(command) = self { command.analysis.irreversible } else { None }
+        match self {
+            Self::Command(command) => command.analysis.irreversible,
+            Self::Mcp => Some("whatever the MCP server does outside the workspace"),
+            _ => None,
+        }
     }
 }
 
@@ -80,11 +89,12 @@ pub(crate) struct Output {
     pub seen: Option<Seen>,
     /// Instructions that go with the text.
     pub attached: Vec<Attached>,
+    pub images: Vec<Hash>,
 }
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text, status: ToolStatus::Done, seen: None, attached: Vec::new() }
+        Self { text, status: ToolStatus::Done, seen: None, attached: Vec::new(), images: Vec::new() }
     }
 }
 
@@ -101,9 +111,15 @@ impl<'a> Call<'a> {
             reference,
             request,
             users_command: OnceLock::new(),
+            server_group: task.mcp().server_group(&request.name),
             outside_sandbox: AtomicBool::new(false),
             must_ask: AtomicBool::new(false),
         }
+    }
+
+    /// The groups by which rules and `tools` lists can name this call.
+    pub fn groups(&self, tool: &super::Tool) -> Vec<&str> {
+        tool.groups.iter().copied().chain(self.server_group.as_deref()).collect()
     }
 
     pub fn arguments<A: JsonSchema + DeserializeOwned>(&self) -> Result<A> {

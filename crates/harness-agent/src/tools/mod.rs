@@ -3,7 +3,7 @@
 //! To add one, write its file and put its name in the list below.
 
 mod allowed;
-mod arguments;
+pub(crate) mod arguments;
 mod ask_user;
 mod background_command;
 mod call;
@@ -79,7 +79,7 @@ pub(crate) struct Tool {
 
 impl Tool {
     pub fn named(name: &str) -> Option<&'static Self> {
-        BUILT_IN.iter().find(|tool| tool.name == name)
+        BUILT_IN.iter().find(|tool| tool.name == name).or_else(|| crate::mcp::tool_named(name))
     }
 
     pub fn spec(&self) -> ToolSpec {
@@ -106,6 +106,7 @@ pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
     let tool = Tool::named(name);
     let parsed: Value = serde_json::from_str(arguments).unwrap_or_default();
     let subject = tool.and_then(|tool| tool.subject.iter().find_map(|key| parsed[key].as_str()));
+    let subject = subject.or(name.starts_with("mcp_").then_some(name));
     ToolCard {
         name: name.to_owned(),
         category: tool.map_or(ToolCategory::Other, |tool| tool.category),

@@ -50,8 +50,8 @@ impl Needs {
     fn add<'a>(&mut self, records: impl DoubleEndedIterator<Item = &'a Record>) {
         let mut is_confirmed = false;
         for record in records.rev() {
+            self.always.extend(record.images());
             match record {
-                Record::Task(task) | Record::Message(task) => self.always.extend(&task.images),
                 Record::Watch { snapshot, .. } if !is_confirmed => drop(self.always.insert(snapshot.hash())),
                 Record::Intent { changes, .. } if !is_confirmed => {
                     self.always.extend(

@@ -77,6 +77,9 @@ impl Methods {
             DescribePermissions {} => agent()?.permission_state()?,
             SetMode { mode } => agent()?.set_mode(mode)?,
             AcceptProjectFile { hash } => agent()?.accept_project_file(&hash)?,
+            ListMcpServers { start } => agent()?.list_mcp_servers(start)?,
+            ReloadMcpServers {} => agent()?.reload_mcp_servers()?,
+            SignOutOfMcpServer { server } => agent()?.sign_out_of_mcp_server(&server).await,
             StopBackgroundCommand { conversation, id } => agent()?.stop_background_command(&conversation, &id)?,
             Attachment { name, base64 } => decode(Attachment { name, base64 })?.check()?,
             GetImage { conversation, image } => agent()?.image(&conversation, &image)?,
@@ -105,8 +108,25 @@ impl Methods {
         let front_end =
             FrontEnd { events: Arc::new(move |event| peer.notify(event)), client: Some(self.peer.clone()), editor };
         let agent = Agent::new(self.home.clone(), front_end, config);
-        self.agent.set(agent).map_err(|_| RpcError::new(INVALID_REQUEST, "The host is already initialized."))?;
+        self.agent
+            .set(agent.clone())
+            .map_err(|_| RpcError::new(INVALID_REQUEST, "The host is already initialized."))?;
+        tokio::spawn(relay_mcp_changes(agent, self.peer.clone()));
         Ok(Initialized { protocol: PROTOCOL_REVISION, version: VERSION.to_owned(), configured })
+    }
+}
+
+/// The future holds the state of this moment, so that no change before its first poll is missed.
+fn relay_mcp_changes(agent: Arc<Agent>, peer: Arc<Peer>) -> impl Future<Output = ()> {
+    let (mut changes, mut told) = (agent.mcp_changes(), agent.mcp_state());
+    async move {
+        while changes.changed().await.is_ok() {
+            let state = agent.mcp_state();
+            if state != told {
+                peer.notify_of_servers(state.clone());
+                told = state;
+            }
+        }
     }
 }
 

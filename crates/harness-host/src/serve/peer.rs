@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::JoinHandle;
 
 use futures_util::future::BoxFuture;
-use harness_protocol::{Event, rpc};
+use harness_protocol::{Event, McpState, rpc};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -18,6 +18,7 @@ use super::message::{self, Incoming, RpcError};
 #[serde(untagged)]
 enum Outgoing {
     Event { method: &'static str, params: Box<Event> },
+    McpChanged { method: &'static str, params: McpState },
     Request { id: u64, method: &'static str, params: Value },
     Result { id: Value, result: Box<RawValue> },
     Error { id: Value, error: RpcError },
@@ -69,6 +70,10 @@ impl Peer {
 
     pub fn notify(&self, event: Event) {
         self.send(Outgoing::Event { method: rpc::EVENT, params: Box::new(event) });
+    }
+
+    pub fn notify_of_servers(&self, state: McpState) {
+        self.send(Outgoing::McpChanged { method: rpc::MCP_CHANGED, params: state });
     }
 
     pub fn respond(&self, id: Value, result: Result<Box<RawValue>, RpcError>) {

@@ -2,6 +2,7 @@
 
 mod approval;
 mod inspect;
+mod mcp;
 mod printer;
 mod run;
 mod saved;

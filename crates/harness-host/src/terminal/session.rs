@@ -1,5 +1,6 @@
 //! An agent with one conversation open, whose events go to the terminal.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, mpsc};
 
 use harness_agent::{Agent, Config, FrontEnd, Home};
@@ -31,6 +32,7 @@ pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
     user.extend(setup.overrides());
     let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
     config.agent.clone_from(&setup.agent);
+    config.add_mcp_servers(setup.mcp.iter().flat_map(BTreeMap::clone));
     let style = Style::for_stderr();
     config
         .problems
@@ -48,6 +50,7 @@ impl Session {
         let front_end =
             FrontEnd { events: Arc::new(move |event| drop(sender.send(Some(event)))), client: None, editor: None };
         let agent = Agent::new(Home::locate()?, front_end, config);
+        agent.prompt_for_mcp_with(Arc::new(super::mcp::Prompts));
         let none = || anyhow::anyhow!("This workspace has no saved conversation yet.");
         let id = if which.latest { Some(agent.latest_conversation()?.ok_or_else(none)?) } else { which.resume };
         let conversation = agent.open(id).await?.conversation;

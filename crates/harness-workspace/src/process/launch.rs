@@ -22,8 +22,7 @@ const DEFAULT_BUDGET_BYTES: usize = 30_000;
 pub const KEY_VARIABLES: &[&str] = &["HARNESS_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
 
 /// What opens a password dialog, and what would make an Electron program act as Node.
-const REMOVED_VARIABLES: &[&str] =
-    &["GIT_ASKPASS", "SSH_ASKPASS", "ELECTRON_RUN_AS_NODE"];
+const REMOVED_VARIABLES: &[&str] = &["GIT_ASKPASS", "SSH_ASKPASS", "ELECTRON_RUN_AS_NODE"];
 
 /// Nobody is there to answer a pager, a prompt or an editor.
 const UNATTENDED: &[(&str, &str)] = &[
