@@ -1,3 +1,5 @@
-import { installPackages } from "./repository.mjs";
+import { join } from "node:path";
+import { installPackages, ROOT } from "./repository.mjs";
 
 installPackages();
+installPackages(join(ROOT, "peers"));

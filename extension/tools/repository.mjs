@@ -20,11 +20,11 @@ export function output(program, args) {
   });
 }
 
-/** Installs the npm packages, unless they are as new as the lockfile. */
-export function installPackages() {
+/** Installs a folder's npm packages, unless they are as new as its lockfile. */
+export function installPackages(folder = EXTENSION) {
   /** @param {string} path */
-  const modified = (path) => statSync(join(EXTENSION, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const modified = (path) => statSync(join(folder, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (modified("node_modules/.package-lock.json") >= modified("package-lock.json")) return;
   // On Windows npm is a batch file, which only a shell can run.
-  execSync("npm ci --ignore-scripts", { cwd: EXTENSION, stdio: "inherit" });
+  execSync("npm ci --ignore-scripts", { cwd: folder, stdio: "inherit" });
 }

@@ -15,6 +15,7 @@ mod keys;
 mod limits;
 mod llama;
 mod main_job;
+mod mcp;
 mod safety;
 mod saved_log;
 mod serve;
