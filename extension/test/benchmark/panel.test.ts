@@ -2,12 +2,20 @@
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import type { Item } from "../../src/generated/protocol";
 import type { ToPanel } from "../../src/panelProtocol";
 import { bundle } from "../../tools/bundle.mjs";
 import { answer, IDLE, Panel, tool, user } from "../kit/panel";
 import { scratchFolder } from "../kit/scratch";
+
+interface TraceEvent {
+  tid: number;
+  /** In microseconds. */
+  tdur?: number;
+  args?: { name?: string };
+}
 
 const PROSE = `## Step\n\nThe **parser** in \`src/a.rs:7\` drops a token, so:\n\n- keep it\n- test it\n\n\`\`\`rust\n${"let x = parse(&input)?;\n".repeat(8)}\`\`\`\n\n`;
 const SECONDS = 10;
@@ -50,19 +58,32 @@ async function stream({ prose, seconds }: { prose: string; seconds: number }): P
   return { tasksOver50Ms: longTasks, medianKeyToFrameMs: keys[keys.length >> 1], worstKeyToFrameMs: keys.at(-1) };
 }
 
+/** The CPU time of the page's longest task. Unlike the times above, it leaves out waiting for a busy machine. */
+async function traced<T>(page: Page, work: () => Promise<T>): Promise<[result: T, longestTaskCpuMs: number]> {
+  const browser = page.context().browser();
+  await browser?.startTracing(page, { categories: ["toplevel"] });
+  const result = await work();
+  const events: TraceEvent[] = JSON.parse(String(await browser?.stopTracing())).traceEvents;
+  const mainThreads = events.filter(({ args }) => args?.name === "CrRendererMain").map(({ tid }) => tid);
+  const tasks = events.filter(({ tid }) => mainThreads.includes(tid));
+  return [result, tasks.reduce((longest, { tdur = 0 }) => Math.max(longest, tdur), 0) / 1000];
+}
+
 test("5,000 items and 1,000 deltas a second, while typing", async () => {
   const { page } = await Panel.open();
   const items = [...longConversation(), answer("live", "", true)];
   const snapshot: ToPanel = { type: "snapshot", snapshot: { conversation: "long", seq: 0, items, status: IDLE } };
   const openMs = await page.evaluate(open, JSON.stringify(snapshot));
-  const [streaming] = await Promise.all([
-    page.evaluate(stream, { prose: PROSE, seconds: SECONDS }),
-    page.getByLabel("Message", { exact: true }).pressSequentially("typing on ".repeat(SECONDS - 2), { delay: 100 }),
-  ]);
+  const [[streaming], longestTaskCpuMs] = await traced(page, () =>
+    Promise.all([
+      page.evaluate(stream, { prose: PROSE, seconds: SECONDS }),
+      page.getByLabel("Message", { exact: true }).pressSequentially("typing on ".repeat(SECONDS - 2), { delay: 100 }),
+    ]),
+  );
 
   const folder = scratchFolder();
   await bundle(folder, { minify: true });
   const scriptBytes = statSync(join(folder, "media/panel.js")).size;
-  console.log({ openMs, ...streaming, scriptBytes });
+  console.log({ openMs, ...streaming, longestTaskCpuMs, scriptBytes });
   expect(scriptBytes).toBeLessThan(300_000);
 });

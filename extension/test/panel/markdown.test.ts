@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { answer, Panel } from "../kit/panel";
+import type { Item } from "../../src/generated/protocol";
+import { answer, Panel, tool, user } from "../kit/panel";
+import { seeded } from "../kit/random";
 
 const MARKUP = [
   "<script>window.ran = true</script>",
@@ -23,6 +25,39 @@ test("markup in a model's text stays text", async () => {
   expect(await page.evaluate("window.ran")).toBeUndefined();
   expect(await page.locator(".markdown").first().innerText()).toBe(MARKUP[0]);
   expect(await page.locator(".markdown").nth(7).innerText()).toBe("<img src=/entity> <img src=/code>");
+});
+
+test("markup stays text in every kind of item, however it is cut and mixed", async () => {
+  const pieces = [
+    ...MARKUP.slice(0, -1).flatMap((text) => text.split(/(?=[<[ ])/)),
+    "\n\n",
+    "```",
+    "\n- ",
+    "\n> ",
+    "**",
+    "](",
+    "![x](https://example.test/x)",
+  ];
+  const random = seeded(1);
+  const panel = await Panel.open();
+  for (let round = 0; round < 25; round++) {
+    const text = Array.from({ length: 60 }, () => pieces[random(pieces.length)]).join("");
+    const asking = { id: `${round}`, reason: text, always: [] };
+    const items: Item[] = [
+      user("0", text),
+      answer("1", text, round % 2 === 0),
+      { id: "2", kind: "reasoning", text, durationMs: null },
+      { id: "3", kind: "notice", level: "error", text, fixes: [] },
+      tool("4", { status: "failed", subject: text, output: text, prose: text, irreversible: text }),
+      tool("5", { approval: { ...asking, proposal: { kind: "question", question: text, options: [text] } } }),
+      tool("6", { approval: { ...asking, proposal: { kind: "call", tool: text, arguments: text } } }),
+    ];
+    await panel.update(...items.map((item) => ({ type: "item" as const, item })));
+    const active =
+      ':is(script, img, iframe, svg, style, form, [src], [style], [onerror], [onload], a:not([href^="https://"]))';
+    expect(await panel.page.locator(`.items ${active}`).count(), text).toBe(0);
+  }
+  expect(await panel.page.locator("[data-item]").count()).toBe(7);
 });
 
 test("Markdown is typeset, and its code and references can be used", async () => {

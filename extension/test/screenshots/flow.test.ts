@@ -2,6 +2,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../tools/repository.mjs";
+import { RESULTS } from "../kit/chromium";
 import { call, edit, ScriptedModel, say, think } from "../kit/model";
 import { scratchFolder } from "../kit/scratch";
 import { resizeSideBar, survey } from "../kit/survey";
@@ -72,8 +73,23 @@ test("a task on the playground, with a scripted model", async () => {
   expect(await code.taskEnd(1)).toContain("Done");
   await survey(code, "4 done");
 
+  await resizeSideBar(code, 500);
+  await code.button("Revert task").click();
+  await code.button("Compare expenses.py").click();
+  await code.page.locator(".monaco-diff-editor .line-insert").first().waitFor();
+  await code.page.mouse.move(900, 700);
+  await code.page.screenshot({ path: join(ROOT, "media/screenshots/revert.png") });
+  await code.button("Cancel").click();
+
   model.script([call("read_file", { path: "missing.py" })]);
   await code.ask("Now read missing.py");
   await code.taskEnd(2);
   await survey(code, "5 failure");
+
+  await code.command("Coding Harness: Open Chat in Editor");
+  await code.page.locator(".tab.active", { hasText: "Coding Harness" }).waitFor();
+  await code.command("View: Close Primary Side Bar");
+  await code.reload();
+  await code.taskEnd(2);
+  await code.page.screenshot({ path: join(RESULTS, "tab.png") });
 });

@@ -31,3 +31,24 @@ test("hunks, Always allow and a project's rights", async () => {
   await code.command("Coding Harness: Review Project Permissions");
   await survey(code, "13 project");
 });
+
+test.each([
+  ["21 untrusted", { untrusted: true }, "Manage Workspace Trust"],
+  ["22 no host", { settings: { "codingHarness.hostPath": "/no/such/harness-host" } }, "Try Again"],
+])("%s", async (state, options, button) => {
+  const code = await Workbench.open({ workspace: scratchFolder(), model: await ScriptedModel.start(), ...options });
+  await code.openPanel();
+  await code.button(button).waitFor();
+  await survey(code, state);
+});
+
+test("a card that leaves the sandbox", async () => {
+  const model = await ScriptedModel.start();
+  const settings = { "codingHarness.commandPolicy": "auto-all" };
+  const code = await Workbench.open({ workspace: scratchFolder(), model, settings });
+  await code.openPanel();
+  model.script([call("run_command", { command: "echo 'touch: cannot touch /opt/a: Permission denied' >&2; exit 1" })]);
+  await code.ask("Install it");
+  await code.button("Run unconfined").waitFor();
+  await survey(code, "23 unconfined");
+});

@@ -46,7 +46,7 @@ function ModelChip(): JSX.Element | null {
   const { provider, model, origin } = endpoint.value;
   const title = origin && model ? `${model} at ${origin}. Choose another model` : "Choose a model";
   return (
-    <Chip title={title} onClick={() => runCommand("chooseModel")}>
+    <Chip class="model" title={title} onClick={() => runCommand("chooseModel")}>
       <span class="truncate">{provider === "mock" ? "Offline planner" : model || "No model"}</span>
       <Icon name="chevron-down" />
     </Chip>
@@ -79,11 +79,7 @@ function AgentChip(): JSX.Element | null {
   const agent = agents.find(({ name }) => name === active);
   const isAmiss = active !== null && (!agent || agent.problem);
   return (
-    <Chip
-      class={active ? "" : "bare"}
-      title={agent?.problem?.text ?? "Choose an agent"}
-      onClick={() => runCommand("chooseAgent")}
-    >
+    <Chip title={agent?.problem?.text ?? "Choose an agent"} onClick={() => runCommand("chooseAgent")}>
       <Icon name={isAmiss ? "warning" : "hubot"} label="Agent" />
       {active && <span class="truncate">{agent?.displayName ?? active}</span>}
     </Chip>

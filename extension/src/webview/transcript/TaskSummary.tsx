@@ -12,7 +12,7 @@ export const OUTCOMES: Record<Outcome, { icon: string; label: string }> = {
   failed: { icon: "error", label: "Failed" },
   waiting: { icon: "comment", label: "Waiting for you" },
   stoppedShort: { icon: "warning", label: "Stopped early" },
-  cancelled: { icon: "debug-stop", label: "Stopped" },
+  cancelled: { icon: "stop-circle", label: "Stopped" },
   interrupted: { icon: "debug-disconnect", label: "Interrupted" },
 };
 

@@ -27,14 +27,14 @@ const STATUSES: Record<ToolStatus, { icon?: string; label: string; isSpelledOut?
   done: { label: "Done" },
   failed: { icon: "error", label: "Failed", isSpelledOut: true },
   refused: { icon: "circle-slash", label: "Refused", isSpelledOut: true },
-  cancelled: { icon: "debug-stop", label: "Cancelled", isSpelledOut: true },
+  cancelled: { icon: "stop-circle", label: "Cancelled", isSpelledOut: true },
 };
 
 /** Laying out more than this on every chunk of a noisy command would hold up typing. */
 const LIVE_CHARACTERS = 8000;
 
 export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
-  const { title, subject, status, output, durationMs, changes, irreversible } = card;
+  const { title, subject, status, output, durationMs, changes, irreversible, prose } = card;
   const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
   const allowedBy = card.allowedBy && `Allowed by ${card.allowedBy}`;
   const isLive = status === "running";
@@ -43,14 +43,16 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
     <>
       <Icon name={icon} label={isSpelledOut ? undefined : label} />
       <span class="title">{title}</span>
-      <span class="subject truncate" title={subject}>
-        <Exact text={subject} oneLine />
-      </span>
+      {subject && !prose && (
+        <span class="subject truncate" title={subject}>
+          <Exact text={subject} oneLine />
+        </span>
+      )}
       <LineCounts files={changes} />
       {allowedBy && <Icon name="shield" label={allowedBy} />}
       {irreversible && <Icon name="warning" label={irreversible} />}
       {isSpelledOut && <span class="meta">{label}</span>}
-      {!isSpelledOut && durationMs !== null && durationMs >= 1000 && (
+      {!isSpelledOut && !prose && durationMs !== null && durationMs >= 1000 && (
         <span class="meta">{formatDuration(durationMs)}</span>
       )}
     </>
@@ -93,9 +95,10 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
           </details>
         )}
       </Fold>
-      {card.prose && (
+      {prose && (
         <div class="prose">
-          <Markdown text={card.prose} streaming={false} />
+          <Markdown text={prose} streaming={false} />
+          {card.name === "ask_user" && <p class="muted verbatim">{output}</p>}
         </div>
       )}
     </>

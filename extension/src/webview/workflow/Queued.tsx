@@ -31,7 +31,7 @@ export function Queued({ message: { id, text, images } }: { message: QueuedMessa
 
   return (
     <div class="activity queued">
-      <Icon name="clock" label="Queued" />
+      <Icon name="watch" label="Queued" />
       {isEditing ? (
         <textarea
           ref={box}
