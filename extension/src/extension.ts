@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { AgentManager } from "./agents/manager";
 import { ChatController } from "./chat/controller";
 import { ConversationCommands } from "./conversations/commands";
 import { EditorFocus } from "./editor/focus";
@@ -28,6 +29,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const remedies = new Remedies(host, setup, instructions, log);
   const chat = new ChatController(context, { host, remedies, instructions, permissions, catalogue, focus, log });
   const saved = new ConversationCommands(host.request, chat);
+  const agents = new AgentManager(context.extensionUri, { host, catalogue, remedies });
+  context.subscriptions.push(agents.register());
 
   const commands: Record<string, (row: ConversationSummary) => unknown> = {
     newTask: () => chat.open(null),
@@ -41,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     chooseMode: () => permissions.chooseMode(),
     // An agent file can set the mode.
     chooseAgent: () => catalogue.chooseAgent().then(() => permissions.describe()),
+    manageAgents: () => agents.manage(),
     openRules: () => permissions.openRules(),
     reviewProject: () => chat.show("project"),
     applyProposal: () => chat.answerShown({ kind: "approve" }),

@@ -33,6 +33,8 @@ export async function bundle(folder, { minify }) {
       entryPoints: [
         { in: "src/webview/main.tsx", out: "panel" },
         { in: join(ROOT, "media/panel.css"), out: "panel" },
+        { in: "src/webview/agents/main.tsx", out: "agent/panel" },
+        { in: join(ROOT, "media/agent.css"), out: "agent/panel" },
       ],
       outdir: join(folder, "media"),
       target: ["chrome120", "firefox121", "safari17"],
@@ -42,5 +44,6 @@ export async function bundle(folder, { minify }) {
   ]);
   for (const file of ["panel.html", "activity.svg"]) cpSync(join(ROOT, "media", file), join(folder, "media", file));
   cpSync(join(EXTENSION, "schemas"), join(folder, "schemas"), { recursive: true });
+  cpSync(join(EXTENSION, "src/generated/agent.schema.json"), join(folder, "schemas/agent.json"));
   return results.flatMap((result) => Object.keys(result.metafile.inputs));
 }

@@ -3,6 +3,15 @@ import * as vscode from "vscode";
 import type { FromPanel, ToPanel } from "../panelProtocol";
 import { renderPage } from "./html";
 
+/** Shows the script and styles in `dist/media`, or in a folder of it. */
+export async function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, folder = "."): Promise<void> {
+  const media = vscode.Uri.joinPath(extensionUri, "dist", "media");
+  webview.options = { enableScripts: true, localResourceRoots: [media] };
+  const template = await readFile(vscode.Uri.joinPath(media, "panel.html").fsPath, "utf8");
+  const assets = webview.asWebviewUri(vscode.Uri.joinPath(media, folder));
+  webview.html = renderPage(template, assets.toString(), webview.cspSource);
+}
+
 /** One copy of the panel, in the side bar or in an editor tab. */
 export class Page {
   /** What must reach a page that has not loaded yet. Undefined once it has. */
@@ -20,12 +29,8 @@ export class Page {
     });
   }
 
-  async load(extensionUri: vscode.Uri): Promise<void> {
-    const { webview } = this;
-    const assets = vscode.Uri.joinPath(extensionUri, "dist", "media");
-    webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    const template = await readFile(vscode.Uri.joinPath(assets, "panel.html").fsPath, "utf8");
-    webview.html = renderPage(template, webview.asWebviewUri(assets).toString(), webview.cspSource);
+  load(extensionUri: vscode.Uri): Promise<void> {
+    return loadPage(this.webview, extensionUri);
   }
 
   /** For state, which a page that loads later asks for anew. */

@@ -1,9 +1,9 @@
 import type { HostRequests } from "../generated/protocol";
 import type { FromPanel, PanelCommand, RelayedRequest, ToPanel } from "../panelProtocol";
 
-declare function acquireVsCodeApi(): { postMessage(message: FromPanel): void };
+declare function acquireVsCodeApi(): { postMessage(message: object): void };
 
-const vscode = acquireVsCodeApi();
+export const vscode = acquireVsCodeApi();
 const unanswered = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
 let requestCount = 0;
 

@@ -61,7 +61,7 @@ export class Catalogue {
     };
   }
 
-  private async choose(name: string | null): Promise<void> {
+  async choose(name: string | null): Promise<void> {
     this.listed.fire({ agents: await this.request("agents/choose", { name }) });
   }
 }

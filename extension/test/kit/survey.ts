@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { accessibilityFindings, RESULTS } from "./chromium";
 import type { Workbench } from "./workbench";
 
-const THEMES = ["Light Modern", "Dark High Contrast", "Light High Contrast", "Dark Modern"];
+export const THEMES = ["Light Modern", "Dark High Contrast", "Light High Contrast", "Dark Modern"];
 
 export async function resizeSideBar({ page }: Workbench, width: number): Promise<void> {
   const box = await page.locator(".part.sidebar").boundingBox();
