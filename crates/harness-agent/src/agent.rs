@@ -82,7 +82,7 @@ impl Agent {
     pub(crate) async fn load(&self, id: &str) -> Result<Arc<Conversation>> {
         if let Ok(open) = self.conversation(id) {
             return Ok(blocking(move || {
-                open.refresh();
+                open.state().refresh();
                 open
             })
             .await);
@@ -95,8 +95,8 @@ impl Agent {
         lock(&self.conversations).entry(conversation.id.clone()).or_insert(Arc::new(conversation)).clone()
     }
 
-    pub(crate) fn forget(&self, id: &str) -> Option<Arc<Conversation>> {
-        lock(&self.conversations).remove(id)
+    pub(crate) fn forget(&self, id: &str) {
+        lock(&self.conversations).remove(id);
     }
 
     /// Starts a task, or during one queues the message for its next step.

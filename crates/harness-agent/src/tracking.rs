@@ -1,13 +1,12 @@
 //! Finds what commands, hooks and servers changed, by comparing snapshots, and whose change each one is.
 
-use std::collections::VecDeque;
-use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use harness_protocol::Notice;
 use harness_protocol::rpc::GetSavedFiles;
-use harness_workspace::checkpoint::{Change, Snapshot, Tracker};
+use harness_workspace::checkpoint::{Change, PathState, Snapshot, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use crate::conversation::Conversation;
@@ -19,16 +18,12 @@ use crate::task::Task;
 
 /// In a step that takes longer, the user may well have changed something too.
 const CERTAIN_WITHIN_MS: u64 = 2000;
-const REMEMBERED_WRITES: usize = 4096;
 
 /// Shared by the conversations of one workspace.
 pub(crate) struct Tracking {
     pub tracker: Tracker,
-    /// The latest changes whose maker is known, each with its time.
-    known: Mutex<VecDeque<(u64, Change)>>,
-    /// How many watched steps have begun, and how many have ended.
-    begun: AtomicU64,
-    ended: AtomicU64,
+    /// What a file tool or a revert last left at each path, and when.
+    known: Mutex<HashMap<PathBuf, (u64, PathState)>>,
 }
 
 /// The workspace at one moment.
@@ -40,15 +35,15 @@ pub(crate) struct Baseline {
 
 impl Tracking {
     pub fn new(tracker: Tracker) -> Self {
-        Self { tracker, known: Mutex::default(), begun: AtomicU64::new(0), ended: AtomicU64::new(0) }
+        Self { tracker, known: Mutex::default() }
     }
 
     /// Keeps a step that is being watched just now from taking these changes for its own.
     pub fn claim(&self, changes: &[Change]) {
-        let mut known = lock(&self.known);
-        known.extend(changes.iter().map(|change| (now_ms(), change.clone())));
-        let excess = known.len().saturating_sub(REMEMBERED_WRITES);
-        known.drain(..excess);
+        let now = now_ms();
+        lock(&self.known).extend(changes.iter().map(|change| (change.path.clone(), (now, change.after.clone()))));
+        // A step in another process cannot see what is known here, but it can see that it was not alone.
+        drop(self.tracker.enter());
     }
 
     async fn baseline(self: &Arc<Self>, cancel: &CancellationToken) -> Result<Baseline> {
@@ -66,29 +61,18 @@ impl Tracking {
         let mut changes = after.snapshot.changes_since(&before.snapshot);
         if !changes.is_empty() {
             let saved = front_end.ask_editor(GetSavedFiles { since_ms: before.at }).await.unwrap_or_default();
+            let saved: HashSet<_> = saved.iter().map(Path::new).collect();
             let known = lock(&self.known);
-            let recent: Vec<_> =
-                known.iter().rev().take_while(|(at, _)| *at >= before.at).map(|(_, change)| change).collect();
             changes.retain_mut(|change| {
                 // Where both changed a file, this step's part is what came after the other's.
-                if let Some(other) =
-                    recent.iter().find(|other| other.path == change.path && other.after != change.before)
-                {
-                    change.before = other.after.clone();
+                if let Some((_, left)) = known.get(&change.path).filter(|(at, _)| *at >= before.at) {
+                    change.before = left.clone();
                 }
-                change.before != change.after && !saved.iter().any(|path| Path::new(path) == change.path)
+                // The editor names a folder that the user moved or deleted, and not what it holds.
+                change.before != change.after && !change.path.ancestors().any(|path| saved.contains(path))
             });
         }
         Ok((changes, after))
-    }
-}
-
-/// Counts a watched step as ended, however it ends.
-struct Watch<'a>(&'a Tracking);
-
-impl Drop for Watch<'_> {
-    fn drop(&mut self) {
-        self.0.ended.fetch_add(1, Ordering::Relaxed);
     }
 }
 
@@ -97,6 +81,7 @@ impl Task {
     pub async fn watching<T>(&self, call: Option<&CallRef>, work: impl Future<Output = T>) -> Result<T> {
         let (conversation, store) = (&self.conversation, self.conversation.store());
         let tracking = &store.tracking;
+        let presence = tracking.tracker.enter();
         let before = match conversation.record_background_changes(self.front_end()).await? {
             Some(fresh) => fresh,
             None => tracking.baseline(&self.cancel).await?,
@@ -105,18 +90,19 @@ impl Task {
             self.notify_once(Notice::warning(format!("Not every change by a command can be undone here: {gap}")))?;
         }
         self.record(Record::Watch { call: call.cloned(), snapshot: before.snapshot.id() })?;
-        let place = tracking.begun.fetch_add(1, Ordering::Relaxed);
-        let (_watch, began_alone) = (Watch(tracking), tracking.ended.load(Ordering::Relaxed) == place);
-        let (had_background, started) = (lock(&conversation.background_baseline).take().is_some(), now_ms());
+        conversation.background_baseline.lock().await.take();
+        let started = now_ms();
 
         let done = work.await;
 
-        let was_alone = began_alone && !had_background && tracking.begun.load(Ordering::Relaxed) == place + 1;
-        let uncertain = !was_alone || now_ms().saturating_sub(started) > CERTAIN_WITHIN_MS;
+        let was_long = now_ms().saturating_sub(started) > CERTAIN_WITHIN_MS;
+        // Held from here, so that a background command which ends during the snapshot finds the new baseline.
+        let mut baseline = conversation.background_baseline.lock().await;
+        let has_background = !conversation.background.running().is_empty();
         match tracking.changes_since(&before, self.front_end()).await {
             Ok((changes, after)) => {
-                *lock(&conversation.background_baseline) =
-                    (!conversation.background.running().is_empty()).then_some(after);
+                *baseline = has_background.then_some(after);
+                let uncertain = was_long || !presence.was_alone();
                 let warning = self.permissions.policy().guarded.warning_about(&changes);
                 self.record(Record::Changed(Changed { uncertain, ..store.changed(call.cloned(), changes) }))?;
                 warning.map_or(Ok(()), |warning| self.notify(warning))?;
@@ -132,14 +118,16 @@ impl Task {
 impl Conversation {
     /// While a background command runs, what changes between steps may be its doing. Returns the new baseline.
     pub async fn record_background_changes(&self, front_end: &FrontEnd) -> Result<Option<Baseline>> {
-        let Some(before) = lock(&self.background_baseline).take() else { return Ok(None) };
-        let (changes, after) = self.store().tracking.changes_since(&before, front_end).await?;
-        *lock(&self.background_baseline) = (!self.background.running().is_empty()).then(|| after.clone());
+        let mut baseline = self.background_baseline.lock().await;
+        let Some(before) = baseline.as_ref() else { return Ok(None) };
+        let has_background = !self.background.running().is_empty();
+        let (changes, after) = self.store().tracking.changes_since(before, front_end).await?;
         if !changes.is_empty() {
             let warning = self.background.warning_about(&changes);
             self.record_aside(Record::Changed(Changed { uncertain: true, ..self.store().changed(None, changes) }))?;
             warning.map_or(Ok(()), |warning| self.record_aside(Record::Notice(warning)))?;
         }
+        *baseline = has_background.then(|| after.clone());
         Ok(Some(after))
     }
 }

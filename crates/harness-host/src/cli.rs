@@ -83,6 +83,9 @@ pub struct RevertOptions {
     /// Only this hunk of that file, counted from 1.
     #[arg(long, value_name = "N", requires = "file", conflicts_with = "undo")]
     pub hunk: Option<std::num::NonZeroUsize>,
+    /// Leave this file or folder as it is; repeat it for several.
+    #[arg(long, value_name = "PATH")]
+    pub keep: Vec<String>,
     /// Take back the last revert or rewind instead.
     #[arg(long)]
     pub undo: bool,
@@ -100,6 +103,9 @@ pub struct RewindOptions {
     /// Do not ask after showing the preview.
     #[arg(long, short)]
     pub yes: bool,
+    /// Leave this file or folder as it is; repeat it for several.
+    #[arg(long, value_name = "PATH")]
+    pub keep: Vec<String>,
     /// Leave the conversation as it is.
     #[arg(long, conflicts_with = "conversation_only")]
     pub files_only: bool,

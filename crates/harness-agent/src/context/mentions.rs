@@ -34,6 +34,9 @@ pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
     }
     let (budget, withheld) =
         (task.result_budget() * 2 / mentioned.paths.len().max(2), task.permissions.withheld_through_links(None));
+    // Pasted text can hold an `@`, so not even `bypass` attaches a secret.
+    let policy = task.permissions.policy();
+    let withheld = |path| withheld(path) || policy.guarded.holds_secrets(path);
     for path in &mentioned.paths {
         let content = if withheld(path.absolute()) || withheld(path.requested()) {
             task.notify(Notice::warning(format!(

@@ -1,12 +1,12 @@
 //! What the log says happened to files, and how that is shown.
 
-use harness_workspace::git::Repository;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_protocol::{ChangeKind, FileSummary};
-use harness_workspace::checkpoint::{Change, PathState};
+use harness_workspace::checkpoint::{Change, PathState, combine};
+use harness_workspace::git::Repository;
 use harness_workspace::{Workspace, diff};
 
 use super::record::{CallRef, Changed, Entry, Record};
@@ -28,19 +28,18 @@ pub(crate) fn task_steps(entries: &[Arc<Entry>]) -> impl Iterator<Item = &Change
     steps(entries).filter(|step| !step.by_user)
 }
 
-/// Each path's first before and last after. A path that ends as it began is left out.
-pub(crate) fn net<'a>(steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
-    let mut net = BTreeMap::new();
-    for change in steps.flat_map(|step| &step.changes) {
-        net.entry(&change.path).or_insert_with(|| change.clone()).after = change.after.clone();
+impl Changed {
+    /// What the model is told of a revert.
+    pub fn note(&self) -> Option<String> {
+        let files = self.changes.iter().filter(|change| change.before.hash().or(change.after.hash()).is_some());
+        let paths: Vec<_> = files.take(20).map(|change| change.path.to_string_lossy()).collect();
+        (self.by_user && !paths.is_empty()).then(|| format!("[The user reverted changes, in: {}]", paths.join(", ")))
     }
-    net.into_values()
-        .filter(|change| change.before != change.after || matches!(change.after, PathState::NotCaptured { .. }))
-        .collect()
 }
 
 impl State {
     fn position_of(&self, item: &str) -> Option<usize> {
+        self.transcript.body(item)?;
         let id: u64 = item.split('.').next()?.parse().ok()?;
         self.live.iter().rposition(|entry| entry.id == id)
     }
@@ -66,7 +65,7 @@ impl State {
     }
 
     pub fn changes_of_item(&self, item: &str) -> Vec<Change> {
-        net(self.steps_of_item(item).into_iter())
+        self.store.net(self.steps_of_item(item).into_iter())
     }
 }
 
@@ -92,6 +91,20 @@ pub(crate) fn summary(
 }
 
 impl Store {
+    /// One change for each path, without what the user wrote between the steps where that can be told apart.
+    pub fn net<'a>(&self, steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
+        let mut histories: BTreeMap<_, Vec<Change>> = BTreeMap::new();
+        for change in steps.flat_map(|step| &step.changes) {
+            histories.entry(&change.path).or_default().push(change.clone());
+        }
+        let net = histories.into_values().map(|history| {
+            combine(&history, &self.blobs)
+                .unwrap_or_else(|| Change { after: history[history.len() - 1].after.clone(), ..history[0].clone() })
+        });
+        net.filter(|change| change.before != change.after || matches!(change.after, PathState::NotCaptured { .. }))
+            .collect()
+    }
+
     /// The record of a step that is certainly the agent's.
     pub fn changed(&self, call: Option<CallRef>, changes: Vec<Change>) -> Changed {
         Changed { call, changes, uncertain: false, by_user: false, branches: self.branches(), seen: None }

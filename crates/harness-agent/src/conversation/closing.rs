@@ -3,14 +3,21 @@
 use std::sync::Arc;
 
 use harness_model::Reply;
-use harness_protocol::{Outcome, ToolStatus};
+use harness_protocol::{Outcome, ToolStatus, UndoReport};
 use tokio_util::sync::CancellationToken;
 
-use super::changes::{last_task, net, task_steps};
+use super::changes::{last_task, task_steps};
 use super::record::{CallRef, CallResult, Changed, Entry, Record};
 use super::state::State;
 use crate::error::Result;
 use crate::runtime::now_ms;
+
+/// A step that was announced and never confirmed.
+pub(super) fn unconfirmed<'a>(mut entries: impl DoubleEndedIterator<Item = &'a Entry>) -> Option<&'a Entry> {
+    let announces = |entry: &&Entry| matches!(entry.record, Record::Intent { .. } | Record::Watch { .. });
+    let confirms = |entry: &&Entry| matches!(entry.record, Record::Changed(_) | Record::End { .. });
+    entries.rfind(|entry| announces(entry) || confirms(entry)).filter(announces)
+}
 
 impl State {
     fn has_open_task(&self) -> bool {
@@ -35,11 +42,36 @@ impl State {
         self.close_task(if self.is_suspended() { Outcome::Cancelled } else { Outcome::Interrupted })
     }
 
-    pub(crate) fn close_task(&mut self, outcome: Outcome) -> Result<()> {
+    /// An open task whose log is locked is alive in another process.
+    pub(super) fn recover_if_abandoned(&mut self) {
+        if self.needs_recovery() && self.claim().is_ok() {
+            // Claiming may have brought its end.
+            if self.needs_recovery()
+                && let Err(error) = self.recover()
+            {
+                tracing::warn!(%error, "the end of an interrupted task was not saved");
+            }
+            self.unlock();
+        }
+    }
+
+    pub(super) fn close_task(&mut self, outcome: Outcome) -> Result<()> {
+        self.end_task(outcome);
+        self.save()
+    }
+
+    pub(crate) fn end_task(&mut self, outcome: Outcome) {
         let died = outcome == Outcome::Interrupted;
         let at = self.all.last().filter(|_| died || self.is_suspended()).map_or_else(now_ms, |entry| entry.at);
-        if let Some(changed) = self.settle() {
+        if let Some((first, changed)) = self.unconfirmed().and_then(|step| Some((step.id, self.settle(&step.record)?)))
+        {
+            let reverted = if changed.by_user { self.store.summaries(&changed.changes) } else { Vec::new() };
             self.push_at(at, Record::Changed(changed));
+            if !reverted.is_empty() {
+                let title = "A revert that was interrupted".to_owned();
+                let report = UndoReport { title, changes: reverted, left: Vec::new(), rewound: false };
+                self.push_at(at, Record::Undo { first, report });
+            }
         }
         if self.has_open_task() {
             let unanswered = self
@@ -57,10 +89,9 @@ impl State {
                     Record::Result(CallResult { files, ..CallResult::new(call, ToolStatus::Cancelled, text) }),
                 );
             }
-            let files = self.store.summaries(&net(task_steps(last_task(&self.live))));
+            let files = self.store.summaries(&self.store.net(task_steps(last_task(&self.live))));
             self.push_at(at, Record::End { outcome, files });
         }
-        self.save()
     }
 
     /// The last task's last reply, with its entry's id and how many of its calls have results. Those come in order.
@@ -76,24 +107,14 @@ impl State {
         })
     }
 
-    fn push_at(&mut self, at: u64, record: Record) {
-        let id = self.reserve_id();
-        self.push(Entry { id, at, record });
-    }
-
-    /// A step that was announced and never confirmed.
-    fn unconfirmed(&self) -> Option<&Record> {
-        let is_about_files = |record: &&Record| {
-            matches!(record, Record::Intent { .. } | Record::Watch { .. } | Record::Changed(_) | Record::End { .. })
-        };
-        let last = self.all.iter().map(|entry| &entry.record).rfind(is_about_files);
-        last.filter(|record| matches!(record, Record::Intent { .. } | Record::Watch { .. }))
+    fn unconfirmed(&self) -> Option<&Entry> {
+        unconfirmed(self.all.iter().map(Arc::as_ref))
     }
 
     /// What became of that step, as the disk now tells it.
-    fn settle(&self) -> Option<Changed> {
+    fn settle(&self, step: &Record) -> Option<Changed> {
         let (workspace, tracker) = (&self.store.workspace, &self.store.tracking.tracker);
-        match self.unconfirmed()? {
+        match step {
             Record::Intent { call, changes } => Some(Changed {
                 by_user: call.is_none(),
                 ..self.store.changed(call.clone(), workspace.settle(changes, &self.store.blobs))

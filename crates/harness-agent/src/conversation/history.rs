@@ -119,12 +119,7 @@ impl History {
                 self.mode = *mode;
             }
             Record::Changed(changed) if changed.by_user => {
-                let files =
-                    changed.changes.iter().filter(|change| change.before.hash().or(change.after.hash()).is_some());
-                let paths: Vec<_> = files.take(20).map(|change| change.path.to_string_lossy()).collect();
-                if !paths.is_empty() {
-                    self.push(Message::user(format!("[The user reverted changes, in: {}]", paths.join(", "))), None);
-                }
+                changed.note().into_iter().for_each(|note| self.push(Message::user(note), None));
             }
             Record::Setup(setup) => {
                 if self.setup.as_ref().is_some_and(|old| old.prefix != setup.prefix) {

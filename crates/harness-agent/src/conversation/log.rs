@@ -3,12 +3,12 @@
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-
 use std::sync::Arc;
 
 use super::record::{Entry, FORMAT, Header};
 use super::store::Keys;
 use crate::error::{Error, Result};
+use crate::home::write_private;
 use crate::runtime::lock;
 
 pub(crate) const LOG_FILE: &str = "log.jsonl";
@@ -17,8 +17,6 @@ pub(super) struct Log {
     folder: PathBuf,
     /// The length of the whole lines that this process has read or written.
     known_bytes: u64,
-    /// Whatever the file holds is an older copy, to be written over.
-    replaces: bool,
     writer: Option<Writer>,
 }
 
@@ -37,11 +35,7 @@ impl Drop for Writer {
 
 impl Log {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, known_bytes: 0, replaces: false, writer: None }
-    }
-
-    pub fn replacing(folder: PathBuf) -> Self {
-        Self { replaces: true, ..Self::new(folder) }
+        Self { folder, known_bytes: 0, writer: None }
     }
 
     pub fn folder(&self) -> &Path {
@@ -68,21 +62,27 @@ impl Log {
 
     /// Becomes the one writer. Returns the entries afresh if the file is not as this process left it.
     pub fn lock(&mut self) -> Result<Option<Vec<Entry>>> {
-        let writer = self.open_writer().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::new(
-                "This conversation is running in another window or terminal. Wait for it, or start a new conversation.",
-            ),
-            TryLockError::Error(error) => self.failed("saved", &error),
-        })?;
+        if self.known_bytes > 0 && self.path().try_exists().is_ok_and(|exists| !exists) {
+            return Err(Error::new("This conversation was deleted in another window or terminal. Start a new one."));
+        }
+        let writer = self.open_writer()?;
         let length = writer.file.metadata().map_err(|error| self.failed("read", &error))?.len();
-        let fresh =
-            if length == self.known_bytes || std::mem::take(&mut self.replaces) { None } else { Some(self.read()?) };
-        self.replaces = false;
+        let fresh = (length != self.known_bytes).then(|| self.read()).transpose()?;
         if length > self.known_bytes {
             writer.file.set_len(self.known_bytes).map_err(|error| self.failed("saved", &error))?;
         }
         self.writer = Some(writer);
         Ok(fresh)
+    }
+
+    /// Makes what the file holds a conversation of its own, and empties this one.
+    pub fn split_off(&mut self, new_id: &str) -> Result<()> {
+        let (path, copy) = (self.path(), self.folder.with_file_name(new_id).join(LOG_FILE));
+        write_private(&copy, &std::fs::read(path).map_err(|error| self.failed("read", &error))?)?;
+        let emptied = self.writer.as_ref().map(|writer| writer.file.set_len(0)).transpose();
+        emptied.map_err(|error| self.failed("saved", &error))?;
+        self.known_bytes = 0;
+        Ok(())
     }
 
     pub fn is_locked(&self) -> bool {
@@ -116,12 +116,18 @@ impl Log {
     }
 
     #[expect(clippy::disallowed_methods, reason = "the log is the host's own state")]
-    fn open_writer(&self) -> Result<Writer, TryLockError> {
-        let open = |path| OpenOptions::new().create(true).truncate(false).write(true).open(path);
-        harness_workspace::private::create_folder(&self.folder).map_err(TryLockError::Error)?;
-        let lock = open(self.folder.join("lock")).map_err(TryLockError::Error)?;
-        lock.try_lock()?;
-        Ok(Writer { file: open(self.path()).map_err(TryLockError::Error)?, lock })
+    fn open_writer(&self) -> Result<Writer> {
+        let failed = |error| self.failed("saved", &error);
+        let open = |path| OpenOptions::new().create(true).truncate(false).write(true).open(path).map_err(failed);
+        harness_workspace::private::create_folder(&self.folder).map_err(failed)?;
+        let lock = open(self.folder.join("lock"))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::new(
+                "This conversation is running in another window or terminal. Wait for it, or start a new conversation.",
+            ),
+            TryLockError::Error(error) => failed(error),
+        })?;
+        Ok(Writer { file: open(self.path())?, lock })
     }
 
     fn failed(&self, verb: &str, error: &io::Error) -> Error {
@@ -135,11 +141,11 @@ pub(crate) fn read_log(folder: &Path) -> Result<Vec<Entry>> {
 
 /// Refuses while another process is writing to it.
 #[expect(clippy::disallowed_methods, reason = "the log is the host's own state")]
-pub(crate) fn delete_log(folder: &Path, scratch: &Path) -> Result<()> {
-    let mut log = Log::replacing(folder.to_owned());
-    log.lock()?;
-    log.unlock();
-    let _ = std::fs::remove_dir_all(scratch);
+pub(crate) fn delete_log(folder: &Path) -> Result<()> {
+    let log = Log::new(folder.to_owned());
+    let writer = log.open_writer()?;
+    std::fs::remove_file(log.path()).map_err(|error| log.failed("deleted", &error))?;
+    drop(writer);
     std::fs::remove_dir_all(folder).map_err(|error| log.failed("deleted", &error))
 }
 

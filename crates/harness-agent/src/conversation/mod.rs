@@ -16,13 +16,14 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use harness_protocol::{Activity, Approval, Decision, Phase, Proposal, Snapshot, ToolStatus};
+use harness_protocol::{Activity, Approval, Decision, Outcome, Phase, Proposal, Snapshot, ToolStatus};
 use harness_workspace::PlannedChange;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use self::log::Log;
 pub(crate) use self::log::{LOG_FILE, delete_log, read_log, without_keys};
+use self::record::{Entry, Record};
 pub(crate) use self::state::{State, live_entries};
 pub(crate) use self::store::{Keys, Store, saved_in};
 use self::transcript::Events;
@@ -40,7 +41,7 @@ pub(crate) struct Conversation {
     pub standing: Arc<Mutex<Standing>>,
     pub background: Background,
     /// The workspace as it was last accounted for, while a background command runs.
-    pub background_baseline: Mutex<Option<Baseline>>,
+    pub background_baseline: tokio::sync::Mutex<Option<Baseline>>,
     /// News for the model, held until its next step so that it never parts a call from its result.
     news: Mutex<Vec<String>>,
     queue: Mutex<Vec<(String, record::TaskRecord)>>,
@@ -82,12 +83,7 @@ impl Conversation {
         let entries = log.read()?;
         let mut state = State::new(store, Some(log));
         state.replay(entries);
-        // An open task whose log is locked is alive in another process.
-        if state.needs_recovery() && state.claim().is_ok() {
-            let recovered = state.recover();
-            state.unlock();
-            recovered.unwrap_or_else(|error| tracing::warn!(%error, "the end of an interrupted task was not saved"));
-        }
+        state.recover_if_abandoned();
         Ok(Self::new(id, state, events))
     }
 
@@ -98,7 +94,7 @@ impl Conversation {
             trace: Mutex::default(),
             standing: Arc::default(),
             background: Background::default(),
-            background_baseline: Mutex::default(),
+            background_baseline: tokio::sync::Mutex::default(),
             news: Mutex::default(),
             queue: Mutex::default(),
             state: Mutex::new(state),
@@ -113,14 +109,17 @@ impl Conversation {
         self.state().store.clone()
     }
 
-    /// Catches up with what another window or a terminal has added.
-    pub fn refresh(&self) {
-        let mut state = self.state();
-        let is_behind =
-            |log: &&mut Log| !log.is_locked() && log.path().metadata().is_ok_and(|file| file.len() > log.length());
-        if let Some(Ok(entries)) = state.log.as_mut().filter(is_behind).map(Log::read) {
-            state.replay(entries);
-        }
+    /// A new conversation that begins with these entries. It is saved at once.
+    pub fn copy(store: Arc<Store>, entries: Vec<Entry>, title: String, events: Events) -> Result<Self> {
+        let id = Store::new_id();
+        let log = store.folder_for(&id).map(Log::new);
+        let mut state = State::new(store, log);
+        state.claim()?;
+        entries.into_iter().for_each(|entry| state.push(entry));
+        state.end_task(Outcome::Cancelled);
+        state.record(Record::Title(title))?;
+        state.unlock();
+        Ok(Self::new(id, state, events))
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

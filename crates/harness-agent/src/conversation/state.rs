@@ -74,9 +74,45 @@ impl State {
     pub(super) fn move_to(&mut self, store: Arc<Store>, id: &str) {
         let folder = store.folder_for(id);
         if self.log.as_ref().map(Log::folder) != folder.as_deref() {
-            (self.log, self.saved) = (folder.map(Log::replacing), 0);
+            self.refresh();
+            (self.log, self.saved) = (folder.map(Log::new), 0);
         }
         self.store = store;
+    }
+
+    /// Locks the log, and squares what is in memory with what other processes have made of it.
+    pub(super) fn claim(&mut self) -> Result<()> {
+        let Some(log) = &mut self.log else { return Ok(()) };
+        let Some(found) = log.lock()? else { return Ok(()) };
+        let pairs = found.iter().zip(&self.all);
+        let shared = pairs.take_while(|(found, known)| (found.id, found.at) == (known.id, known.at)).count();
+        if shared == found.len() {
+            self.saved = shared;
+        } else if shared == self.all.len() || self.saved == self.all.len() {
+            self.replay(found);
+        } else {
+            // It went on both there and here, where it was not being saved. Neither may be lost.
+            let folder = log.folder().to_owned();
+            self.saved = 0;
+            if let Err(error) = log.split_off(&Store::new_id()) {
+                *log = Log::new(folder);
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Catches up with what another window or a terminal has added, or left unfinished.
+    pub fn refresh(&mut self) {
+        let Some(log) = self.log.as_mut().filter(|log| !log.is_locked() && self.saved == self.all.len()) else {
+            return;
+        };
+        if log.path().metadata().is_ok_and(|file| file.len() > log.length())
+            && let Ok(entries) = log.read()
+        {
+            self.replay(entries);
+        }
+        self.recover_if_abandoned();
     }
 
     /// An id for an entry that is shown before it is complete.
@@ -94,6 +130,12 @@ impl State {
     pub fn record_as(&mut self, id: u64, record: Record) -> Result<()> {
         self.push(Entry { id, at: now_ms(), record });
         self.save()
+    }
+
+    /// Records without saving, for entries that must reach the disk together.
+    pub fn push_at(&mut self, at: u64, record: Record) {
+        let id = self.reserve_id();
+        self.push(Entry { id, at, record });
     }
 
     pub(crate) fn push(&mut self, entry: Entry) {

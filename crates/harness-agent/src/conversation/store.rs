@@ -74,6 +74,11 @@ impl Store {
         self.folder.join("scratch").join(id)
     }
 
+    #[expect(clippy::disallowed_methods, reason = "this is the host's own state")]
+    pub fn remove_scratch(&self, id: &str) {
+        let _ = std::fs::remove_dir_all(self.scratch(id));
+    }
+
     /// The folder of a saved conversation. The id comes from outside, so it is checked before it names a path.
     pub fn saved_folder(&self, id: &str) -> Result<PathBuf> {
         let folder = id.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| self.conversations.join(id));

@@ -5,6 +5,7 @@ use std::path::Path;
 use harness_protocol::ConversationSummary;
 use serde::{Deserialize, Serialize};
 
+use super::closing::unconfirmed;
 use super::log::{LOG_FILE, Log, without_keys};
 use super::record::{Entry, Record};
 use super::store::Keys;
@@ -69,7 +70,12 @@ pub(crate) fn read(id: &str, folder: &Path) -> ConversationSummary {
     let current =
         cached.filter(|cached| folder.join(LOG_FILE).metadata().is_ok_and(|log| log.len() == cached.log_bytes));
     let summary = current.map(|cached| cached.summary).unwrap_or_else(|| match Log::new(folder.to_owned()).read() {
-        Ok(entries) => of(&entries),
+        Ok(entries) => {
+            // A step that a crash cut short may have changed files. Opening the conversation finds out.
+            let (summary, cut_short) = (of(&entries), unconfirmed(entries.iter()));
+            let changed_files_ms = cut_short.map(|step| step.at).or(summary.changed_files_ms);
+            ConversationSummary { changed_files_ms, ..summary }
+        }
         Err(_) => ConversationSummary { title: "(cannot be read)".to_owned(), ..ConversationSummary::default() },
     });
     ConversationSummary { id: id.to_owned(), ..summary }

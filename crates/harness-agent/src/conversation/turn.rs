@@ -43,19 +43,15 @@ impl Conversation {
         if state.is_locked() || state.log.is_none() {
             return state.record(record);
         }
-        let recorded = state.claim().and_then(|()| state.recover()).and_then(|()| state.record(record));
+        let recorded = state.claim().and_then(|()| {
+            // An approval that waits for the next window goes on waiting.
+            if state.needs_recovery() {
+                state.end_task(Outcome::Interrupted);
+            }
+            state.record(record)
+        });
         state.unlock();
         recorded
-    }
-}
-
-impl State {
-    /// Locks the log, and catches up with what other processes have added.
-    pub(super) fn claim(&mut self) -> Result<()> {
-        if let Some(entries) = self.log.as_mut().map_or(Ok(None), |log| log.lock())? {
-            self.replay(entries);
-        }
-        Ok(())
     }
 }
 

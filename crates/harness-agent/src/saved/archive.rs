@@ -60,6 +60,9 @@ impl Agent {
 
     /// Only the user can read the file, since a conversation may hold anything that they can.
     pub async fn export_to(&self, conversation: &str, format: ExportFormat, path: PathBuf) -> Result<()> {
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(Error::new(format!("{} is not a plain file, so it was not replaced.", path.display())));
+        }
         let bytes = self.export(conversation, format).await?;
         blocking(move || crate::home::write_private(&path, &bytes)).await
     }
@@ -120,11 +123,9 @@ fn plain_record(record: &Record) -> Option<Value> {
 /// write what it likes, set the mode, or put its own words in the system message.
 fn portable(entry: Entry) -> Option<Entry> {
     let record = match entry.record {
-        Record::Intent { .. }
-        | Record::Watch { .. }
-        | Record::Changed(_)
-        | Record::Rewind { .. }
-        | Record::Undo { .. } => return None,
+        // A summary counts the messages before it, and the note of a revert is one.
+        Record::Changed(changed) => Record::Nudge { text: changed.note()? },
+        Record::Intent { .. } | Record::Watch { .. } | Record::Rewind { .. } | Record::Undo { .. } => return None,
         Record::Setup(_) | Record::Mode(_) | Record::Suspended | Record::Resumed => return None,
         Record::Context { text, attached, .. } => Record::Context { text, attached, seen: Vec::new(), mode: None },
         Record::Result(result) => Record::Result(CallResult { files: Vec::new(), seen: None, ..result }),
@@ -145,7 +146,7 @@ fn read(path: &Path, blobs: &BlobStore) -> Result<(Vec<Entry>, String)> {
     let text = harness_workspace::text::display(&std::fs::read(path).map_err(|error| refused(&error))?);
     match serde_json::from_str(&text).map_err(|error| refused(&format!("it is not a chat export in JSON ({error})")))? {
         Header { format: Some(format), version: Some(VERSION) } if format == FORMAT => {}
-        Header { version: Some(version @ 2..), .. } => {
+        Header { format: Some(format), version: Some(version) } if format == FORMAT && version > VERSION => {
             return Err(refused(&format!(
                 "it has the newer format version {version}, and this release reads up to {VERSION}. Update Coding Harness"
             )));

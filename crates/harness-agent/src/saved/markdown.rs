@@ -2,11 +2,13 @@
 
 use harness_protocol::{Item, ItemBody};
 
+use crate::tools::plural;
+
 pub(super) fn render(title: &str, items: &[Item]) -> String {
     let parts = items.iter().map(|item| match &item.body {
         ItemBody::User { text, images } if images.is_empty() => format!("## You\n\n{text}\n\n## Agent"),
         ItemBody::User { text, images } => {
-            format!("## You\n\n{text}\n\n*({} attached)*\n\n## Agent", crate::tools::plural(images.len(), "image"))
+            format!("## You\n\n{text}\n\n*({} attached)*\n\n## Agent", plural(images.len(), "image"))
         }
         ItemBody::Answer { text, .. } => text.trim().to_owned(),
         ItemBody::Reasoning { text, .. } => quoted(&format!("*Thinking*\n\n{}", text.trim())),
@@ -22,11 +24,11 @@ pub(super) fn render(title: &str, items: &[Item]) -> String {
         }
         ItemBody::Undo(report) => quoted(&report.title),
         ItemBody::TaskEnd(end) => format!(
-            "*{:?}: {} steps, {} tokens, {} files changed.*",
+            "*{:?}: {}, {} tokens, {} changed.*",
             end.outcome,
-            end.steps,
+            plural(end.steps as usize, "step"),
             end.usage.total_tokens(),
-            end.changes.len()
+            plural(end.changes.len(), "file")
         ),
     });
     std::iter::once(format!("# {title}")).chain(parts).collect::<Vec<_>>().join("\n\n") + "\n"

@@ -7,13 +7,13 @@ mod search;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use harness_protocol::{ConversationSummary, Outcome};
+use harness_protocol::ConversationSummary;
 
 use crate::agent::Agent;
 use crate::conversation::record::{Entry, Record};
-use crate::conversation::{Conversation, Store, live_entries, summary};
+use crate::conversation::{Conversation, Store, delete_log, live_entries, summary};
 use crate::error::{Error, Result};
-use crate::runtime::{blocking, now_ms};
+use crate::runtime::blocking;
 
 impl Agent {
     /// The latest first. With a query, only those that hold it.
@@ -48,20 +48,19 @@ impl Agent {
     /// Ends its task and its processes, and removes what was saved. The workspace stays as it is.
     pub async fn delete(&self, id: &str) -> Result<()> {
         let store = self.store()?;
-        let was_open = match self.forget(id) {
-            Some(conversation) => {
-                conversation.end().await;
-                true
-            }
-            None => false,
-        };
+        let open = self.conversation(id).ok();
+        if let Some(conversation) = &open {
+            conversation.end().await;
+        }
+        match store.saved_folder(id) {
+            Ok(folder) => blocking(move || delete_log(&folder)).await?,
+            Err(_) if open.is_some() => {}
+            Err(error) => return Err(error),
+        }
+        self.forget(id);
         let id = id.to_owned();
-        blocking(move || match store.saved_folder(&id) {
-            Ok(folder) => crate::conversation::delete_log(&folder, &store.scratch(&id)),
-            Err(_) if was_open => Ok(()),
-            Err(error) => Err(error),
-        })
-        .await
+        blocking(move || store.remove_scratch(&id)).await;
+        Ok(())
     }
 
     /// A new conversation with what came before `item`, or with all of this one. No file changes.
@@ -83,20 +82,8 @@ impl Agent {
     }
 
     async fn create(&self, entries: Vec<Entry>, title: String) -> Result<String> {
-        let store = self.store()?;
-        let conversation = self.adopt(Conversation::begin(store.clone(), self.front_end.events.clone()));
-        blocking(move || {
-            let _turn = conversation.clone().take_turn(store)?;
-            let mut state = conversation.state();
-            entries.into_iter().for_each(|entry| state.push(entry));
-            state.close_task(Outcome::Cancelled)?;
-            let id = state.reserve_id();
-            state.push(Entry { id, at: now_ms(), record: Record::Title(summary::title_of(&title)) });
-            state.save()?;
-            drop(state);
-            Ok(conversation.id.clone())
-        })
-        .await
+        let (store, events, title) = (self.store()?, self.front_end.events.clone(), summary::title_of(&title));
+        Ok(self.adopt(blocking(move || Conversation::copy(store, entries, title, events)).await?).id.clone())
     }
 }
 

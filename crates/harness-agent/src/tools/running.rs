@@ -105,8 +105,10 @@ impl Run {
             job.id
         );
         let timeout = self.timeout_ms.map(Duration::from_millis);
+        let presence = conversation.store().tracking.tracker.enter();
         tokio::spawn(async move {
             let finished = process.run(timeout, &job.stop, &mut |text| job.print(text)).await;
+            drop(presence);
             job.progress.send_modify(|progress| progress.exit = Some(finished.exit));
             conversation.show_background();
             let news = format!("Background command {} (`{}`) {}.", job.id, shorten(&job.command, 80), job.state());

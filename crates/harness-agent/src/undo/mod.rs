@@ -3,6 +3,7 @@
 mod collection;
 mod target;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use harness_protocol::rpc::GetEditorState;
 use harness_protocol::{
     ChangeKind, Mode, Phase, UndoFile, UndoOutcome, UndoPreview, UndoReport, UndoSides, UndoTarget,
 };
-use harness_workspace::checkpoint::{Hash, Outcome, PathState, RevertEntry, RevertPlan};
+use harness_workspace::checkpoint::{Change, Hash, Outcome, PathState, RevertEntry, RevertPlan, combine};
 use harness_workspace::text;
 
 use self::target::Scope;
@@ -18,7 +19,7 @@ use crate::agent::Agent;
 use crate::conversation::record::{Changed, Record};
 use crate::conversation::{Conversation, Store};
 use crate::error::{Error, Result};
-use crate::runtime::blocking;
+use crate::runtime::{blocking, now_ms};
 
 struct Planned {
     scope: Scope,
@@ -87,12 +88,10 @@ impl Agent {
                 "The files have changed since that preview, so nothing was done. Look at it again.",
             ));
         }
-        let mode_before = conversation.state().history.mode;
-        let report = blocking(move || planned.apply(&turn.conversation, &skip)).await?;
         // A rewind never switches `bypass` on: that takes the user's own hand.
-        let mode_then =
-            conversation.state().history.mode.filter(|&mode| Some(mode) != mode_before && mode != Mode::Bypass);
-        if report.rewound && mode_then.is_some() && self.front_end.editor.is_some() {
+        let mode_then = planned.scope.mode.filter(|&mode| mode != Mode::Bypass && self.front_end.editor.is_some());
+        let report = blocking(move || planned.apply(&turn.conversation, &skip)).await?;
+        if mode_then.is_some() && mode_then != Some(self.permission_state()?.mode) {
             self.set_mode(mode_then)?;
         }
         Ok(report)
@@ -104,18 +103,31 @@ impl Agent {
         let unsaved = self.front_end.ask_editor(GetEditorState {}).await?.unsaved_files;
         blocking(move || {
             ensure_same_branch(&store, &scope)?;
-            let mut plan = match (scope.hunk, scope.steps.first().map(Vec::as_slice)) {
-                (None, _) => store.workspace.plan_revert(&scope.steps, &store.blobs),
-                (Some(hunk), Some([change])) => store.workspace.plan_hunk_revert(change, hunk, &store.blobs)?,
-                (Some(_), _) => return Err(Error::new("Name one changed file to revert a hunk of.")),
+            let mut plan = match scope.hunk {
+                None => store.workspace.plan_revert(&scope.steps, &store.blobs),
+                Some(hunk) => store.workspace.plan_hunk_revert(&only_change(&store, &scope)?, hunk, &store.blobs)?,
             };
-            unsaved.iter().for_each(|path| {
-                plan.hold_back(Path::new(path), "it has unsaved changes in the editor; save it and revert again")
-            });
+            let unsaved: HashSet<_> = unsaved.iter().map(Path::new).collect();
+            plan.hold_back(
+                |path| unsaved.contains(path),
+                "it has unsaved changes in the editor; save it and revert again",
+            );
             Ok(Planned { scope, plan, store })
         })
         .await
     }
+}
+
+fn only_change(store: &Store, scope: &Scope) -> Result<Change> {
+    let history = scope.steps.concat();
+    if history.is_empty() || history.iter().any(|change| change.path != history[0].path) {
+        return Err(Error::new("Name one changed file to revert a hunk of."));
+    }
+    combine(&history, &store.blobs).ok_or_else(|| {
+        Error::new(
+            "That file was also edited between the steps, and a hunk could hold that edit. Revert one step's hunk.",
+        )
+    })
 }
 
 fn ensure_same_branch(store: &Store, scope: &Scope) -> Result<()> {
@@ -173,7 +185,8 @@ impl Planned {
     fn apply(mut self, conversation: &Conversation, skip: &[String]) -> Result<UndoReport> {
         let is_left = |row: &UndoFile| row.change.is_none();
         let mut left: Vec<_> = self.plan.entries.iter().filter_map(|entry| self.row(entry)).filter(is_left).collect();
-        skip.iter().for_each(|path| self.plan.hold_back(Path::new(path), "it was left out"));
+        let skip: HashSet<_> = skip.iter().map(Path::new).collect();
+        self.plan.hold_back(|path| skip.contains(path), "it was left out");
         let intended = self.plan.checkpoint(&self.store.blobs)?;
         let rewound = self.scope.rewind_before.is_some();
         let mut report = UndoReport { title: self.scope.title.clone(), changes: Vec::new(), left: Vec::new(), rewound };
@@ -181,10 +194,18 @@ impl Planned {
             return Ok(UndoReport { left, ..report });
         }
         let first = conversation.state().reserve_id();
-        conversation.state().record_as(first, Record::Intent { call: None, changes: intended })?;
+        let announced = conversation.state().record_as(first, Record::Intent { call: None, changes: intended });
+        if let Err(error) = announced {
+            // Otherwise the next turn would take whatever it finds at these paths for this revert's doing.
+            let nothing = Changed { by_user: true, ..self.store.changed(None, Vec::new()) };
+            conversation.state().push_at(now_ms(), Record::Changed(nothing));
+            return Err(error);
+        }
+        let _presence = self.store.tracking.tracker.enter();
         let (done, failures) = self.plan.apply();
         for (path, error) in failures {
-            let row = self.plan.entries.iter().find(|entry| entry.path == path).and_then(|entry| self.row(entry));
+            let place = self.plan.entries.binary_search_by(|entry| entry.path.cmp(&path));
+            let row = place.ok().and_then(|place| self.row(&self.plan.entries[place]));
             left.extend(row.map(|row| UndoFile {
                 outcome: UndoOutcome::Failed,
                 change: None,
@@ -194,13 +215,16 @@ impl Planned {
         }
         self.store.tracking.claim(&done);
         (report.changes, report.left) = (self.store.summaries(&done), left);
-        let mut state = conversation.state();
-        state.record(Record::Changed(Changed { by_user: true, ..self.store.changed(None, done) }))?;
+        // One write, so that a crash leaves either all of this or an interrupted revert.
+        let (mut state, now) = (conversation.state(), now_ms());
+        state.push_at(now, Record::Changed(Changed { by_user: true, ..self.store.changed(None, done) }));
         if let Some(before) = self.scope.rewind_before {
-            state.record(Record::Rewind { before })?;
-            state.close_task(harness_protocol::Outcome::Cancelled)?;
+            state.push_at(now, Record::Rewind { before });
+            state.end_task(harness_protocol::Outcome::Cancelled);
         }
-        state.record(Record::Undo { first, report: report.clone() })?;
+        state
+            .record(Record::Undo { first, report: report.clone() })
+            .map_err(|error| Error::new(format!("The files were reverted, but that is not on record yet. {error}")))?;
         Ok(report)
     }
 }

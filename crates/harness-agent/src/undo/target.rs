@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use harness_protocol::UndoTarget;
+use harness_protocol::{Mode, UndoTarget};
 use harness_workspace::checkpoint::Change;
 
 use crate::conversation::State;
-use crate::conversation::changes::{net, steps, task_steps};
-use crate::conversation::record::{Changed, Record};
+use crate::conversation::changes::{steps, task_steps};
+use crate::conversation::record::{Changed, Entry, Record};
 use crate::conversation::summary::title_of;
 use crate::error::{Error, Result};
 
@@ -23,41 +24,39 @@ pub(super) struct Scope {
     pub branches: Vec<(PathBuf, String)>,
     /// The first entry that a rewind of the conversation sets aside.
     pub rewind_before: Option<u64>,
+    /// The mode that the task was in, to which a rewind of the conversation goes back.
+    pub mode: Option<Mode>,
 }
 
 impl State {
     pub(super) fn scope_of(&self, target: &UndoTarget) -> Result<Scope> {
         match target {
             UndoTarget::LastTask { absolute_path } => {
-                let tasks = self.live.chunk_by(|_, next| !matches!(next.record, Record::Task(_))).rev();
-                let mut with_changes = tasks.filter(|task| task_steps(task).any(|step| !step.changes.is_empty()));
-                let task = with_changes
-                    .next()
+                let task = self
+                    .tasks()
+                    .rfind(|task| task_steps(task).any(|step| !step.changes.is_empty()))
                     .ok_or_else(|| Error::new("No task of this conversation has changed a file."))?;
                 let request =
                     if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
                 Ok(self.scope(format!("Revert “{request}”"), task_steps(task).collect(), absolute_path.as_deref()))
             }
-            UndoTarget::Item { item, absolute_path, hunk } => match self.entry_of(item).map(|entry| &entry.record) {
-                Some(Record::Undo { first, report }) => {
-                    let title = format!("Undo: {}", report.title.trim_start_matches("Undo: "));
-                    let scope = self.scope(title, self.steps_of_item(item), absolute_path.as_deref());
-                    Ok(Scope { rewind_before: (report.rewound && absolute_path.is_none()).then_some(*first), ..scope })
+            UndoTarget::Item { item, absolute_path, hunk } => {
+                let (title, rewind_before) = match &self.entry_of(item).ok_or_else(|| no_such_item(item))?.record {
+                    Record::Undo { first, report } => (
+                        format!("Undo: {}", report.title.trim_start_matches("Undo: ")),
+                        (report.rewound && absolute_path.is_none() && hunk.is_none()).then_some(*first),
+                    ),
+                    Record::End { .. } => ("Revert a task".to_owned(), None),
+                    _ => ("Revert a step".to_owned(), None),
+                };
+                let mut scope = self.scope(title, self.steps_of_item(item), absolute_path.as_deref());
+                if hunk.is_some() {
+                    scope.title = scope.title.replacen("Revert", "Revert a hunk of", 1);
                 }
-                Some(record) => {
-                    let title = if matches!(record, Record::End { .. }) { "Revert a task" } else { "Revert a step" };
-                    let mut scope = self.scope(title.to_owned(), self.steps_of_item(item), absolute_path.as_deref());
-                    if hunk.is_some() {
-                        let whole = net(self.steps_of_item(item).into_iter())
-                            .into_iter()
-                            .filter(|change| is_chosen(absolute_path.as_deref(), change));
-                        (scope.steps, scope.hunk) = (vec![whole.collect()], *hunk);
-                        scope.title = scope.title.replacen("Revert", "Revert a hunk of", 1);
-                    }
-                    Ok(scope)
-                }
-                None => Err(no_such_item(item)),
-            },
+                let mode = rewind_before
+                    .and_then(|first| self.all.iter().rev().skip_while(|entry| entry.id != first).find_map(mode_of));
+                Ok(Scope { hunk: *hunk, rewind_before, mode, ..scope })
+            }
             UndoTarget::Rewind { item, files, conversation } => {
                 let (cut, place) = self.cut_at(item)?;
                 let what = match (files, conversation) {
@@ -70,9 +69,22 @@ impl State {
                     steps(&self.all[cut..]).filter(|_| *files).collect(),
                     None,
                 );
-                Ok(Scope { rewind_before: self.all.get(cut).filter(|_| *conversation).map(|entry| entry.id), ..scope })
+                let rewind_before = self.all.get(cut).filter(|_| *conversation).map(|entry| entry.id);
+                Ok(Scope { rewind_before, mode: rewind_before.and_then(|_| self.mode_at(item)), ..scope })
             }
         }
+    }
+
+    fn tasks(&self) -> impl DoubleEndedIterator<Item = &[Arc<Entry>]> {
+        self.live.chunk_by(|_, next| !matches!(next.record, Record::Task(_)))
+    }
+
+    fn mode_at(&self, item: &str) -> Option<Mode> {
+        let id = self.entry_of(item)?.id;
+        let task = self.tasks().find(|task| task.iter().any(|entry| entry.id == id))?;
+        // A task's first mode is recorded just after its message.
+        let earlier = task.iter().rev().skip_while(|entry| entry.id != id);
+        earlier.chain(task).find_map(mode_of)
     }
 
     /// How many of all the entries come before this item, and the place in words.
@@ -98,7 +110,8 @@ impl State {
                 ))
             }
             (Record::Reply { .. }, _) => Ok((position, format!("before step {item}"))),
-            _ => Ok((position + 1, "the end of a task".to_owned())),
+            (Record::End { .. }, _) => Ok((position + 1, "the end of a task".to_owned())),
+            _ => Ok((position + 1, format!("after step {item}"))),
         }
     }
 
@@ -115,6 +128,14 @@ impl State {
             steps: steps.into_iter().map(chosen).filter(|changes| !changes.is_empty()).collect(),
             ..Scope::default()
         }
+    }
+}
+
+fn mode_of(entry: &Arc<Entry>) -> Option<Mode> {
+    match entry.record {
+        Record::Context { mode, .. } => mode,
+        Record::Mode(mode) => Some(mode),
+        _ => None,
     }
 }
 

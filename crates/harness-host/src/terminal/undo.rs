@@ -1,7 +1,11 @@
 //! `revert` and `rewind`: show what would change, ask, and do it.
 
+use std::collections::HashSet;
 use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
 
+use harness_agent::{Agent, Config};
 use harness_protocol::{ChangeKind, Item, ItemBody, Notice, UndoFile, UndoOutcome, UndoTarget};
 
 use super::session::{Session, load_config};
@@ -11,20 +15,14 @@ use crate::cli::{RevertOptions, RewindOptions, Which};
 
 pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
     let config = load_config(&options.setup)?;
-    let file = options
-        .file
-        .as_deref()
-        .map(|file| config.check()?.resolve_entry(file).map_err(anyhow::Error::from))
-        .transpose()?;
-    let absolute_path = file.map(|file| file.absolute().to_string_lossy().into_owned());
+    let absolute_path = options.file.as_deref().map(|file| absolute(&config, file)).transpose()?;
     let mut session = Session::open(config, Which::default()).await?;
-    let conversations = session.agent.conversations(None).await?.into_iter();
-    let latest = if options.undo {
-        conversations.max_by_key(|row| row.updated_ms)
-    } else {
-        conversations.filter(|row| row.changed_files_ms.is_some()).max_by_key(|row| row.changed_files_ms)
+    let id = match options.resume {
+        None if options.undo => session.agent.latest_conversation()?,
+        None => last_to_change_files(&session.agent).await?,
+        chosen => chosen,
     };
-    let Some(id) = options.resume.or(latest.map(|row| row.id)) else {
+    let Some(id) = id else {
         Style::for_stderr()
             .print_notice(&Notice::info("No saved task has changed a file here, so there is nothing to revert."));
         return Ok(Exit::Done);
@@ -37,13 +35,26 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
             .ok_or_else(|| anyhow::anyhow!("This conversation has no revert or rewind to undo."))?;
         UndoTarget::Item { item, absolute_path, hunk: None }
     } else if let Some(hunk) = options.hunk {
-        let item =
-            find(|item| matches!(&item.body, ItemBody::TaskEnd(end) if !end.changes.is_empty())).unwrap_or_default();
+        let item = find(|item| matches!(&item.body, ItemBody::TaskEnd(end) if !end.changes.is_empty()))
+            .ok_or_else(|| anyhow::anyhow!("No task of this conversation has changed a file."))?;
         UndoTarget::Item { item, absolute_path, hunk: Some(hunk.get() - 1) }
     } else {
         UndoTarget::LastTask { absolute_path }
     };
-    carry_out(&session, &target, options.yes).await
+    carry_out(&session, &target, &options.keep, options.yes).await
+}
+
+async fn last_to_change_files(agent: &Arc<Agent>) -> anyhow::Result<Option<String>> {
+    let mut opened = None;
+    loop {
+        let rows = agent.conversations(None).await?.into_iter().filter(|row| row.changed_files_ms.is_some());
+        let last = rows.max_by_key(|row| row.changed_files_ms).map(|row| row.id);
+        if last.is_none() || last == opened {
+            return Ok(last);
+        }
+        // Only opening a conversation that crashed tells whether its last step changed anything.
+        opened = Some(agent.open(last).await?.conversation);
+    }
 }
 
 pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
@@ -63,9 +74,14 @@ pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
     carry_out(
         &session,
         &UndoTarget::Rewind { item, files: !options.conversation_only, conversation: !options.files_only },
+        &options.keep,
         options.yes,
     )
     .await
+}
+
+fn absolute(config: &Config, path: &str) -> anyhow::Result<String> {
+    Ok(config.check()?.resolve_entry(path)?.absolute().to_string_lossy().into_owned())
 }
 
 fn step_line(item: &Item) -> Option<String> {
@@ -85,9 +101,24 @@ fn step_line(item: &Item) -> Option<String> {
 async fn carry_out(
     Session { agent, conversation, .. }: &Session,
     target: &UndoTarget,
+    keep: &[String],
     confirmed: bool,
 ) -> anyhow::Result<Exit> {
-    let (preview, style) = (agent.preview_undo(conversation, target).await?, Style::for_stdout());
+    let (mut preview, style) = (agent.preview_undo(conversation, target).await?, Style::for_stdout());
+    let mut skip = Vec::new();
+    for path in keep {
+        let (kept, count) = (absolute(&agent.config(), path)?, skip.len());
+        let inside =
+            preview.files.iter().map(|file| &file.absolute_path).filter(|path| Path::new(path).starts_with(&kept));
+        skip.extend(inside.cloned());
+        // A mistyped name would otherwise revert what was meant to stay.
+        anyhow::ensure!(
+            skip.len() > count,
+            "--keep {path} names nothing that this would touch, so nothing was changed."
+        );
+    }
+    let skipped: HashSet<_> = skip.iter().cloned().collect();
+    preview.files.retain(|file| !skipped.contains(&file.absolute_path));
     let rows: String = preview.files.iter().map(|file| file_line(file, style)).collect();
     write!(std::io::stdout(), "{}\n{rows}", style.paint(Colour::Bold, &preview.title))?;
     let changes_files = preview.files.iter().any(|file| file.change.is_some());
@@ -95,7 +126,8 @@ async fn carry_out(
         Style::for_stderr().print_notice(&Notice::info("Nothing was changed."));
         return Ok(Exit::Done);
     }
-    let report = agent.undo(conversation, target, &preview.fingerprint, Vec::new()).await?;
+    let mut report = agent.undo(conversation, target, &preview.fingerprint, skip).await?;
+    report.left.retain(|file| !skipped.contains(&file.absolute_path));
     let late_failures =
         report.left.iter().filter(|file| file.outcome == UndoOutcome::Failed && !preview.files.contains(file));
     std::io::stdout().write_all(late_failures.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
@@ -126,6 +158,6 @@ fn file_line(file: &UndoFile, style: Style) -> String {
         (UndoOutcome::Failed, _) => (Colour::Red, "error"),
     };
     let reason = file.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    let doubt = if file.uncertain { " (uncertain: it changed during a long or background command)" } else { "" };
+    let doubt = if file.uncertain { " (uncertain: someone else may have made this change)" } else { "" };
     format!("  {} {}{doubt}\n", style.paint(colour, &format!("{verb:<12}")), visible(&format!("{}{reason}", file.path)))
 }

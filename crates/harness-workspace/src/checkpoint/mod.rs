@@ -1,6 +1,7 @@
 //! What a step changed, and the stored contents that can undo it.
 
 mod hash;
+mod presence;
 mod revert;
 mod settle;
 mod site;
@@ -10,7 +11,8 @@ mod store;
 use std::path::PathBuf;
 
 pub use hash::Hash;
-pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan};
+pub use presence::Presence;
+pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan, combine};
 use serde::{Deserialize, Serialize};
 pub use snapshot::{Limits, Snapshot, SnapshotId, Tracker};
 pub use store::{BlobStore, Collected, STORE_BUDGET_BYTES};

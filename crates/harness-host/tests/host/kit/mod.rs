@@ -5,6 +5,7 @@ mod mirror;
 mod process;
 mod project;
 mod small_model;
+mod undoing;
 
 pub use editor::Editor;
 pub use harness_testkit::{Answer, Api, Gate, Recorded, Response, Server, Step, script, wait_until};
@@ -12,6 +13,7 @@ pub use process::Process;
 pub use project::Project;
 pub use serde_json::{Value, json};
 pub use small_model::{SUMMARY, filler, is_summary, numbered, small_model};
+pub use undoing::{item_target, last_task, rewind_to, rows};
 
 /// Enough of a PNG to be taken for one.
 pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0\0";

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+pub use self::undo::combine;
 use super::{BlobStore, Change, Hash, PathState};
 use crate::{Error, Workspace};
 
@@ -33,6 +34,8 @@ pub struct RevertEntry {
     merged: Option<Vec<u8>>,
     /// The path's changes, oldest first.
     history: Vec<Change>,
+    /// How many of the oldest stay even if the path is reverted, because the user's version has taken their place.
+    staying: usize,
     /// Whether it is written in place, so that its other hard links are reverted with it.
     in_place: bool,
 }
@@ -84,12 +87,11 @@ impl RevertEntry {
 }
 
 impl RevertPlan {
-    /// Turns the change to `path`, if there is one, into a conflict, and so too any change that depends on it.
-    pub fn hold_back(&mut self, path: &Path, reason: &str) {
-        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.path == path && entry.is_change()) {
-            entry.leave(Outcome::Conflict { reason: reason.into() });
-            self.reconcile();
-        }
+    /// Turns the changes to the chosen paths into conflicts, and so too any change that depends on them.
+    pub fn hold_back(&mut self, is_chosen: impl Fn(&Path) -> bool, reason: &str) {
+        let chosen = self.entries.iter_mut().filter(|entry| entry.is_change() && is_chosen(&entry.path));
+        chosen.for_each(|entry| entry.leave(Outcome::Conflict { reason: reason.into() }));
+        self.reconcile();
     }
 
     /// Equal for two plans exactly when they would be shown the same.
@@ -127,8 +129,8 @@ impl RevertPlan {
         };
         // Undoing step by step keeps what the user wrote between the steps.
         let theirs = match undo::undo(&entry.history, undo::Version::stored(&last.after), &self.store) {
-            Ok(undo::Version { bytes: Some(bytes), .. }) => Some(bytes),
-            Ok(version) => self.stored_bytes(&version.state)?,
+            Ok((undo::Version { bytes: Some(bytes), .. }, _)) => Some(bytes),
+            Ok((version, _)) => self.stored_bytes(&version.state)?,
             Err(_) => self.stored_bytes(&first.before)?,
         };
         let [base, ours, theirs] =

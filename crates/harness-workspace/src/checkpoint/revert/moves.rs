@@ -8,8 +8,7 @@ use crate::checkpoint::{BlobStore, Change, Hash, PathState};
 /// Returns whether it gave up any change.
 pub fn keep_stranded(entries: &mut [RevertEntry], store: &BlobStore) -> bool {
     let content = |state: &PathState| state.hash().and_then(|hash| store.get(&hash).ok());
-    let is_blocked = |entry: &&RevertEntry| !entry.is_change() && entry.outcome != Outcome::AlreadyReverted;
-    let blocked = || entries.iter().filter(is_blocked).flat_map(content_changes);
+    let blocked = || entries.iter().flat_map(|entry| content_changes(not_undone(entry)));
     let mut stranded: HashSet<_> = blocked().filter_map(|change| change.before.hash()).collect();
     stranded.remove(&Hash::of(b""));
     let removals = blocked().filter(|change| change.after.hash().is_none());
@@ -28,15 +27,20 @@ pub fn keep_stranded(entries: &mut [RevertEntry], store: &BlobStore) -> bool {
                 && content(&change.after).is_some_and(is_mostly_removed)
     };
     let mut any = false;
-    for entry in entries.iter_mut().filter(|entry| entry.is_change() && content_changes(entry).any(received)) {
+    for entry in entries.iter_mut().filter(|entry| entry.is_change() && content_changes(&entry.history).any(received)) {
         entry.leave(Outcome::Conflict { reason: "it was moved here from a path that cannot be restored".into() });
         any = true;
     }
     any
 }
 
-fn content_changes(entry: &RevertEntry) -> impl Iterator<Item = &Change> {
-    entry.history.iter().filter(|change| change.before.hash() != change.after.hash())
+fn not_undone(entry: &RevertEntry) -> &[Change] {
+    let is_blocked = !entry.is_change() && entry.outcome != Outcome::AlreadyReverted;
+    if is_blocked { &entry.history } else { &entry.history[..entry.staying] }
+}
+
+fn content_changes(history: &[Change]) -> impl Iterator<Item = &Change> {
+    history.iter().filter(|change| change.before.hash() != change.after.hash())
 }
 
 fn lines(bytes: &[u8]) -> HashSet<&[u8]> {

@@ -73,8 +73,8 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     entry.current = found.state.clone();
     entry.in_place = found.is_shared()
         && entry.history.iter().all(|change| change.before.hash().is_some() && change.after.hash().is_some());
-    let undone = undo(&entry.history, Version { state: found.state, bytes: Some(found.bytes) }, store)?;
-    entry.resulting = undone.state;
+    let (undone, staying) = undo(&entry.history, Version { state: found.state, bytes: Some(found.bytes) }, store)?;
+    (entry.resulting, entry.staying) = (undone.state, staying);
     if !entry.is_change() {
         return Err(Outcome::AlreadyReverted);
     } else if is_gits_own(&entry.path) {
@@ -100,7 +100,16 @@ fn is_gits_own(path: &Path) -> bool {
 impl RevertEntry {
     pub(super) fn new(path: &Path, resulting: PathState) -> Self {
         let (outcome, current) = (Outcome::Restore, PathState::Absent);
-        Self { path: path.into(), outcome, current, resulting, merged: None, history: Vec::new(), in_place: false }
+        Self {
+            path: path.into(),
+            outcome,
+            current,
+            resulting,
+            merged: None,
+            history: Vec::new(),
+            staying: 0,
+            in_place: false,
+        }
     }
 }
 

@@ -25,8 +25,20 @@ impl From<Error> for Outcome {
     }
 }
 
-/// Fails with the outcome that leaves the path as it is.
-pub fn undo(history: &[Change], current: Version, store: &BlobStore) -> Result<Version, Outcome> {
+/// One path's changes as one. What others wrote between them is on both its sides, so it is no part of the change.
+/// `None` if that cannot be told apart.
+pub fn combine(history: &[Change], store: &BlobStore) -> Option<Change> {
+    let (first, last) = (history.first()?, history.last()?);
+    if history.windows(2).all(|pair| pair[0].after == pair[1].before) {
+        return Some(Change { after: last.after.clone(), ..first.clone() });
+    }
+    let (Version { state, bytes }, _) = undo(history, Version::stored(&last.after), store).ok()?;
+    bytes.map(|merged| store.put(&merged)).transpose().ok()?;
+    Some(Change { before: state, ..last.clone() })
+}
+
+/// Also returns how many of the oldest changes had to stay. Fails with the outcome that leaves the path as it is.
+pub fn undo(history: &[Change], current: Version, store: &BlobStore) -> Result<(Version, usize), Outcome> {
     let is_uncaptured = |state: &PathState| matches!(state, PathState::NotCaptured { .. });
     // Changes with nothing between them are undone as one, which needs none of the contents in the middle. What was
     // not captured may hold someone else's work, so it is passed over only if it is gone anyway.
@@ -35,15 +47,16 @@ pub fn undo(history: &[Change], current: Version, store: &BlobStore) -> Result<V
         false => earlier.after == later.before,
     });
     let is_gone = current.state == PathState::Absent;
-    let mut now = current;
+    let (mut now, mut staying) = (current, history.len());
     for run in runs.rev() {
         now = match take_back(&run[0].before, &run[run.len() - 1].after, &now, store) {
             // A later step deleted the user's version, and leaving the path as it is would lose that.
             Err(Outcome::Conflict { .. }) if is_gone && now.state != PathState::Absent => break,
             undone => undone?.unwrap_or(now),
         };
+        staying -= run.len();
     }
-    Ok(now)
+    Ok((now, staying))
 }
 
 /// `None` when there is nothing to take back.

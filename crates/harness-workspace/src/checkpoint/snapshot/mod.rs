@@ -21,12 +21,13 @@ pub(super) use tree::{Gap, Reachable};
 use tree::{Kind, Tree};
 
 use super::{
-    BlobStore, Change, Hash,
+    BlobStore, Change, Hash, Presence,
     store::{Batch, Pin},
 };
 use crate::{Error, Workspace, private, text::counted};
 
 const LATEST_FILE: &str = "latest";
+const PRESENCE_FILE: &str = "writers";
 
 /// What a snapshot may cost. Whatever lies beyond is not captured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,6 +76,8 @@ impl SnapshotId {
 pub struct Snapshot {
     /// One entry for each root, named by its absolute path.
     tree: Tree,
+    /// Also those that did not exist, and so have no entry.
+    roots: Arc<[PathBuf]>,
     taken_ms: i64,
     _pin: Arc<Pin>,
 }
@@ -90,6 +93,11 @@ impl Tracker {
     /// Replaces the limits that the roots would get.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits: Some(limits), ..self }
+    }
+
+    /// Announces something that may write to the workspace, for as long as the result lives.
+    pub fn enter(&self) -> Presence {
+        Presence::enter(&self.folder.join(PRESENCE_FILE))
     }
 
     /// Looks at every path, and stores each content that the store lacks.
@@ -124,14 +132,21 @@ impl Tracker {
                 .map_err(self.blobs.cannot_save())?;
         }
         *last = Some((tree.clone(), started));
-        Ok(Snapshot { tree, taken_ms: started / stamp::MILLISECOND, _pin: Arc::new(pin) })
+        Ok(Snapshot {
+            tree,
+            roots: self.workspace.roots().into(),
+            taken_ms: started / stamp::MILLISECOND,
+            _pin: Arc::new(pin),
+        })
     }
 
     /// A snapshot that any process took, unless it has been collected.
     pub fn load(&self, id: &SnapshotId) -> Result<Snapshot, Error> {
         let _uncollected = self.blobs.batch()?;
         let pin = self.blobs.pin(&id.tree, false).map_err(|_| Error::LostBlob { hash: id.tree, problem: "missing" })?;
-        Ok(Snapshot { tree: Tree::load(id.tree, &self.blobs, &|_| true)?, taken_ms: id.taken_ms, _pin: Arc::new(pin) })
+        let tree = Tree::load(id.tree, &self.blobs, &|_| true)?;
+        let roots = tree.entries.iter().map(|root| PathBuf::from(&root.name)).collect();
+        Ok(Snapshot { tree, roots, taken_ms: id.taken_ms, _pin: Arc::new(pin) })
     }
 
     /// The last snapshot of any process, without the files whose copies a power cut or a cleaner has taken.
@@ -157,7 +172,15 @@ impl Snapshot {
 
     /// Every path that differs, each folder before what it holds.
     pub fn changes_since(&self, earlier: &Snapshot) -> Vec<Change> {
-        compare::changes(&earlier.tree, &self.tree, earlier.taken_ms.saturating_mul(stamp::MILLISECOND))
+        let mut changes =
+            compare::changes(&earlier.tree, &self.tree, earlier.taken_ms.saturating_mul(stamp::MILLISECOND));
+        // A folder that joined or left the workspace was not made or removed by any step.
+        changes.retain(|change| self.root_of(&change.path) == earlier.root_of(&change.path));
+        changes
+    }
+
+    fn root_of(&self, path: &Path) -> Option<&PathBuf> {
+        self.roots.iter().filter(|root| path.starts_with(root)).max()
     }
 
     /// A sentence for each cap that was hit, and for what could not be read. Empty for most workspaces.

@@ -159,8 +159,7 @@ fn a_held_back_file_keeps_its_folder_and_offers_a_merge() {
     let project = Tracked::new("echo 1 >f");
     let mut plan = project.plan(&[project.step("mkdir d; touch d/open d/other; echo 2 >f")]);
     let shown = plan.fingerprint();
-    plan.hold_back(&project.root.join("d/open"), "it has unsaved text");
-    plan.hold_back(&project.root.join("f"), "it has unsaved text");
+    plan.hold_back(|path| path.ends_with("d/open") || path.ends_with("f"), "it has unsaved text");
     assert_ne!(plan.fingerprint(), shown);
     assert_eq!(project.describe(&project.apply(&plan)), "d/other File>Absent");
     let sides = MergeSides { base: b"2\n".into(), ours: b"2\n".into(), theirs: b"1\n".into() };

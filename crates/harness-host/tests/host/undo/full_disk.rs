@@ -1,0 +1,73 @@
+//! With no room for the host's own state, nothing is changed that could not be undone, and nothing is lost.
+
+use std::process::Command;
+
+use super::*;
+
+/// A small disk under the host's state, where this user may mount one.
+struct SmallDisk<'a>(&'a Path);
+
+impl<'a> SmallDisk<'a> {
+    fn mount(home: &'a Path) -> Option<Self> {
+        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=1m", "tmpfs"]).arg(home).output();
+        mounted.ok().filter(|output| output.status.success()).map(|_| Self(home))
+    }
+}
+
+impl Drop for SmallDisk<'_> {
+    fn drop(&mut self) {
+        let _ = Command::new("umount").arg("-l").arg(self.0).output();
+    }
+}
+
+/// Runs a terminal command with about this much room, and returns its exit code and stderr.
+fn with_room(project: &Project, disk: Option<&SmallDisk>, blocks: u64, mut host: Command) -> (Option<i32>, String) {
+    let filler = project.home.join("filler");
+    if disk.is_some() {
+        std::fs::write(&filler, vec![1; 2 << 20]).unwrap_err();
+        let file = std::fs::File::options().write(true).open(&filler).unwrap();
+        file.set_len(file.metadata().unwrap().len().saturating_sub(blocks * 4096)).unwrap();
+    } else {
+        // A limit on the size of files fails writes in the same places. Its blocks are 512 or 1024 bytes.
+        let limit = project.saved_path("log.jsonl").metadata().unwrap().len() / 1024 + blocks * 4;
+        let mut limited = project.program("sh");
+        limited.args(["-c", &format!("ulimit -f {limit}; trap '' XFSZ; exec \"$@\""), "sh"]);
+        limited.arg(host.get_program()).args(host.get_args());
+        host = limited;
+    }
+    let output = Process::start(&mut host).finish("");
+    let _ = std::fs::remove_file(filler);
+    (output.code, output.stderr)
+}
+
+#[test]
+fn a_full_disk_is_named_and_everything_can_be_reverted_once_there_is_room() {
+    for (mounts, blocks) in [true, false].into_iter().flat_map(|mounts| [0, 2, 5, 9].map(|blocks| (mounts, blocks))) {
+        let project = Project::with(&[("a", LINES)]);
+        let disk = if mounts { SmallDisk::mount(&project.home) } else { None };
+        let (start, long) = (tree(&project.root), |word: &str| word.repeat(6000));
+        project.run(script![edit("a", "2", "two"), done()], &["--auto"]).exits(0);
+
+        let steps = ["b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l", "m", "n", "o", "p", "q"];
+        let steps = steps.iter().flat_map(|name| [write_call(name, &long(name)), command(&format!("echo {name} >>a"))]);
+        let server = Server::start(steps.chain([done()]).map(Step::from).collect());
+        let task = project.command(&server, &["run", "More.", "--auto", "--continue"]);
+        let (code, stderr) = with_room(&project, disk.as_ref(), blocks, task);
+        assert_eq!(code, Some(1), "{stderr}");
+        assert_has(stderr, &["could not be saved", if disk.is_some() { "No space left" } else { "too large" }]);
+
+        let steps = project.offline(&["rewind"]).exits(0).stdout;
+        let first = steps.split_whitespace().next().unwrap();
+        let (code, stderr) = with_room(
+            &project,
+            disk.as_ref(),
+            0,
+            project.command(&server, &["rewind", first, "--yes", "--files-only"]),
+        );
+        assert!(code == Some(0) || stderr.contains("No space left") || stderr.contains("too large"), "{stderr}");
+
+        project.offline(&["rewind", first, "--yes", "--files-only"]).exits(0);
+        assert_eq!(tree(&project.root), start, "with {blocks} blocks");
+        assert_has(project.run(script![done()], &["--continue"]).exits(0).requests[0].text(), &["two"]);
+    }
+}

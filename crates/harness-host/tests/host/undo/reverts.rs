@@ -1,0 +1,169 @@
+//! Reverting a task, a file or a hunk, and reverting that.
+
+use super::*;
+
+fn edited() -> Project {
+    let project = Project::with(&[("a", LINES), ("b", LINES)]);
+    let script = script![edit("a", "2", "two"), edit("a", "14", "fourteen"), edit("b", "2", "two"), done()];
+    project.run(script, &["--auto"]).exits(0);
+    project
+}
+
+#[test]
+fn a_revert_restores_everything_once_and_can_be_taken_back_and_forth() {
+    let project = Project::with(&[("a", LINES), ("gone/deep/é", "x\r\n"), (".env", "KEY=1"), (".gitignore", ".env")]);
+    let before = tree(&project.root);
+    let line = "mv gone/deep moved; rmdir gone; chmod +x a; ln -s a link; mkdir empty; echo more >>.env";
+    project.run(script![edit("a", "2", "two"), write_call("new/b", "b"), command(line), done()], &["--auto"]).exits(0);
+    let after = tree(&project.root);
+
+    assert_has(project.offline(&["revert"]).exits(0).stdout, &["restore      a\n", "delete       new/b\n"]);
+    assert_eq!(tree(&project.root), after, "the end of input means no");
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!(tree(&project.root), before);
+    assert_has(project.offline(&["revert", "--yes"]).exits(0).stderr, &["nothing left to revert"]);
+    for expected in [&after, &before, &after] {
+        project.offline(&["revert", "--undo", "--yes"]).exits(0);
+        assert_eq!(tree(&project.root), *expected);
+    }
+    assert_has(project.run(script![done()], &["--continue"]).requests[0].text(), &["The user reverted changes"]);
+}
+
+#[test]
+fn later_edits_stay_and_a_conflict_is_left_without_markers() {
+    let project = edited();
+    project.write("a", with_line(&project.read("a"), "8", "mine"));
+    project.write("b", with_line(LINES, "2", "two, improved"));
+    for _ in 0..2 {
+        assert_has(project.offline(&["revert", "--yes"]).exits(3).stdout, &["conflict     b"]);
+        assert_eq!(project.read("a"), with_line(LINES, "8", "mine"));
+        assert_eq!(project.read("b"), with_line(LINES, "2", "two, improved"));
+    }
+}
+
+#[test]
+fn one_file_or_one_hunk_or_all_but_one_file() {
+    let project = edited();
+    project.offline(&["revert", "--yes", "--file", "a", "--hunk", "2"]).exits(0);
+    assert_eq!(project.read("a"), with_line(LINES, "2", "two"));
+    assert_has(project.offline(&["revert", "--yes", "--file", "a", "--hunk", "3"]).exits(1).stderr, &["no such hunk"]);
+    project.offline(&["revert", "--yes", "--file", "a"]).exits(0);
+    assert_eq!([project.read("a"), project.read("b")], [LINES, &with_line(LINES, "2", "two")]);
+
+    let project = edited();
+    let after = tree(&project.root);
+    assert_has(project.offline(&["revert", "--yes", "--keep", "c"]).exits(1).stderr, &["--keep c names nothing"]);
+    assert_eq!(tree(&project.root), after);
+    project.offline(&["revert", "--yes", "--keep", "b"]).exits(0);
+    assert_eq!([project.read("a"), project.read("b")], [LINES, &with_line(LINES, "2", "two")]);
+}
+
+#[test]
+fn a_missing_or_damaged_copy_is_an_error_and_never_a_deletion() {
+    for damage in [|path: &Path| std::fs::write(path, "junk"), |path: &Path| std::fs::remove_file(path)] {
+        let project = Project::with(&[("a", LINES)]);
+        project.run(script![edit("a", "2", "two"), write_call("b", "b"), done()], &["--auto"]).exits(0);
+        let copy = project.saved_files().into_iter().find(|path| std::fs::read(path).unwrap() == LINES.as_bytes());
+        damage(&copy.unwrap()).unwrap();
+        assert_has(project.offline(&["revert", "--yes"]).exits(1).stdout, &["error        a", "delete       b"]);
+        assert_eq!(
+            tree(&project.root).into_values().map(|(_, text)| text).collect::<Vec<_>>(),
+            [with_line(LINES, "2", "two")]
+        );
+    }
+}
+
+#[test]
+fn a_revert_stops_on_another_branch() {
+    let project = Project::with(&[(".git/HEAD", "ref: refs/heads/main\n")]);
+    project.run(script![write_call("a", "a"), done()], &["--auto"]).exits(0);
+    project.write(".git/HEAD", "ref: refs/heads/other\n");
+    assert_has(project.offline(&["revert", "--yes"]).exits(1).stderr, &["`main`", "`other`"]);
+    assert_eq!(project.read("a"), "a");
+    project.write(".git/HEAD", "ref: refs/heads/main\n");
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert!(!project.root.join("a").exists());
+}
+
+#[test]
+fn the_editor_gets_only_what_it_previewed_less_skipped_and_unsaved_files() {
+    let server = Server::start(script![command("for f in a b c d; do echo new >$f; done"), done()]);
+    let project = Project::with(&[("a", "old\n"), ("b", "old\n"), ("c", "old\n"), ("d", "old\n")]);
+    let mut editor = project.serve_unasked(&server);
+    editor.task("Go.");
+    let unsaved = project.root.join("c");
+    editor.on("editor/state", move |_| json!({"openFiles": [], "unsavedFiles": [unsaved]}));
+    let apply = |preview: &Value| json!({"target": last_task(), "fingerprint": preview["fingerprint"], "skip": [project.root.join("b")]});
+
+    let stale = editor.preview(&last_task());
+    project.write("d", "mine\n");
+    assert_has(editor.refusal("undo/apply", apply(&stale)), &["changed since that preview"]);
+    assert_eq!(project.read("a"), "new\n");
+
+    let sides = editor.call_here("undo/sides", json!({"target": last_task(), "absolutePath": project.root.join("d")}));
+    assert_eq!(sides, json!({"current": "mine\n", "reverted": "old\n", "base": "new\n"}));
+    let fresh = editor.preview(&last_task());
+    let report = editor.call_here("undo/apply", apply(&fresh));
+    assert_eq!(rows(&report["left"]).replace('?', ""), "c conflict, d conflict");
+    assert_has(&report["left"][0]["reason"], &["unsaved"]);
+    assert_eq!(["a", "b", "c", "d"].map(|path| project.read(path)), ["old\n", "new\n", "new\n", "mine\n"]);
+}
+
+#[test]
+fn a_card_reopens_and_reverts_its_own_change_after_a_restart() {
+    let server = Server::start(script![
+        command("echo 2 >a"),
+        command("echo 3 >a; mkdir node_modules"),
+        command("echo b >b"),
+        done()
+    ]);
+    let project = Project::with(&[("a", "1\n")]);
+    let mut first = project.serve_unasked(&server);
+    first.task("Go.");
+    first.process.kill();
+
+    let mut editor = project.serve_unasked(&server);
+    editor.open(Some(&first.view.id));
+    let cards: Vec<_> = editor.view.all("tool").into_iter().cloned().collect();
+    let end = editor.view.last("taskEnd").clone();
+    for (item, before, after) in [(&cards[0], "1\n", "2\n"), (&cards[1], "2\n", "3\n"), (&end, "1\n", "3\n")] {
+        let sides = editor.call_here("diff/sides", json!({"item": item["id"], "absolutePath": project.root.join("a")}));
+        assert_eq!(sides, json!({"before": before, "after": after}));
+    }
+    assert_has(&cards[1]["irreversible"], &["node_modules"]);
+    editor.undo(&item_target(&cards[1]));
+    assert_eq!([project.read("a"), project.read("b")], ["2\n", "b\n"]);
+    assert!(project.root.join("node_modules").is_dir());
+}
+
+#[test]
+fn nothing_is_reverted_under_a_running_task() {
+    let gate = Gate::default();
+    let (project, server) = (Project::new(), Server::start(script![write_call("a", "a"), done().held(&gate)]));
+    let mut editor = project.serve_unasked(&server);
+    editor.send("Go.");
+    editor.wait_until("the answer", |editor| !editor.view.all("answer").is_empty());
+    assert_has(editor.refusal("undo/preview", json!({"target": last_task()})), &["A task is running"]);
+    assert_has(project.offline(&["revert", "--yes"]).exits(1).stderr, &["another window"]);
+    assert_eq!(project.read("a"), "a");
+}
+
+#[test]
+fn collection_keeps_what_any_saved_conversation_needs_and_drops_the_rest() {
+    let project = Project::with(&[("a", "first a"), ("b", "first b"), ("c", "first c")]);
+    let elsewhere = ["--set", "chat.saveFolder=~/chats"];
+    project.run(script![write_call("a", "a"), done()], &["--auto"]).exits(0);
+    project.run(script![write_call("b", "b"), done()], &["--auto", elsewhere[0], elsewhere[1]]).exits(0);
+    project.run(script![write_call("c", "c"), done()], &["--auto", "--set", "chat.saveEnabled=false"]).exits(0);
+    let is_stored =
+        |text: &str| project.saved_files().iter().any(|path| std::fs::read(path).unwrap() == text.as_bytes());
+    assert!(is_stored("first c"));
+    let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(3 * 24 * 60 * 60);
+    project.saved_files().iter().for_each(|path| std::fs::File::open(path).unwrap().set_modified(long_ago).unwrap());
+
+    project.run(script![done()], &[]).exits(0);
+    assert!(!is_stored("first c"));
+    project.offline(&["revert", "--yes"]).exits(0);
+    project.offline(&["revert", "--yes", elsewhere[0], elsewhere[1]]).exits(0);
+    assert_eq!([project.read("a"), project.read("b")], ["first a", "first b"]);
+}
