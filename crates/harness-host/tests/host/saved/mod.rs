@@ -4,6 +4,7 @@ mod archive;
 mod listing;
 mod moving;
 mod reloading;
+mod samples;
 
 use crate::kit::*;
 

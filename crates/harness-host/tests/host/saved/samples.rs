@@ -1,0 +1,50 @@
+//! What each released format wrote must stay readable. Never make these samples again: add one for a new format.
+
+use std::path::{Path, PathBuf};
+
+use super::*;
+
+fn sample(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(path)
+}
+
+/// Continues the sample conversation, and checks what the model is sent of it.
+#[track_caller]
+fn assert_goes_on(project: &Project) {
+    assert_eq!(titles(&listed(project, &[])), ["A sample"]);
+    let sent = project.run(script![done()], &["--continue"]).exits(0).requests[0].text();
+    assert_has(&sent, &["Change a.txt and make b.txt.", "echo made >b.txt", "image/png"]);
+    assert_lacks(&sent, &["Make c.txt."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_store_of_format_1_opens_and_reverts() {
+    let project = Project::with(&[("a.txt", "new\n"), ("b.txt", "made\n")]);
+    let conversations = project.offline(&["sessions", "--location"]).exits(0).stdout;
+    let (from, to) = (sample("1/store"), Path::new(conversations.trim()).parent().unwrap());
+    let files = ignore::WalkBuilder::new(&from).standard_filters(false).build().map(|entry| entry.unwrap().into_path());
+    for file in files.filter(|path| path.is_file()) {
+        let mut bytes = std::fs::read(&file).unwrap();
+        if file.ends_with("log.jsonl") {
+            bytes = String::from_utf8(bytes).unwrap().replace("/project", project.root.to_str().unwrap()).into();
+        }
+        project.write(to.join(file.strip_prefix(&from).unwrap()).to_str().unwrap(), bytes);
+    }
+
+    project.offline(&["revert", "--undo", "--yes"]).exits(0);
+    assert_eq!(project.read("c.txt"), "c\n");
+    project.offline(&["revert", "--undo", "--yes"]).exits(0);
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!((project.read("a.txt").as_str(), project.root.read_dir().unwrap().count()), ("old\n", 1));
+    assert_goes_on(&project);
+    let mut editor = project.serve(&Server::start(script![]), json!({}));
+    assert_eq!(editor.call("permissions/describe", json!({}))["mode"], "accept_edits");
+}
+
+#[test]
+fn an_export_of_version_1_is_imported() {
+    let project = Project::new();
+    project.offline(&["import", sample("1/export.json").to_str().unwrap()]).exits(0);
+    assert_goes_on(&project);
+}
