@@ -158,6 +158,10 @@ impl Planned {
         let has_contents = self.plan.entries.get(next).is_some_and(|other| other.path.starts_with(&entry.path));
         let (outcome, reason) = match &entry.outcome {
             Outcome::AlreadyReverted => return None,
+            _ if entry.is_partial() => (
+                UndoOutcome::Merge,
+                Some("it comes back, but with earlier changes that conflict with yours".to_owned()),
+            ),
             Outcome::Restore if is_folder && has_contents => return None,
             Outcome::Restore => (UndoOutcome::Restore, None),
             Outcome::Merge => (UndoOutcome::Merge, None),
@@ -183,8 +187,12 @@ impl Planned {
     }
 
     fn apply(mut self, conversation: &Conversation, skip: &[String]) -> Result<UndoReport> {
-        let is_left = |row: &UndoFile| row.change.is_none();
-        let mut left: Vec<_> = self.plan.entries.iter().filter_map(|entry| self.row(entry)).filter(is_left).collect();
+        let rows = self.plan.entries.iter().filter_map(|entry| self.row(entry));
+        let as_left = |row: UndoFile| match row.change {
+            Some(_) => UndoFile { outcome: UndoOutcome::Conflict, change: None, ..row },
+            None => row,
+        };
+        let mut left: Vec<_> = rows.filter(|row| row.reason.is_some()).map(as_left).collect();
         let skip: HashSet<_> = skip.iter().map(Path::new).collect();
         self.plan.hold_back(|path| skip.contains(path), "it was left out");
         let intended = self.plan.checkpoint(&self.store.blobs)?;

@@ -42,6 +42,19 @@ fn later_edits_stay_and_a_conflict_is_left_without_markers() {
 }
 
 #[test]
+fn a_moved_file_whose_old_name_was_used_again_is_kept_and_reported() {
+    let project = Project::with(&[("a", "the user's first\n")]);
+    let path = project.root.join("a");
+    let user_writes = Step::with(move |_| {
+        std::fs::write(&path, "the user's second\n").unwrap();
+        command("mv a c")
+    });
+    project.run(script![command("mv a b"), user_writes, done()], &["--auto"]).exits(0);
+    assert_has(project.offline(&["revert", "--yes"]).exits(3).stdout, &["a: it comes back, but", "conflict     b"]);
+    assert_eq!([project.read("a"), project.read("b")], ["the user's second\n", "the user's first\n"]);
+}
+
+#[test]
 fn one_file_or_one_hunk_or_all_but_one_file() {
     let project = edited();
     project.offline(&["revert", "--yes", "--file", "a", "--hunk", "2"]).exits(0);

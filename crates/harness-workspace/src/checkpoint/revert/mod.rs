@@ -77,6 +77,11 @@ impl RevertEntry {
         self.current != self.resulting
     }
 
+    /// Whether it brings back a version that a step deleted, but cannot take the earlier steps out of that.
+    pub fn is_partial(&self) -> bool {
+        self.is_change() && self.staying > 0
+    }
+
     fn leave(&mut self, outcome: Outcome) {
         (self.outcome, self.resulting, self.merged) = (outcome, self.current.clone(), None);
     }
