@@ -8,6 +8,8 @@ import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
 import type { ConversationSummary } from "./generated/protocol";
 import { Supervisor } from "./host/supervisor";
+import { McpServers } from "./mcp/servers";
+import { mcpServices } from "./mcp/services";
 import { ApiKeys } from "./models/apiKeys";
 import { ModelSetup } from "./models/setup";
 import { Permissions } from "./permissions/permissions";
@@ -21,13 +23,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const focus = new EditorFocus();
   context.subscriptions.push(log, focus.register());
   const keys = new ApiKeys(context.secrets);
-  host = new Supervisor(context, editorServices(keys, focus, context.subscriptions), log);
+  const services = { ...editorServices(keys, focus, context.subscriptions), ...mcpServices(context.secrets) };
+  host = new Supervisor(context, services, log);
+  const mcp = new McpServers(host);
   const setup = new ModelSetup(host, keys);
   const instructions = new Instructions(host.request);
   const permissions = new Permissions(host.request);
   const catalogue = new Catalogue(host.request);
   const remedies = new Remedies(host, setup, instructions, log);
-  const chat = new ChatController(context, { host, remedies, instructions, permissions, catalogue, focus, log });
+  const chat = new ChatController(context, { host, remedies, instructions, permissions, catalogue, mcp, focus, log });
   const saved = new ConversationCommands(host.request, chat);
   const agents = new AgentManager(context.extensionUri, { host, catalogue, remedies });
   context.subscriptions.push(agents.register());
@@ -45,6 +49,8 @@ export function activate(context: vscode.ExtensionContext): void {
     // An agent file can set the mode.
     chooseAgent: () => catalogue.chooseAgent().then(() => permissions.describe()),
     manageAgents: () => agents.manage(),
+    manageMcp: () => chat.show("mcp"),
+    reloadMcp: () => mcp.act({ kind: "reload" }).then(() => chat.show("mcp")),
     openRules: () => permissions.openRules(),
     reviewProject: () => chat.show("project"),
     applyProposal: () => chat.answerShown({ kind: "approve" }),

@@ -11,6 +11,7 @@ import type {
   HostRequests,
   InstructionFiles,
   JsonValue,
+  McpState,
   Mode,
   Notice,
   PermissionState,
@@ -18,6 +19,7 @@ import type {
   Snapshot,
   UndoTarget,
 } from "./generated/protocol";
+import type { McpAction } from "./mcp/messages";
 
 export type HostState =
   | { kind: "starting" }
@@ -56,6 +58,7 @@ export interface Environment {
   permissions: PermissionState | null;
   skills: SkillInfo[];
   agents: Agents | null;
+  mcp: McpState | null;
   /** The waiting edits that the user has changed in the diff editor. */
   editedApprovals: string[];
   /** Names the selected lines that go with the next message, such as `main.rs:3-9`. */
@@ -71,6 +74,7 @@ export const NO_ENVIRONMENT: Environment = {
   permissions: null,
   skills: [],
   agents: null,
+  mcp: null,
   editedApprovals: [],
   selection: null,
 };
@@ -108,7 +112,7 @@ export const RELAYED_REQUESTS = [
 
 export type RelayedRequest = (typeof RELAYED_REQUESTS)[number];
 
-export type DialogName = "context" | "settings" | "trace" | "help" | "project" | "undo";
+export type DialogName = "context" | "settings" | "trace" | "help" | "project" | "mcp" | "undo";
 
 /** One changed file of an item. `approval` is set while the change is only proposed. */
 export interface ChangeRef {
@@ -150,6 +154,7 @@ export type FromPanel =
   | { type: "openReference"; path: string; line: number | null }
   | { type: "copy"; id: number; text: string }
   | { type: "editQueued"; id: string; text: string | null }
+  | { type: "mcp"; id: number; action: McpAction }
   | { type: "skill"; name: string; enabled: boolean }
   | { type: "insert"; text: string }
   | { type: "dropSelection" }

@@ -227,6 +227,8 @@ export class ChatController {
         return this.reply(page, message.id, () => vscode.env.clipboard.writeText(message.text));
       case "editQueued":
         return this.conversation.request("queue/edit", { id: message.id, text: message.text });
+      case "mcp":
+        return this.reply(page, message.id, () => this.services.mcp.act(message.action));
       case "skill":
         return this.services.catalogue.switchSkill(message.name, message.enabled);
       case "insert":

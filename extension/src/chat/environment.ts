@@ -12,11 +12,12 @@ const SETTLE_MS = 300;
 
 /** Gathers what the panel shows besides the conversation, and publishes it whenever it changes. */
 export class EnvironmentFeed {
-  private described: Pick<Environment, "instructions" | "permissions" | "skills" | "agents"> = {
+  private described: Pick<Environment, "instructions" | "permissions" | "skills" | "agents" | "mcp"> = {
     instructions: null,
     permissions: null,
     skills: [],
     agents: null,
+    mcp: null,
   };
   private published: Environment | undefined;
   private lastMode: Mode | null = null;
@@ -31,7 +32,9 @@ export class EnvironmentFeed {
 
   register(): vscode.Disposable {
     const { host, instructions, permissions, catalogue, focus } = this.services;
-    const watcher = vscode.workspace.createFileSystemWatcher("{**/*.md,**/*.mdc,**/.cursorrules,**/.harness/**}");
+    const watcher = vscode.workspace.createFileSystemWatcher(
+      "{**/*.md,**/*.mdc,**/.cursorrules,**/*mcp.json,**/.harness/**}",
+    );
     const instructionMarkers = vscode.languages.createDiagnosticCollection();
     const permissionMarkers = vscode.languages.createDiagnosticCollection();
     const causes: vscode.Event<unknown>[] = [
@@ -54,6 +57,7 @@ export class EnvironmentFeed {
       ...causes.map((cause) => cause(() => this.askSoon())),
       ...changes.map((change) => change(() => this.update())),
       host.onEvent((event) => this.follow(event)),
+      this.services.mcp.onDidList((mcp) => this.update({ mcp })),
       catalogue.onDidList((found) => this.update(found)),
       instructions.onDidList((files) => {
         this.update({ instructions: files });
@@ -93,11 +97,17 @@ export class EnvironmentFeed {
   }
 
   private askSoon(): void {
-    const { instructions, permissions, catalogue } = this.services;
+    const { instructions, permissions, catalogue, mcp } = this.services;
     clearTimeout(this.asking);
     // Without a host or a folder there is no answer, and the panel already says which is missing.
     const ask = (): unknown =>
-      Promise.allSettled([instructions.list(), permissions.describe(), catalogue.listSkills(), catalogue.listAgents()]);
+      Promise.allSettled([
+        instructions.list(),
+        permissions.describe(),
+        catalogue.listSkills(),
+        catalogue.listAgents(),
+        mcp.list(),
+      ]);
     this.asking = setTimeout(ask, this.described.permissions ? SETTLE_MS : 0);
   }
 }

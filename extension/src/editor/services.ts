@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { EditorState } from "../generated/protocol";
 import type { ClientServices } from "../host/process";
+import type { McpMethod } from "../mcp/services";
 import type { ApiKeys } from "../models/apiKeys";
 import { Diagnostics } from "./diagnostics";
 import { namedEncoding, pathsOf, save, unsavedDocuments, unsavedText } from "./documents";
@@ -12,7 +13,11 @@ import { canonical } from "./paths";
 import { SavedFiles } from "./savedFiles";
 import { findSymbols } from "./symbols";
 
-export function editorServices(keys: ApiKeys, focus: EditorFocus, subscriptions: vscode.Disposable[]): ClientServices {
+export function editorServices(
+  keys: ApiKeys,
+  focus: EditorFocus,
+  subscriptions: vscode.Disposable[],
+): Omit<ClientServices, McpMethod> {
   const diagnostics = new Diagnostics();
   const savedFiles = new SavedFiles();
   subscriptions.push(diagnostics.register(), savedFiles.register());

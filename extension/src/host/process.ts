@@ -8,6 +8,8 @@ import {
   type Event,
   type Fix,
   type HostRequests,
+  MCP_CHANGED,
+  type McpState,
   type Notice,
 } from "../generated/protocol";
 import { LineReader, LineWriter } from "./lineTransport";
@@ -17,14 +19,14 @@ export type HostRequest = <M extends keyof HostRequests>(
   params: HostRequests[M]["params"],
 ) => Promise<HostRequests[M]["result"]>;
 
-/** The host takes a request that has no service for a refusal. */
 export type ClientServices = {
-  [M in keyof ClientRequests]?: (params: ClientRequests[M]["params"]) => PromiseLike<ClientRequests[M]["result"]>;
+  [M in keyof ClientRequests]: (params: ClientRequests[M]["params"]) => PromiseLike<ClientRequests[M]["result"]>;
 };
 
 export interface HostPeer {
   services: ClientServices;
   onEvent(event: Event): void;
+  onMcpChange(state: McpState): void;
   log(line: string): void;
 }
 
@@ -71,6 +73,7 @@ export class HostProcess {
     this.connection = createMessageConnection(new LineReader(this.child.stdout), new LineWriter(this.child.stdin));
     this.connection.onError(([error]) => peer.log(`Connection error: ${error.message}`));
     this.connection.onNotification(EVENT, peer.onEvent);
+    this.connection.onNotification(MCP_CHANGED, peer.onMcpChange);
     for (const [method, service] of Object.entries(peer.services))
       this.connection.onRequest<unknown, void>(method, service);
     this.connection.listen();

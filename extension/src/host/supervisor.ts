@@ -1,6 +1,12 @@
 import * as vscode from "vscode";
 import { currentConfiguration, SECTION, settings } from "../editor/settings";
-import { type Configured, type EndpointInfo, type Event, PROTOCOL_REVISION } from "../generated/protocol";
+import {
+  type Configured,
+  type EndpointInfo,
+  type Event,
+  type McpState,
+  PROTOCOL_REVISION,
+} from "../generated/protocol";
 import { messageOf } from "../labels";
 import type { HostState } from "../panelProtocol";
 import { locateHost } from "./locate";
@@ -14,6 +20,8 @@ export class Supervisor {
   private readonly stateChanged = new vscode.EventEmitter<void>();
   private readonly started = new vscode.EventEmitter<void>();
   private readonly events = new vscode.EventEmitter<Event>();
+  private readonly mcpChanged = new vscode.EventEmitter<McpState>();
+  readonly onDidChangeMcp = this.mcpChanged.event;
   readonly onDidChangeState = this.stateChanged.event;
   /** Fires for each new process, which knows nothing of what the last one had open. */
   readonly onDidStart = this.started.event;
@@ -80,6 +88,7 @@ export class Supervisor {
       const process = new HostProcess(program, {
         services: this.services,
         onEvent: (event) => this.events.fire(event),
+        onMcpChange: (state) => this.mcpChanged.fire(state),
         log: (line) => this.log.appendLine(line),
       });
       this.process = process;

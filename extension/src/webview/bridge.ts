@@ -27,7 +27,7 @@ export function copyText(text: string): Promise<void> {
   return ask((id) => ({ type: "copy", id, text }));
 }
 
-function ask<T>(message: (id: number) => FromPanel): Promise<T> {
+export function ask<T>(message: (id: number) => FromPanel): Promise<T> {
   const id = ++requestCount;
   post(message(id));
   return new Promise((resolve, reject) => unanswered.set(id, { resolve, reject }));

@@ -6,6 +6,7 @@ import type { ModeOrigin } from "../../generated/protocol";
 import { instructionsSummary, MODES } from "../../labels";
 import { post, runCommand } from "../bridge";
 import { Icon } from "../controls";
+import { McpChip } from "../mcp/McpChip";
 import {
   activity,
   contextShare,
@@ -157,6 +158,7 @@ export function Indicators(): JSX.Element | null {
     <div class="chips indicators">
       <InstructionsChip />
       <SandboxChip />
+      <McpChip />
       <ContextChip />
     </div>
   );

@@ -1,5 +1,6 @@
 import type { ComponentType, JSX } from "preact";
 import type { DialogName } from "../../panelProtocol";
+import { McpDialog } from "../mcp/McpDialog";
 import { dialog } from "../state";
 import { UndoDialog } from "../undo/UndoDialog";
 import { ContextDialog } from "./ContextDialog";
@@ -13,6 +14,7 @@ const DIALOGS: Record<DialogName, ComponentType> = {
   settings: SettingsDialog,
   trace: TraceDialog,
   project: ProjectDialog,
+  mcp: McpDialog,
   undo: UndoDialog,
   help: HelpDialog,
 };
