@@ -41,7 +41,7 @@ export class AgentSession {
     const { workspace } = vscode;
     return vscode.Disposable.from(
       this.webview.onDidReceiveMessage((message: FromAgentEditor) => remedies.attempt(() => this.handle(message))),
-      workspace.onDidChangeTextDocument(({ document }) => document === this.document && this.follow()),
+      workspace.onDidChangeTextDocument((event) => event.document === this.document && this.follow(event)),
       // Ctrl+S takes a shorter way to the document than the last keystroke does.
       workspace.onWillSaveTextDocument((event) => event.document === this.document && event.waitUntil(this.edits)),
       workspace.onDidSaveTextDocument((document) => document === this.document && this.postStanding()),
@@ -106,9 +106,11 @@ export class AgentSession {
     throw new Error(`The editor could not change ${this.path}. It may be read-only.`);
   }
 
-  private follow(): void {
-    if (this.text !== this.shown) this.postText();
+  private follow({ contentChanges }: vscode.TextDocumentChangeEvent): void {
     this.postStanding();
+    // An auto-save changes only the dirty mark, and may do so while an edit of the page's is on its way.
+    if (contentChanges.length === 0) return;
+    if (this.text !== this.shown) this.postText();
     this.inspectSoon();
   }
 
