@@ -34,10 +34,10 @@ export const PANEL_SETTINGS = {
   webSearch: "Web search",
   "subagents.enabled": "Read-only subagents",
   planApproval: "Plan approval",
-  "compaction.autoCompact": "Compact automatically",
-  "compaction.localFallback": "Local fallback",
   "chat.saveEnabled": "Save conversations",
   "chat.saveFolder": "Folder for conversations",
+  "compaction.autoCompact": "Compact automatically",
+  "compaction.localFallback": "Local fallback",
 } as const;
 
 export type PanelSettingKey = keyof typeof PANEL_SETTINGS;

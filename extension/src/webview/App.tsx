@@ -39,7 +39,13 @@ function Content(): JSX.Element | null {
 function HostNotices(): JSX.Element | null {
   const { host, permissions } = environment.value;
   if (host.kind === "failed") {
-    return <NoticeCard level="error" text={host.message} fixes={[{ kind: "restartHost" }, { kind: "showLog" }]} />;
+    return (
+      <NoticeCard
+        level="error"
+        text={host.message}
+        fixes={[{ kind: "restartHost" }, { kind: "showLog" }, { kind: "openSetting", key: "hostPath" }]}
+      />
+    );
   }
   if (host.kind !== "ready") return null;
   const problems = [...host.problems, permissions?.problem ?? []].flat();

@@ -133,6 +133,20 @@ export class Workbench {
     await this.panel.getByLabel("Message", { exact: true }).waitFor();
   }
 
+  /** Moves the chat from the side bar to a tab. Only a reload rids the window of the side bar's page. */
+  async moveChatToTab(): Promise<void> {
+    await this.command("Coding Harness: Open Chat in Editor");
+    await this.page
+      .locator("iframe.webview.ready")
+      .nth(1)
+      .contentFrame()
+      .frameLocator("#active-frame")
+      .locator("textarea:focus")
+      .waitFor();
+    await this.command("View: Close Primary Side Bar");
+    await this.reload();
+  }
+
   async ask(text: string): Promise<void> {
     await this.panel.getByLabel("Message", { exact: true }).fill(text);
     await this.button("Send").click();

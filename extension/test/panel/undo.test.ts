@@ -30,9 +30,9 @@ test("a revert applies what was shown, less what was unticked, and looks again i
   ];
   await panel.reply("undo/preview", preview("first", files));
   expect(await panel.page.getByRole("listitem").allInnerTexts()).toEqual([
-    expect.stringContaining("Will be restored"),
     expect.stringContaining("may be yours"),
     expect.stringContaining("Left as it is: you changed it"),
+    expect.stringContaining("Will be restored"),
   ]);
   await panel.page.getByLabel("may be yours").uncheck();
   await panel.button("Revert").click();

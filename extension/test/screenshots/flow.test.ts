@@ -8,7 +8,7 @@ import { scratchFolder } from "../kit/scratch";
 import { resizeSideBar, survey } from "../kit/survey";
 import { Workbench } from "../kit/workbench";
 
-const TESTS = { command: "python3 -m unittest" };
+const TESTS = { command: "python3 -B -m unittest" };
 const BUG = "    share = total // people\n    return [share] * people";
 const FIX = "    share, extra = divmod(total, people)\n    return [share + (i < extra) for i in range(people)]";
 const SUMMARY = `All three tests pass. The first people now take the leftover cents (\`expenses.py:9\`):
@@ -86,10 +86,7 @@ test("a task on the playground, with a scripted model", async () => {
   await code.taskEnd(2);
   await survey(code, "5 failure");
 
-  await code.command("Coding Harness: Open Chat in Editor");
-  await code.page.locator(".tab.active", { hasText: "Coding Harness" }).waitFor();
-  await code.command("View: Close Primary Side Bar");
-  await code.reload();
+  await code.moveChatToTab();
   await code.taskEnd(2);
   await code.page.screenshot({ path: join(RESULTS, "tab.png") });
 });

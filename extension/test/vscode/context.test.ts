@@ -68,9 +68,7 @@ test("the chat is the same in a tab, its draft survives a reload, and AGENTS.md 
   await code.ask("Hello");
   await code.taskEnd(1);
   await code.panel.getByLabel("Message", { exact: true }).fill("half a thought");
-  await code.command("Coding Harness: Open Chat in Editor");
-  await code.command("View: Close Primary Side Bar");
-  await code.reload();
+  await code.moveChatToTab();
   await expect.poll(() => code.panel.getByLabel("Message", { exact: true }).inputValue()).toBe("half a thought");
   await code.button("a.txt:1").click();
   await code.page.locator('.monaco-editor[data-uri$="a.txt"]').waitFor();

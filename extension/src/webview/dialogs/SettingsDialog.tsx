@@ -86,8 +86,8 @@ export function SettingsDialog(): JSX.Element {
       {Object.entries(environment.value.settings).map(([name, setting]) => (
         <Setting key={name} name={name as PanelSettingKey} setting={setting} />
       ))}
-      <SkillSwitches />
       <CompactLocally />
+      <SkillSwitches />
       <Link onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "" } })}>All settings</Link>
     </Dialog>
   );

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { UndoPreview, UndoTarget } from "../../generated/protocol";
+import type { UndoFile, UndoPreview, UndoTarget } from "../../generated/protocol";
 import { messageOf } from "../../labels";
 import { request } from "../bridge";
 import { addToDraft } from "../composer/draft";
@@ -21,6 +21,12 @@ function preview(target: UndoTarget): Promise<UndoPreview> {
   const asked = lastPreview.then(() => request("undo/preview", { target }));
   lastPreview = asked.catch(() => {});
   return asked;
+}
+
+/** What needs a decision comes first, and what was never captured last. */
+function urgency({ outcome, uncertain }: UndoFile): number {
+  if (outcome === "notCaptured") return 2;
+  return uncertain || outcome === "conflict" || outcome === "failed" ? 0 : 1;
 }
 
 function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: UserItem }): JSX.Element {
@@ -66,7 +72,7 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
       {shown?.files[0] && (
         <ul class="undo-files" aria-label="Files" aria-busy={isStale}>
           <Limited
-            all={shown.files}
+            all={shown.files.toSorted((a, b) => urgency(a) - urgency(b))}
             first={50}
             row={(file) => (
               <UndoFileRow key={file.absolutePath} file={file} target={target} choice={choiceOf(file.absolutePath)} />
