@@ -32,8 +32,10 @@ export class Proposals implements vscode.FileSystemProvider {
   add(approval: string, path: string, proposed: string): vscode.Uri {
     const uri = vscode.Uri.file(path).with({ scheme: PROPOSAL_SCHEME, query: approval });
     if (!this.drafts.has(approval)) {
-      // The byte order mark makes VS Code read it as UTF-8, whatever `files.encoding` says.
-      this.drafts.set(approval, { proposed, saved: Buffer.from(`\uFEFF${proposed}`), isEdited: false });
+      // Where the settings could make VS Code read it otherwise, a byte order mark says that it is UTF-8.
+      const files = vscode.workspace.getConfiguration("files", uri);
+      const mark = files.get("encoding") === "utf8" && !files.get("autoGuessEncoding") ? "" : "\uFEFF";
+      this.drafts.set(approval, { proposed, saved: Buffer.from(mark + proposed), isEdited: false });
     }
     return uri;
   }

@@ -29,6 +29,7 @@ test("a task on the playground, with a scripted model", async () => {
     "codingHarness.model": undefined,
     "workbench.colorTheme": "Dark Modern",
     "editor.minimap.enabled": false,
+    "breadcrumbs.enabled": false,
   };
   const code = await Workbench.open({ workspace, model, settings, deviceScaleFactor: 1.5 });
   await code.openFile("expenses.py");
