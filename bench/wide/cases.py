@@ -1,0 +1,211 @@
+"""What is timed. Each case also checks that the work really happened."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from race.workloads import Metrics
+
+from .clients import Client, FullClient, Serve, Terminal
+from .inputs import REAL_TREES, fill, saved, scratch, tree
+from .model import Model, read, search, shell, wait_until, words, write
+
+# It may write, so it runs between two checkpoints, but it leaves the tree as it is.
+WATCHED = 'touch "$TMPDIR/mark"'
+
+
+@contextmanager
+def timed(metrics: Metrics, name: str) -> Iterator[None]:
+    started = time.monotonic()
+    yield
+    metrics[f"{name}, ms"] = (time.monotonic() - started) * 1e3
+
+
+@contextmanager
+def after_task(kind: type[Client], folder: Path, home: Path, model: Model) -> Iterator[Client]:
+    with kind(folder, home, model) as client:
+        client.open()
+        client.task()
+        yield client
+
+
+def memory(client: Client) -> Metrics:
+    return {"peak RSS, MB": client.host.peak_mb}
+
+
+def large_tree(kind: type[Client], home: Path, files: int | str) -> Metrics:
+    model = Model(
+        [search(r"item1999\(|fn from_utf16_lossy|function isBuffer\("), shell(WATCHED)] * 2
+    )
+    with after_task(kind, tree(files), home, model) as client:
+        assert any(home.glob(".coding-harness/**/latest")), "no checkpoint was taken"
+        _, first, found, later = model.step_ms
+        metrics = {"text search, ms": found, "first command, ms": first, "next command, ms": later}
+        if isinstance(client, Serve):
+            for name, query in (("@ search, first key", "i"), ("@ search, next key", "it")):
+                with timed(metrics, name):
+                    assert client.host.call("files/find", query=query)
+        return metrics | memory(client)
+
+
+def diff(kind: type[Client], home: Path, lines: int) -> Metrics:
+    """Every tenth line changes."""
+    path = scratch() / "long.py"
+    path.write_text("".join(f"value_{n} = {n}\n" for n in range(lines)))
+    text = "".join(f"value_{n} = {n if n % 10 else -1}\n" for n in range(lines))
+    model = Model([read(path.name), write(path.name, text)])
+    with after_task(kind, path.parent, home, model) as client:
+        assert path.read_text() == text
+        metrics = {"write, ms": model.step_ms[1]}
+        if isinstance(client, Serve):
+            with timed(metrics, "hunks"):
+                item = client.last_end["id"]
+                assert client.call("diff/hunks", item=item, absolutePath=str(path))["hunks"]
+        return metrics
+
+
+def revert(kind: type[Client], home: Path, files: int) -> Metrics:
+    folder = fill(scratch(), files)
+    model = Model([shell("for file in */*/*.py; do echo '# changed' >> $file; done")])
+
+    def changed() -> int:
+        return sum("changed" in path.read_text() for path in folder.rglob("*.py"))
+
+    with after_task(kind, folder, home, model) as client:
+        assert changed() == files
+        metrics = {"command that changes all, ms": model.step_ms[0]}
+        if isinstance(client, FullClient):
+            with timed(metrics, "preview and revert"):
+                client.revert()
+            assert changed() == 0
+        return metrics
+
+
+def conversations(kind: type[Client], _: Path, count: int) -> Metrics:
+    folder, home, _id = saved(20, count)
+    metrics: Metrics = {}
+    with kind(folder, home, Model()) as client:
+        with timed(metrics, "list"):
+            assert client.count_conversations() == count
+        if isinstance(client, FullClient):
+            with timed(metrics, "search"):
+                assert client.count_matches("return VALUE") == count
+    return metrics
+
+
+def long_conversation(kind: type[Client], home: Path, steps: int) -> Metrics:
+    folder, original, conversation = saved(steps)
+    shutil.copytree(original, home, dirs_exist_ok=True)
+    metrics: Metrics = {}
+    model = Model()
+    with kind(folder, home, model) as client:
+        with timed(metrics, "resume and one reply"):
+            client.open(conversation)
+            client.task()
+        assert model.exchanges[0].body.count(b'"tool_call_id"') == steps
+        metrics |= memory(client)
+        if isinstance(client, FullClient):
+            with timed(metrics, "export"):
+                client.export(home / "export.json")
+            assert (home / "export.json").read_text().count("return value") >= steps
+            with timed(metrics, "compact"):
+                client.compact()
+            assert "/v1/chat/completions" in model.side_requests
+    return metrics
+
+
+def argument(kind: type[Client], home: Path, megabytes: int) -> Metrics:
+    path, text = scratch() / "data.txt", 'a "quoted" line, é\n' * (megabytes * 50_000)
+    model = Model([write(path.name, text)])
+    with kind(path.parent, home, model) as client:
+        client.open()
+        client.begin()
+        client.outcome()
+        ended = time.monotonic()
+        assert path.read_text() == text
+        return {"to the task's end, ms": (ended - model.exchanges[0].replied) * 1e3} | memory(
+            client
+        )
+
+
+def stream(kind: type[Client], home: Path, deltas: int) -> Metrics:
+    model = Model(answer=words(deltas))
+    with after_task(kind, scratch(), home, model):
+        return {"to the task's end, ms": (time.monotonic() - model.exchanges[0].replied) * 1e3}
+
+
+def reads(kind: type[Client], home: Path, steps: int) -> Metrics:
+    model = Model([read(f"pkg0/mod{n // 40}/item{n}.py") for n in range(steps)])
+    with after_task(kind, tree(20_000), home, model):
+        assert model.was_told(f"return value + {steps - 1}")
+        return {"last 20 steps, ms": median(model.step_ms[-20:])}
+
+
+def stop(kind: type[Client], home: Path, files: int) -> Metrics:
+    """Each state is a model, and how many seconds after its first reply Stop comes."""
+    states = {
+        "waiting for the model": (Model(hang_at=0), 0.1),
+        "streaming": (Model(answer=words(2000), hang_at=0.5), 0.1),
+        "asking for approval": (Model([write("new.txt", "new")]), 0.1),
+        "receiving 10 MB": (Model([write("new.txt", "a line\n" * 1_400_000)]), 0.03),
+        "searching": (Model([search(r"\w{9}\d\s{9}")] * 2, hang_at=0), 0.01),
+        "first checkpoint": (Model([shell(WATCHED)], hang_at=0), 0.05),
+    }
+    metrics: Metrics = {}
+    for state, (model, delay) in states.items():
+        mode = "bypass" if state == "first checkpoint" else "ask"
+        with kind(tree(files), home, model, mode) as client:
+            client.open()
+            client.begin()
+            wait_until(model.exchanges.__len__)
+            time.sleep(delay)
+            _time_stop(client, metrics, state)
+    mark = home / "tmp/running"
+    with kind(tree(files), home, Model([shell(f"touch {mark}; sleep 60")])) as client:
+        client.open()
+        client.begin()
+        wait_until(mark.exists)
+        _time_stop(client, metrics, "running a command")
+    return metrics
+
+
+def _time_stop(client: Client, metrics: Metrics, state: str) -> None:
+    with timed(metrics, state):
+        client.stop()
+        assert client.outcome() == "cancelled"
+
+
+def idle(kind: type[Client], home: Path, seconds: int) -> Metrics:
+    if kind is Terminal:
+        return {}
+    with after_task(kind, fill(scratch(), 200), home, Model([shell(WATCHED)])) as client:
+        time.sleep(0.5)
+        before = client.host.cpu_ms()
+        time.sleep(seconds)
+        return {"CPU, ms": client.host.cpu_ms() - before} | memory(client)
+
+
+@dataclass(frozen=True)
+class Case:
+    measure: Callable[[type[Client], Path, Any], Metrics]
+    unit: str
+    sizes: Sequence[int | str]
+
+
+CASES = {
+    "tree": Case(large_tree, "files", [20_000, 200_000, *REAL_TREES]),
+    "diff": Case(diff, "lines", [5_000, 50_000]),
+    "revert": Case(revert, "files", [500, 5_000]),
+    "saved": Case(conversations, "conversations", [200, 2_000]),
+    "long": Case(long_conversation, "steps", [500, 5_000]),
+    "argument": Case(argument, "MB", [1, 10]),
+    "reply": Case(stream, "deltas", [5_000, 50_000]),
+    "reads": Case(reads, "steps", [100, 1_000]),
+    "stop": Case(stop, "files", [20_000, 200_000]),
+    "idle": Case(idle, "s", [2]),
+}
