@@ -58,6 +58,7 @@ const host = spawn(hostPath, ["serve"], {
 });
 const write = (message) => host.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 const waiting = new Map();
+let failure;
 const ask = (method, params) =>
   new Promise((resolve, reject) => {
     waiting.set(method, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)));
@@ -67,6 +68,7 @@ createInterface({ input: host.stdout }).on("line", async (line) => {
   const { id, method, params, ...response } = JSON.parse(line);
   if (method === undefined) waiting.get(id)(response);
   else if (id !== undefined) write({ id, result: (await services[method]?.(params)) ?? null });
+  else if (method === "mcp/changed") failure = params.servers[0].status.error;
   else if (line.includes('"taskEnd"')) host.stdin.end();
 });
 
@@ -92,4 +94,5 @@ const { conversation } = await ask("conversation/open", { id: null });
 await ask("conversation/send", { conversation, text: "Call each tool." });
 const [code] = await once(host, "close");
 rmSync(scratch, { recursive: true });
-process.exit(code);
+// Some scenarios would count a client that never connected as a pass.
+process.exit(failure ? 1 : code);

@@ -25,7 +25,7 @@ pub use error::Error;
 pub use pool::{Pool, Tool};
 pub use result::CallResult;
 
-/// No critical section here can panic halfway through a change.
+/// A panic in one server's task must not spread to the others through a poisoned lock.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

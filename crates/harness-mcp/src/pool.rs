@@ -99,6 +99,10 @@ impl Pool {
         !chosen.is_empty()
     }
 
+    pub fn is_starting(&self) -> bool {
+        self.all().iter().any(|server| matches!(server.state(), State::Starting(_)))
+    }
+
     pub fn restart_all(&self) {
         self.all().iter().for_each(|server| server.restart(matches!(server.state(), State::Failed { .. })));
     }

@@ -77,31 +77,45 @@ impl Session {
         }
     }
 
+    /// The probe comes first. The SDK falls back to the handshake when it is refused, but not when an older server
+    /// answers it with nonsense. A server that takes neither may speak the legacy transport.
     pub async fn over_http(handler: &Handler, config: &McpServerConfig, login: &Login) -> Result<Self> {
-        let mut options = StreamableHttpClientTransportConfig::with_uri(login.url().as_str());
-        options.custom_headers = headers(config)?.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
-        let lifecycle = ClientLifecycleMode::Auto {
+        let probe = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        let started = match login.signed_in() {
-            Some(client) => {
-                let transport = StreamableHttpClientTransport::with_client(client, options);
-                handler.clone().serve_with_lifecycle(transport, lifecycle).await
-            }
-            None => {
-                let transport = StreamableHttpClientTransport::with_client(login.client.clone(), options);
-                handler.clone().serve_with_lifecycle(transport, lifecycle).await
-            }
+        let first = match Self::over_streamable_http(handler, config, login, probe).await {
+            Err(first @ Error::Rejected(_)) => first,
+            other => return other,
         };
-        match started.map_err(Error::from) {
-            Ok(service) => Ok(Self::new(service, McpTransport::Http)),
-            Err(first @ Error::Rejected(_)) => match Self::over_sse(handler, config, login).await {
+        match Self::over_streamable_http(handler, config, login, ClientLifecycleMode::Initialize).await {
+            Err(Error::Rejected(_)) => match Self::over_sse(handler, config, login).await {
                 Err(Error::Failed(_) | Error::Rejected(_) | Error::Closed) => Err(first),
                 other => other,
             },
-            Err(error) => Err(error),
+            other => other,
         }
+    }
+
+    async fn over_streamable_http(
+        handler: &Handler,
+        config: &McpServerConfig,
+        login: &Login,
+        lifecycle: ClientLifecycleMode,
+    ) -> Result<Self> {
+        let mut options = StreamableHttpClientTransportConfig::with_uri(login.url().as_str());
+        options.custom_headers = headers(config)?.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
+        let service = match login.signed_in() {
+            Some(client) => {
+                let transport = StreamableHttpClientTransport::with_client(client, options);
+                handler.clone().serve_with_lifecycle(transport, lifecycle).await?
+            }
+            None => {
+                let transport = StreamableHttpClientTransport::with_client(login.client.clone(), options);
+                handler.clone().serve_with_lifecycle(transport, lifecycle).await?
+            }
+        };
+        Ok(Self::new(service, McpTransport::Http))
     }
 
     pub async fn over_sse(handler: &Handler, config: &McpServerConfig, login: &Login) -> Result<Self> {

@@ -73,7 +73,7 @@ impl Task {
         }
         agent.mcp.are_wanted.store(true, Ordering::Relaxed);
         self.connection.discover();
-        if self.conversation.is_busy() {
+        if self.conversation.is_busy() && pool.is_starting() {
             self.conversation.set_activity(Phase::Tool, "Starting MCP servers");
         }
         self.cancel.run_until_cancelled(pool.settle(WAIT_FOR_SERVERS, agent.mcp.prompts.get().is_some())).await;

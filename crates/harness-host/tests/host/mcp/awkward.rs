@@ -107,3 +107,41 @@ fn no_server_outlives_the_host() {
         wait_until("the server to end", || !is_running());
     }
 }
+
+#[test]
+fn an_http_server_that_answers_the_probe_with_nothing_gets_the_handshake_and_its_headers() {
+    let answer = Step::with(|request| {
+        let result = match request.body["method"].as_str() {
+            Some("initialize") => {
+                json!({"protocolVersion": "2025-03-26", "capabilities": {}, "serverInfo": {"name": "n", "version": "1"}})
+            }
+            Some("tools/list") => json!({"tools": [{"name": "t", "inputSchema": {}}]}),
+            _ => json!({}),
+        };
+        Response::json(200, &json!({"jsonrpc": "2.0", "id": request.body["id"], "result": result}))
+    });
+    let (project, remote) = (Project::new().env("TOKEN", "mine"), Server::start(script![]).route("/mcp", answer));
+    let entry = json!({"url": remote.url() + "/mcp", "headers": {"X-Token": "${env:TOKEN}"}});
+    let run = project.run(script![done()], &[&flag(entry)]).exits(0);
+    assert_eq!(mcp_tools(&run.requests[0]), ["mcp_s_t"], "{}", run.stderr);
+    assert!(remote.other_requests().iter().all(|request| request.header("x-token") == Some("mine")));
+}
+
+#[test]
+fn headers_follow_no_redirect_and_no_sse_endpoint_to_another_origin() {
+    let elsewhere = Server::start(script![]);
+    let remote = Server::start(script![])
+        .route("/moved", Response::error(307, "Moved.").header("Location", &elsewhere.url()))
+        .route("/sse", Response::stream(format!("event: endpoint\ndata: {}\n\n", elsewhere.url())));
+    let servers = json!({"a": {"url": remote.url() + "/moved"}, "b": {"type": "sse", "url": remote.url() + "/sse"}});
+    let run = Project::new().run(script![done()], &[&format!("--mcp={servers}")]).exits(0);
+    assert_has(&run.stderr, &["`a` is left out", "307", "no endpoint on its own origin"]);
+    assert_eq!(elsewhere.connections(), 0);
+}
+
+#[test]
+fn a_call_that_gets_no_answer_fails_and_the_server_goes_on() {
+    let flags = ["--auto", "--set=mcp.timeoutMs=4000", &flag(awkward(&[]))];
+    let run = Project::new().run(script![call("hang", json!({})), echo(), done()], &flags).exits(0);
+    assert_has(run.results().join("\n"), &["did not answer within 4000 ms", "echo: hello"]);
+}

@@ -66,3 +66,11 @@ fn many_tools_are_sent_as_an_index_and_still_judged_by_their_own_names() {
     let small = ["--set=compaction.contextWindowTokens=8192", &flag(awkward(&["many=200"]))];
     assert_has(project.run(script![done()], &small).exits(0).requests[0].text(), &["s: 211 tools"]);
 }
+
+#[test]
+fn an_agent_file_can_name_a_server() {
+    let project = Project::with(&[(".harness/agents/a.yaml", "kind: Harness\nname: a\ntools:\n  - mcp:s\n")]);
+    let servers = format!("--mcp={}", json!({"s": awkward(&[]), "t": awkward(&[])}));
+    let run = project.run(script![echo(), done()], &["--auto", "--agent=a", &servers]).exits(0);
+    assert_eq!((run.results(), starts(&project)), (vec!["echo: hello".to_owned()], 1));
+}
