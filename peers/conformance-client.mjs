@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 
 const [hostPath, url] = process.argv.slice(2);
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
@@ -58,7 +59,7 @@ const host = spawn(hostPath, ["serve"], {
 });
 const write = (message) => host.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 const waiting = new Map();
-let failure;
+let status = {};
 const ask = (method, params) =>
   new Promise((resolve, reject) => {
     waiting.set(method, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)));
@@ -68,7 +69,7 @@ createInterface({ input: host.stdout }).on("line", async (line) => {
   const { id, method, params, ...response } = JSON.parse(line);
   if (method === undefined) waiting.get(id)(response);
   else if (id !== undefined) write({ id, result: (await services[method]?.(params)) ?? null });
-  else if (method === "mcp/changed") failure = params.servers[0].status.error;
+  else if (method === "mcp/changed") status = params.servers[0].status;
   else if (line.includes('"taskEnd"')) host.stdin.end();
 });
 
@@ -89,10 +90,13 @@ await ask("initialize", {
   version: JSON.parse(read("package.json")).version,
   configuration: { roots: [workspace], settings: { user, workspace: {} } },
 });
+// The scenarios run side by side, so a start can take longer than a task would wait.
+await ask("mcp/list", { start: true });
+while (!["ready", "failed"].includes(status.kind)) await setTimeout(20);
 await ask("permissions/setMode", { mode: "bypass" });
 const { conversation } = await ask("conversation/open", { id: null });
 await ask("conversation/send", { conversation, text: "Call each tool." });
 const [code] = await once(host, "close");
 rmSync(scratch, { recursive: true });
 // Some scenarios would count a client that never connected as a pass.
-process.exit(failure ? 1 : code);
+process.exit(status.kind === "failed" ? 1 : code);
