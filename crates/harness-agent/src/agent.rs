@@ -18,7 +18,7 @@ use crate::path_search::PathSearch;
 use crate::prompt::Prompt;
 use crate::runtime::{blocking, lock};
 use crate::task::{self, Task};
-use harness_workspace::{diff, text};
+use harness_workspace::diff;
 
 pub struct Agent {
     pub(crate) home: Home,
@@ -99,34 +99,13 @@ impl Agent {
         lock(&self.conversations).remove(id);
     }
 
-    /// Starts a task, or during one queues the message for its next step.
-    pub fn send_or_queue(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<()> {
-        let open = self.conversation(conversation)?;
-        if !open.is_busy() {
-            return self.send(conversation, prompt).map(drop);
-        }
-        open.enqueue(prompt.store(&self.store()?.blobs)?);
-        Ok(())
-    }
-
-    pub fn edit_queued(&self, conversation: &str, id: &str, text: Option<String>) -> Result<()> {
-        self.conversation(conversation)?.edit_queued(id, text)
-    }
-
-    pub(crate) fn start_queued(self: &Arc<Self>, conversation: &Arc<Conversation>) {
-        if conversation.has_queued()
-            && let Ok(turn) = self.store().and_then(|store| conversation.clone().take_turn(store))
-            && let Some(message) = conversation.dequeue()
-        {
-            tokio::spawn(task::run(self.clone(), turn, message));
-        }
-    }
-
     /// Starts a task. It runs whether or not the handle is awaited.
     pub fn send(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<JoinHandle<Outcome>> {
         let store = self.store()?;
         let message = prompt.store(&store.blobs)?;
-        Ok(tokio::spawn(task::run(self.clone(), self.conversation(conversation)?.take_turn(store)?, message)))
+        let turn = self.conversation(conversation)?.take_turn(store)?;
+        let message = turn.conversation.first_in_line(message);
+        Ok(tokio::spawn(task::run(self.clone(), turn, message)))
     }
 
     /// Starts a compaction, which holds the conversation as a task does.
@@ -174,10 +153,10 @@ impl Agent {
 
     pub async fn diff_sides(&self, conversation: &str, item: String, absolute_path: String) -> Result<DiffSides> {
         let conversation = self.conversation(conversation)?;
-        let [before, after] = blocking(move || conversation.sides(&item, &absolute_path))
-            .await?
-            .map(|side| side.as_deref().map(text::display));
-        Ok(DiffSides { before, after })
+        let path = absolute_path.clone();
+        let [before, after] = blocking(move || conversation.sides(&item, &path)).await?;
+        let shown = |side| self.front_end.display(&absolute_path, side);
+        Ok(DiffSides { before: shown(before).await?, after: shown(after).await? })
     }
 
     pub async fn diff_hunks(&self, conversation: &str, item: String, absolute_path: String) -> Result<Diff> {

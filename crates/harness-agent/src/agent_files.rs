@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use harness_protocol::{AgentFile, AgentInfo, AgentOverview, Agents, Fix, InitialMode, MAX_ROUNDS, Settings};
+use harness_protocol::{
+    AgentFile, AgentInfo, AgentOverview, Agents, Fix, InitialMode, MAX_ROUNDS, PlanApproval, Settings,
+};
 use harness_workspace::Workspace;
 use tokio_util::sync::CancellationToken;
 
@@ -67,8 +69,6 @@ impl Profile {
         settings.model = model.id.unwrap_or_else(|| settings.model.clone());
         settings.reasoning_effort = model.options.and_then(|options| options.effort).or(settings.reasoning_effort);
         settings.web_search = file.web_search.unwrap_or(settings.web_search);
-        settings.plan_approval =
-            file.mode.as_ref().and_then(|mode| mode.plan_approval).unwrap_or(settings.plan_approval);
         settings.compaction_enabled = compaction.disabled.map_or(settings.compaction_enabled, |disabled| !disabled);
         settings.max_output_tokens = compaction.max_output_tokens.or(settings.max_output_tokens);
     }
@@ -100,6 +100,10 @@ impl Profile {
 
     pub fn plans_first(&self) -> bool {
         self.0.as_ref().and_then(|file| file.mode.as_ref()?.initial) == Some(InitialMode::Plan)
+    }
+
+    pub fn plan_approval(&self) -> Option<PlanApproval> {
+        self.0.as_ref()?.mode.as_ref()?.plan_approval
     }
 
     pub fn max_rounds(&self) -> u32 {
@@ -196,7 +200,7 @@ impl Agent {
             skills: task.skills.iter().map(|skill| skill.name.clone()).collect(),
             web_search: settings.web_search,
             mode: task.starting_mode()?.0,
-            plan_approval: settings.plan_approval,
+            plan_approval: task.plan_approval()?,
             max_rounds: task.profile.max_rounds(),
             budget: budget.meter(Size::default()),
             summarize_at: settings.compaction_enabled.then(|| budget.share(settings.compaction_threshold.0)),

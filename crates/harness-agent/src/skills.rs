@@ -41,19 +41,29 @@ pub(crate) struct Skill {
 /// The project's skills, then the user's. The first of a name wins. Also returns what the user should be told.
 pub(crate) fn discover(workspace: &Workspace) -> (Vec<Skill>, Vec<Notice>) {
     let (mut skills, mut warnings) = (Vec::<Skill>::new(), Vec::new());
+    let mut warn = |what: String, Error(cause)| {
+        warnings.push(Notice { level: Level::Warning, text: format!("{what} {}", cause.text), ..cause });
+    };
     let places =
         workspace.roots().iter().map(|root| (root.clone(), true)).chain(std::env::home_dir().map(|home| (home, false)));
     for (place, is_project) in places {
-        for file in FOLDERS.iter().flat_map(|folder| skill_files(&place.join(folder), 2)) {
+        for file in
+            FOLDERS.iter().flat_map(|folder| entries(&place.join(folder))).flat_map(|entry| skill_files(&entry, 1))
+        {
             let checked = if is_project { ensure_project_file(&file, workspace) } else { Ok(()) };
             match checked.and_then(|()| Skill::read(&file)) {
-                Ok(skill) if skills.iter().any(|known| known.name == skill.name) => {}
-                Ok(skill) => skills.push(skill),
-                Err(Error(notice)) => warnings.push(Notice {
-                    level: Level::Warning,
-                    text: format!("A skill was skipped. {}", notice.text),
-                    ..notice
-                }),
+                Ok((skill, _)) if skills.iter().any(|known| known.name == skill.name) => {}
+                Ok((skill, typed_name)) => {
+                    if typed_name != skill.name {
+                        let rule = "a name is up to 64 lower-case letters, digits and hyphens.";
+                        warn(
+                            format!("The skill `{typed_name}` goes by `{}`.", skill.name),
+                            Error::in_file(&file, None, rule),
+                        );
+                    }
+                    skills.push(skill);
+                }
+                Err(error) => warn("A skill was skipped.".to_owned(), error),
             }
         }
     }
@@ -62,13 +72,18 @@ pub(crate) fn discover(workspace: &Workspace) -> (Vec<Skill>, Vec<Notice>) {
 
 /// People group skills in folders, so those without a `SKILL.md` are searched in turn.
 fn skill_files(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let mut entries: Vec<_> =
-        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
+    let entries = entries(folder);
     match entries.iter().find(|path| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"))) {
         Some(file) => vec![file.clone()],
         None => entries.iter().filter(|_| depth > 0).flat_map(|entry| skill_files(entry, depth - 1)).collect(),
     }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
 }
 
 pub(crate) fn ensure_project_file(path: &Path, workspace: &Workspace) -> Result<()> {
@@ -82,7 +97,8 @@ pub(crate) fn ensure_project_file(path: &Path, workspace: &Workspace) -> Result<
 }
 
 impl Skill {
-    fn read(file: &Path) -> Result<Self> {
+    /// Also gives its name as it was typed.
+    fn read(file: &Path) -> Result<(Self, String)> {
         let text = jsonc::read_text(file)?.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
         let matter = FrontMatter::of(&text).filter(|matter| matter.body.is_some());
         let description = matter.as_ref().and_then(|matter| matter.text("description"));
@@ -96,14 +112,21 @@ impl Skill {
         let folder = file.parent().unwrap_or(file);
         let name = matter
             .text("name")
+            .filter(|name| name.contains(char::is_alphanumeric))
             .unwrap_or_else(|| folder.file_name().unwrap_or_default().to_string_lossy().into_owned());
-        Ok(Self {
-            // It has to work as a slash command.
-            name: shorten(&name.to_lowercase().replace(|c: char| c.is_whitespace() || c == '/', "-"), 64),
+        // It has to work as a slash command and in a path.
+        let lower = name.to_lowercase();
+        let words: Vec<_> = lower
+            .split(|c: char| !c.is_alphanumeric() && !"-_.:".contains(c))
+            .filter(|word| !word.is_empty())
+            .collect();
+        let skill = Self {
+            name: words.join("-").chars().take(64).collect(),
             description: shorten(&description, MAX_DESCRIPTION_BYTES),
             folder: dunce::canonicalize(folder).map_err(|error| Error::in_file(file, None, error))?,
             body: matter.body.unwrap_or_default().trim().to_owned(),
-        })
+        };
+        Ok((skill, name))
     }
 
     /// Confines reads and scripts to the skill's own folder.
@@ -153,7 +176,7 @@ pub(crate) fn interpreter(file: &Path) -> Option<&'static str> {
     })
 }
 
-fn slashed(path: &Path) -> String {
+pub(crate) fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 

@@ -44,7 +44,7 @@ pub(crate) struct Conversation {
     pub background_baseline: tokio::sync::Mutex<Option<Baseline>>,
     /// News for the model, held until its next step so that it never parts a call from its result.
     news: Mutex<Vec<String>>,
-    queue: Mutex<Vec<(String, record::TaskRecord)>>,
+    queue: queue::Queue,
     state: Mutex<State>,
     /// Held by the one [`Turn`].
     busy: Arc<tokio::sync::Mutex<()>>,
@@ -96,7 +96,7 @@ impl Conversation {
             background: Background::default(),
             background_baseline: tokio::sync::Mutex::default(),
             news: Mutex::default(),
-            queue: Mutex::default(),
+            queue: queue::Queue::default(),
             state: Mutex::new(state),
             busy: Arc::default(),
             cancel: Mutex::default(),
@@ -169,6 +169,7 @@ impl Conversation {
     }
 
     pub fn stop(&self) {
+        self.park_queue();
         lock(&self.cancel).cancel();
     }
 

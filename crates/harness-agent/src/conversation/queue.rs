@@ -1,27 +1,64 @@
-//! Messages that the user sends while a task runs. They wait here for its next step.
+//! Messages that the user sends while the conversation is busy. They wait for a task's next step, or begin the next.
 
-use harness_protocol::{Decision, QueuedMessage};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use harness_protocol::{Decision, Outcome, QueuedMessage};
+use tokio::sync::Notify;
+use tokio::task::JoinHandle;
 
 use super::Conversation;
 use super::record::TaskRecord;
+use crate::agent::Agent;
 use crate::error::{Error, Result};
+use crate::prompt::Prompt;
 use crate::runtime::lock;
+use crate::task;
 
-impl Conversation {
-    /// If the model has asked a question, the message is its answer.
-    pub fn enqueue(&self, message: TaskRecord) {
-        if let Some(question) =
-            lock(&self.question).take_if(|question| question.takes_words && message.images.is_empty())
-        {
-            let _ = question.answer.send(Decision::Reject { note: Some(message.text) });
-            return;
+#[derive(Default)]
+pub(super) struct Queue {
+    messages: Mutex<Vec<(String, TaskRecord)>>,
+    is_parked: AtomicBool,
+    pub turn_ended: Notify,
+}
+
+impl Agent {
+    /// Starts a task if it can. Otherwise the message answers the model's question, or waits for its turn.
+    pub fn send_or_queue(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<()> {
+        let open = self.conversation(conversation)?;
+        if !open.is_busy() {
+            return self.send(conversation, prompt).map(drop);
         }
-        self.change_queue(|queue| queue.push((format!("{:08x}", fastrand::u32(..)), message)));
+        let message = prompt.store(&self.store()?.blobs)?;
+        let question = lock(&open.question).take_if(|question| question.takes_words && message.images.is_empty());
+        if let Some(question) = question {
+            let _ = question.answer.send(Decision::Reject { note: Some(message.text) });
+        } else {
+            open.enqueue(message);
+            tokio::spawn(self.clone().start_when_free(open));
+        }
+        Ok(())
+    }
+
+    /// Only queues. What no task has taken is left to [`Self::start_queued`].
+    pub fn queue(&self, conversation: &str, prompt: Prompt) -> Result<()> {
+        self.conversation(conversation)?.enqueue(prompt.store(&self.store()?.blobs)?);
+        Ok(())
+    }
+
+    /// Begins a task with the first queued message, unless the queue is empty or parked.
+    pub fn start_queued(self: &Arc<Self>, conversation: &str) -> Result<Option<JoinHandle<Outcome>>> {
+        let open = self.conversation(conversation)?;
+        if !open.has_queued() || open.queue.is_parked.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let turn = open.clone().take_turn(self.store()?)?;
+        Ok(open.dequeue().map(|message| tokio::spawn(task::run(self.clone(), turn, message))))
     }
 
     /// Without a text, it removes the message.
-    pub fn edit_queued(&self, id: &str, text: Option<String>) -> Result<()> {
-        self.change_queue(|queue| {
+    pub fn edit_queued(&self, conversation: &str, id: &str, text: Option<String>) -> Result<()> {
+        self.conversation(conversation)?.change_queue(|queue| {
             let place = queue
                 .iter()
                 .position(|(queued, _)| queued == id)
@@ -34,16 +71,47 @@ impl Conversation {
         })
     }
 
+    /// A compaction or a revert takes no messages, and a task may be past its last step.
+    async fn start_when_free(self: Arc<Self>, open: Arc<Conversation>) {
+        loop {
+            let turn_ended = open.queue.turn_ended.notified();
+            // A refusal is final only if nothing else took the turn first.
+            if !open.is_busy() && (self.start_queued(&open.id).is_ok() || !open.is_busy()) {
+                return;
+            }
+            turn_ended.await;
+        }
+    }
+}
+
+impl Conversation {
     pub fn has_queued(&self) -> bool {
-        !lock(&self.queue).is_empty()
+        !lock(&self.queue.messages).is_empty()
     }
 
     pub fn dequeue(&self) -> Option<TaskRecord> {
         self.change_queue(|queue| (!queue.is_empty()).then(|| queue.remove(0).1))
     }
 
+    /// The message that a new task begins with: this one, unless earlier ones still wait.
+    pub fn first_in_line(&self, message: TaskRecord) -> TaskRecord {
+        let Some(earlier) = self.dequeue() else { return message };
+        self.enqueue(message);
+        earlier
+    }
+
+    /// After Stop or a failure, nothing starts by itself until the user sends again.
+    pub fn park_queue(&self) {
+        self.queue.is_parked.store(true, Ordering::Relaxed);
+    }
+
+    fn enqueue(&self, message: TaskRecord) {
+        self.queue.is_parked.store(false, Ordering::Relaxed);
+        self.change_queue(|queue| queue.push((format!("{:08x}", fastrand::u32(..)), message)));
+    }
+
     fn change_queue<T>(&self, change: impl FnOnce(&mut Vec<(String, TaskRecord)>) -> T) -> T {
-        let mut queue = lock(&self.queue);
+        let mut queue = lock(&self.queue.messages);
         let result = change(&mut queue);
         let shown = queue.iter().map(|(id, message)| QueuedMessage {
             id: id.clone(),

@@ -75,6 +75,7 @@ impl Turn {
         *lock(&self.conversation.question) = None;
         self.busy = None;
         state.transcript.update_status(|status| status.activity = None);
+        self.conversation.queue.turn_ended.notify_waiters();
     }
 }
 

@@ -78,7 +78,9 @@ impl Agent {
                 Record::Intent { .. } | Record::Watch { .. } | Record::Undo { .. } | Record::Suspended
             )
         });
-        self.create(settled.map(Arc::unwrap_or_clone).collect(), title).await
+        let id = self.create(settled.map(Arc::unwrap_or_clone).collect(), title).await?;
+        let fork = self.conversation(&id)?;
+        blocking(move || conversation.copy_notes_to(&fork)).await.map(|()| id)
     }
 
     async fn create(&self, entries: Vec<Entry>, title: String) -> Result<String> {

@@ -52,14 +52,14 @@ struct Loop<'a> {
 /// Each of the loop's decisions gives the task's outcome, or `None` to ask the model again.
 type Next = Result<Option<Outcome>>;
 
-pub(super) async fn converse(task: &Task) -> Result<Outcome> {
+pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Notice>) -> Result<Outcome> {
     let mut this = Loop { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
     let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
     while !task.cancel.is_cancelled() {
         if task.handover.is_due() {
             return Ok(Outcome::Waiting);
         }
-        if let Some(reason) = repeats.verdict().or_else(|| task.limit_reached()) {
+        if let Some(reason) = repeats.verdict().or_else(&limit_reached) {
             return task.notify(reason).map(|()| Outcome::StoppedShort);
         }
         messages::deliver_waiting(task).await?;
@@ -85,9 +85,9 @@ impl Loop<'_> {
             return Ok(None);
         }
         match self.next_round()? {
-            Some(Outcome::Done) => {
-                self.stop_short("Stopped after the agent's 40 model calls. Send another message to go on.")
-            }
+            Some(Outcome::Done | Outcome::Waiting) => self.stop_short(&format!(
+                "Stopped after the agent's {AGENT_FILE_STEPS_PER_ROUND} model calls. Send another message to go on."
+            )),
             other => Ok(other),
         }
     }
@@ -119,7 +119,6 @@ impl Loop<'_> {
         let task = self.task;
         self.steps_in_round = 0;
         if task.conversation.has_queued() {
-            task.handover.after_answer.store(false, Ordering::Relaxed);
             return Ok(None);
         }
         let open = task.conversation.state().history.open_todos();

@@ -10,7 +10,7 @@ use crate::conversation::changes;
 use crate::error::{Error, Result};
 use crate::permissions::{Choice, Verdict};
 use crate::runtime::blocking;
-use crate::tools::{Call, Effect, Prepared, Tool, shorten};
+use crate::tools::{Call, Effect, Prepared, Tool, key_of, shorten};
 
 pub(super) enum Approved {
     AsProposed,
@@ -56,18 +56,7 @@ pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: 
                 amend(call, &change, bytes)
             }
         }
-        (Decision::ApproveEdited { text }, Some(change)) => {
-            let proposed =
-                TextFile::decode(change.path().to_string(), change.after().unwrap_or_default().to_vec(), None)
-                    .map_err(Error::from)?;
-            let is_unchanged = proposed.text() == text.replace("\r\n", "\n");
-            let bytes = if is_unchanged {
-                proposed.bytes().to_vec()
-            } else {
-                proposed.overwrite(&text, LineEndings::Auto).map_err(Error::from)?
-            };
-            amend(call, &change, bytes)
-        }
+        (Decision::ApproveEdited { text }, Some(change)) => amend(call, &change, encode(call, &change, &text).await?),
         (Decision::ApproveEdited { text }, None) => Ok(Approved::Command(text)),
         (Decision::Approve | Decision::ApproveHunks { .. }, _) => Ok(Approved::AsProposed),
     }
@@ -98,6 +87,14 @@ async fn propose(call: &Call<'_>, effect: &Effect) -> Proposal {
             .await
         }
     }
+}
+
+/// The user's text in the proposal's own encoding and line endings.
+async fn encode(call: &Call<'_>, change: &PlannedChange, text: &str) -> Result<Vec<u8>> {
+    let proposed = TextFile::decode(change.path().to_string(), change.after().unwrap_or_default().to_vec(), None)?;
+    let proposed = call.task.front_end().with_named_encoding(&key_of(change.path()), proposed).await?;
+    let is_unchanged = proposed.text() == text.replace("\r\n", "\n");
+    Ok(if is_unchanged { proposed.bytes().to_vec() } else { proposed.overwrite(text, LineEndings::Auto)? })
 }
 
 fn amend(call: &Call<'_>, proposed: &PlannedChange, bytes: Vec<u8>) -> Result<Approved, Halt> {

@@ -1,5 +1,7 @@
 //! What ends a task before the model does.
 
+use std::sync::atomic::Ordering;
+
 use harness_model::ToolCall;
 use harness_protocol::{Fix, Notice, ToolStatus, Usage};
 
@@ -33,7 +35,8 @@ impl Repeats {
 impl Task {
     /// Why no further request may be made in this task.
     pub fn limit_reached(&self) -> Option<Notice> {
-        let (settings, totals) = (self.settings(), self.conversation.state().transcript.task);
+        let (settings, mut totals) = (self.settings(), self.conversation.state().transcript.task);
+        totals.steps += self.subagent_requests.load(Ordering::Relaxed);
         let stop = |key: &str, what: String| {
             let text = format!("Stopped at `{key}`: {what}. Send another message to go on.");
             Some(Notice::warning(text).with_fix(Fix::OpenSetting { key: key.to_owned() }))

@@ -39,6 +39,9 @@ pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outc
         let _ = turn.conversation.state().record(Record::Notice(notice));
         Outcome::Failed
     });
+    if matches!(outcome, Outcome::Failed | Outcome::StoppedShort) {
+        turn.conversation.park_queue();
+    }
     blocking(move || turn.finish(outcome)).await;
     outcome
 }
@@ -57,10 +60,6 @@ pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, message: TaskRecord) -> O
         see_through(&task).await
     };
     let outcome = supervise(turn, work).await;
-    // A message that came just as the task was ending begins the next.
-    if matches!(outcome, Outcome::Done | Outcome::Waiting) {
-        agent.start_queued(&conversation);
-    }
     if agent.front_end.editor.is_some() {
         agent.tidy().await;
     }
@@ -87,7 +86,7 @@ pub(crate) async fn resume(agent: Arc<Agent>, turn: Turn) -> Outcome {
 }
 
 async fn see_through(task: &Task) -> Result<Outcome> {
-    let outcome = agent_loop::converse(task).await?;
+    let outcome = agent_loop::converse(task, || task.limit_reached()).await?;
     if outcome == Outcome::Done {
         // A model that cannot call tools ends the task at once, and the user should hear why.
         let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;

@@ -1,6 +1,6 @@
 //! The mode that a task begins in, leaving plan mode, and the todo list.
 
-use harness_protocol::{Mode, ModeOrigin, Todo, TodoProgress};
+use harness_protocol::{Mode, ModeOrigin, PlanApproval, Todo, TodoProgress};
 
 use super::Task;
 use crate::conversation::record::Record;
@@ -20,6 +20,13 @@ impl Task {
     pub fn enter_mode(&self, mode: Mode) {
         lock(&self.conversation.standing).mode = mode;
         self.conversation.state().transcript.update_status(|status| status.mode = Some(mode));
+    }
+
+    /// An agent file may waive the approval of its own planning, but not end a plan mode that the user is in.
+    pub fn plan_approval(&self) -> Result<PlanApproval> {
+        let user_plans = self.permissions.starting_mode()?.0 == Mode::Plan;
+        let from_file = self.profile.plan_approval().filter(|&approval| approval == PlanApproval::Ask || !user_plans);
+        Ok(from_file.unwrap_or(self.settings().plan_approval))
     }
 
     /// Goes to the user's own last mode other than `plan`, and so never grants more than they did.

@@ -1,6 +1,7 @@
 //! Gathers what a task works with. Setting up records nothing, so a preview can use it too.
 
 use std::path::Path;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use harness_model::ToolSpec;
@@ -43,6 +44,7 @@ pub(crate) struct Task {
     pub skills: Vec<Skill>,
     skill_warnings: Vec<Notice>,
     pub is_subagent: bool,
+    pub subagent_requests: AtomicU32,
     pub editor: EditorState,
     sandbox: OnceLock<Result<Option<Sandbox>>>,
     instructions: Mutex<Instructions>,
@@ -92,6 +94,7 @@ impl Task {
             asking: tokio::sync::Mutex::default(),
             handover: Handover::default(),
             is_subagent: false,
+            subagent_requests: AtomicU32::new(0),
             instructions: Mutex::new(instructions),
             mcp: OnceLock::new(),
             offer: Mutex::default(),
@@ -130,6 +133,7 @@ impl Task {
             profile: self.profile.clone(),
             instructions: Mutex::new(lock(&self.instructions).clone()),
             is_subagent: true,
+            subagent_requests: AtomicU32::new(0),
             skills: Vec::new(),
             skill_warnings: Vec::new(),
             asking: tokio::sync::Mutex::default(),

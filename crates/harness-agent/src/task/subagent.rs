@@ -1,9 +1,10 @@
 //! A read-only helper with a conversation of its own. Only its findings come back.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use harness_model::Message;
-use harness_protocol::{Event, Item, ItemBody, Level, Outcome, ToolStatus, Update};
+use harness_protocol::{Event, Item, ItemBody, Level, Outcome, ToolStatus, Update, Usage};
 
 use super::{Task, agent_loop};
 use crate::conversation::Conversation;
@@ -20,19 +21,31 @@ struct Accounts<'a> {
     call: &'a CallRef,
 }
 
+impl Accounts<'_> {
+    /// Runs before each request, so that subagents side by side share the task's limits.
+    fn settle(&self) {
+        let spent = std::mem::take(&mut self.child.state().transcript.task);
+        self.parent.subagent_requests.fetch_add(spent.steps, Ordering::Relaxed);
+        if spent.usage != Usage::default() {
+            self.pass_on(Record::Spent(spent.usage));
+        }
+    }
+
+    /// A failure to save resurfaces with the call's result.
+    fn pass_on(&self, record: Record) {
+        let _ = self.parent.record(record);
+    }
+}
+
 impl Drop for Accounts<'_> {
     fn drop(&mut self) {
+        self.settle();
         let entries = self.child.state().all.clone();
-        let changes = entries.iter().filter_map(|entry| match &entry.record {
-            Record::Changed(changed) => {
-                Some(Record::Changed(Changed { call: Some(self.call.clone()), ..changed.clone() }))
+        for entry in entries {
+            if let Record::Changed(changed) = &entry.record {
+                self.pass_on(Record::Changed(Changed { call: Some(self.call.clone()), ..changed.clone() }));
             }
-            _ => None,
-        });
-        // A failure to save resurfaces with the call's result.
-        let _ = changes
-            .chain([Record::Spent(self.child.snapshot().status.usage)])
-            .try_for_each(|record| self.parent.record(record));
+        }
     }
 }
 
@@ -51,14 +64,15 @@ impl Task {
         if child.offer().tools.is_empty() {
             return Err(Error::new("No tool for reading is permitted here, so a subagent could find nothing."));
         }
-        let _accounts = Accounts { parent: self, child: &conversation, call };
+        let accounts = Accounts { parent: self, child: &conversation, call };
         let text =
             format!("{request}\n\n[You can only look. End with your findings, in full: nothing else is passed on.]");
         child.record(Record::Task(TaskRecord { text, images: Vec::new() }))?;
-        // The task's limits count the child's requests too.
-        let totals = self.conversation.state().transcript.task;
-        conversation.state().transcript.task = totals;
-        let outcome = agent_loop::converse(&child).await?;
+        let limit_reached = || {
+            accounts.settle();
+            self.limit_reached()
+        };
+        let outcome = agent_loop::converse(&child, limit_reached).await?;
 
         let warnings = conversation.snapshot().items.into_iter().filter_map(|item| match item.body {
             ItemBody::Notice(notice) if notice.level != Level::Info => Some(format!("\n[Warning: {}]", notice.text)),

@@ -1,5 +1,4 @@
-use harness_protocol::ToolCategory;
-use harness_protocol::{Decision, Mode, Proposal};
+use harness_protocol::{Decision, Mode, Proposal, ToolCategory};
 
 use super::{Call, Effect, Prepared, Tool};
 use crate::error::Result;
@@ -11,7 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     groups: &[],
     category: ToolCategory::Other,
     title: "Ask",
-    subject: &["question"],
+    subject: &[],
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

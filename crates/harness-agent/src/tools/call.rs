@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use futures_util::future::BoxFuture;
 use harness_model::ToolCall;
 use harness_protocol::ToolStatus;
-use harness_protocol::rpc::{GetEncoding, GetUnsavedText};
+use harness_protocol::rpc::GetUnsavedText;
 use harness_workspace::checkpoint::Hash;
 use harness_workspace::shell::Analysis;
 use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
@@ -180,11 +180,7 @@ impl<'a> Call<'a> {
     pub async fn read_text(&self, path: &WorkspacePath) -> Result<TextFile> {
         let (target, max_bytes) = (path.clone(), self.task.settings().max_file_bytes);
         let file = self.on_disk(move |workspace| workspace.read_text(&target, max_bytes)).await?;
-        if self.task.front_end().editor.is_none() || str::from_utf8(file.bytes()).is_ok() {
-            return Ok(file);
-        }
-        let label = self.task.front_end().ask_editor(GetEncoding { path: key_of(path) }).await?;
-        Ok(if let Some(label) = label { file.with_encoding(&label) } else { file })
+        self.task.front_end().with_named_encoding(&key_of(path), file).await
     }
 
     pub async fn unsaved_text(&self, path: &WorkspacePath) -> Result<Option<String>> {

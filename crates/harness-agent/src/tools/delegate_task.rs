@@ -10,7 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     groups: &["subagent"],
     category: ToolCategory::Subagent,
     title: "Subagent",
-    subject: &["task"],
+    subject: &[],
     available: |task| task.settings().subagents_enabled,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -1,9 +1,7 @@
-use harness_protocol::ToolCategory;
-use harness_protocol::{Decision, Mode, PlanApproval, Proposal, ToolStatus};
+use harness_protocol::{Decision, Mode, PlanApproval, Proposal, ToolCategory, ToolStatus};
 
 use super::{Call, Effect, Output, Prepared, Tool};
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
     name: "finish_plan",
@@ -29,7 +27,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         return Err(Error::new("This is not plan mode, so go ahead with the work."));
     }
     Prepared::new(Effect::None, async move {
-        let asks = call.task.settings().plan_approval == PlanApproval::Ask;
+        let asks = call.task.plan_approval()? == PlanApproval::Ask;
         let decision =
             if asks { call.ask(Proposal::Plan { plan }, None, Vec::new(), None).await } else { Decision::Approve };
         let refused = |text: String| Ok(Output { status: ToolStatus::Refused, ..text.into() });

@@ -1,10 +1,14 @@
+use std::path::PathBuf;
+
 use harness_protocol::ToolCategory;
 
 use super::{Call, Effect, Prepared, Tool, shorten};
-use crate::conversation::without_keys;
-use crate::error::Error;
-use crate::error::Result;
+use crate::conversation::{Conversation, without_keys};
+use crate::error::{Error, Result};
 use crate::home::write_private;
+
+const MAX_NOTES: usize = 100;
+const MAX_NOTE_BYTES: usize = 32 << 10;
 
 pub(super) const TOOL: Tool = Tool {
     name: "memory",
@@ -13,7 +17,7 @@ pub(super) const TOOL: Tool = Tool {
     groups: &[],
     category: ToolCategory::Other,
     title: "Memory",
-    subject: &["name"],
+    subject: &[],
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -44,20 +48,17 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         {
             return Err(Error::new("A name has up to 80 letters, digits, spaces, dots and dashes."));
         }
-        let file = conversation.memory_folder().join(format!("{name}.note"));
         let text = match content {
             None if !names.contains(&name) => {
                 return Err(Error::new(format!("There is no note `{name}`. {}", listed())));
             }
-            None => shorten(
-                &std::fs::read_to_string(&file).map_err(|error| Error::in_file(&file, None, error))?,
-                call.task.result_budget(),
-            ),
+            None => shorten(&conversation.read_note(&name)?, call.task.result_budget()),
             Some(content) if content.len() > MAX_NOTE_BYTES || (names.len() >= MAX_NOTES && !names.contains(&name)) => {
                 return Err(Error::new(format!("There is room for {MAX_NOTES} notes of {MAX_NOTE_BYTES} bytes each.")));
             }
             Some(content) => {
-                write_private(&file, &without_keys(content.clone().into_bytes(), &conversation.store().keys))?;
+                let bytes = without_keys(content.clone().into_bytes(), &conversation.store().keys);
+                write_private(&conversation.note_file(&name), &bytes)?;
                 format!("{} `{name}`.", if content.is_empty() { "Deleted" } else { "Saved" })
             }
         };
@@ -65,5 +66,19 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     })
 }
 
-const MAX_NOTES: usize = 100;
-const MAX_NOTE_BYTES: usize = 32 << 10;
+impl Conversation {
+    pub fn copy_notes_to(&self, fork: &Self) -> Result<()> {
+        self.memory_names()
+            .iter()
+            .try_for_each(|name| write_private(&fork.note_file(name), self.read_note(name)?.as_bytes()))
+    }
+
+    fn read_note(&self, name: &str) -> Result<String> {
+        let file = self.note_file(name);
+        std::fs::read_to_string(&file).map_err(|error| Error::in_file(&file, None, error))
+    }
+
+    fn note_file(&self, name: &str) -> PathBuf {
+        self.memory_folder().join(format!("{name}.note"))
+    }
+}

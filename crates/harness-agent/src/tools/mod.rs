@@ -26,6 +26,7 @@ mod running;
 mod search_history;
 mod search_text;
 mod update_todos;
+mod wording;
 mod write_file;
 
 use futures_util::future::BoxFuture;
@@ -107,11 +108,13 @@ pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
     let parsed: Value = serde_json::from_str(arguments).unwrap_or_default();
     let subject = tool.and_then(|tool| tool.subject.iter().find_map(|key| parsed[key].as_str()));
     let subject = subject.or(name.starts_with("mcp_").then_some(name));
+    let (title, subject) = wording::of(name, &parsed)
+        .unwrap_or_else(|| (tool.map_or(name, |tool| tool.title), subject.unwrap_or_default().to_owned()));
     ToolCard {
         name: name.to_owned(),
         category: tool.map_or(ToolCategory::Other, |tool| tool.category),
-        title: tool.map_or(name, |tool| tool.title).to_owned(),
-        subject: shorten(subject.unwrap_or_default(), 300),
+        title: title.to_owned(),
+        subject: shorten(&subject, 300),
         prose: ["question", "plan"]
             .iter()
             .find_map(|key| parsed[key].as_str())

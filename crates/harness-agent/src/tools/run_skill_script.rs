@@ -2,8 +2,7 @@ use harness_protocol::ToolCategory;
 
 use super::running::{self, Run};
 use super::{Call, Prepared, Tool, key_of};
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::skills;
 
 pub(super) const TOOL: Tool = Tool {
@@ -31,22 +30,24 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { skill, script, args } = call.arguments()?;
     let skill = skills::find(&call.task.skills, &skill)?;
     let scripts = skill.scripts();
-    let script = scripts
-        .iter()
-        .find(|known| **known == script.trim_start_matches("./") || known.ends_with(&format!("/{script}")));
+    let exact = scripts.iter().find(|known| **known == script.trim_start_matches("./"));
+    let script = exact.or_else(|| scripts.iter().find(|known| known.ends_with(&format!("/{script}"))));
     let script = script.ok_or_else(|| {
         Error::new(format!("The skill {} has no such script. It has: {}", skill.name, scripts.join(", ")))
     })?;
     let path = skill.as_workspace()?.resolve(script)?;
-    let shown = call.task.workspace.display(path.absolute());
-    let words = std::iter::once(if shown == key_of(&path) { shown } else { format!("./{shown}") })
-        .chain(args.unwrap_or_default());
+    let cwd = call.resolve(".")?;
+    let program = match path.absolute().strip_prefix(cwd.absolute()) {
+        Ok(inside) => format!("./{}", skills::slashed(inside)),
+        Err(_) => key_of(&path),
+    };
+    let words = std::iter::once(program).chain(args.unwrap_or_default());
     let words: Vec<_> = words.map(|word| quote(&word)).collect();
     let line = format!("{} {}", skills::interpreter(script.as_ref()).unwrap_or_default(), words.join(" "))
         .trim_start()
         .to_owned();
     call.task.conversation.state().transcript.update_card(&call.reference.item, |card| card.subject.clone_from(&line));
-    running::prepare(call, Run { line, cwd: call.resolve(".")?, timeout_ms: None, background: false }).await
+    running::prepare(call, Run { line, cwd, timeout_ms: None, background: false }).await
 }
 
 /// Makes a word literal for the system's shell. PowerShell also takes the typographic quotes as quotes.

@@ -1,9 +1,9 @@
-use harness_protocol::ToolCategory;
-use harness_protocol::{Todo, TodoStatus};
+use harness_protocol::{Todo, TodoStatus, ToolCategory};
 
 use super::{Call, Effect, Prepared, Tool, shorten};
-use crate::error::Error;
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+const MAX_TODOS: usize = 100;
 
 pub(super) const TOOL: Tool = Tool {
     name: "update_todos",
@@ -44,7 +44,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         return Err(Error::new(format!("The list takes at most {MAX_TODOS} todos. Group some of them.")));
     }
     let todos = todos.into_iter().map(|Written { text, status }| Todo {
-        text: shorten(&text, 500),
+        text: shorten(&text.split_whitespace().collect::<Vec<_>>().join(" "), 500),
         status: match status {
             Status::Pending => TodoStatus::Pending,
             Status::InProgress => TodoStatus::InProgress,
@@ -58,5 +58,3 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         Ok(format!("{done} of {all} done.").into())
     })
 }
-
-const MAX_TODOS: usize = 100;

@@ -6,28 +6,27 @@ use std::sync::Arc;
 use harness_agent::Agent;
 use harness_protocol::{Approval, ChangeKind, Decision, Proposal, ToolCard};
 
+use super::keyboard::{self, Keyboard};
 use super::style::{Colour, Style, visible};
 
 pub struct Approver {
     agent: Arc<Agent>,
     conversation: String,
+    pub keyboard: Arc<Keyboard>,
 }
 
 impl Approver {
-    pub fn new(agent: Arc<Agent>, conversation: &str) -> Self {
-        Self { agent, conversation: conversation.to_owned() }
+    pub fn new(agent: Arc<Agent>, conversation: &str, keyboard: Arc<Keyboard>) -> Self {
+        Self { agent, conversation: conversation.to_owned(), keyboard }
     }
 
     /// Reads on a thread of its own, so that Ctrl+C works at the prompt.
     pub fn await_answer(&self, approval: &Approval) {
         let (agent, conversation, id) = (self.agent.clone(), self.conversation.clone(), approval.id.clone());
-        let (options, proposal) = (approval.always.len(), approval.proposal.clone());
-        let decide = move || {
-            if let Proposal::Question { options, .. } = proposal {
-                read_answer(&options)
-            } else {
-                read_decision(options)
-            }
+        let (options, proposal, keyboard) = (approval.always.len(), approval.proposal.clone(), self.keyboard.clone());
+        let decide = move || match proposal {
+            Proposal::Question { options, .. } => read_answer(&keyboard.answer(), &options),
+            _ => read_decision(&keyboard.answer(), options),
         };
         // The answer is refused only if the task was stopped meanwhile.
         std::thread::spawn(move || drop(agent.answer(&conversation, &id, decide())));
@@ -74,9 +73,7 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
 }
 
 /// A number stands for that option.
-fn read_answer(options: &[String]) -> Decision {
-    let mut line = String::new();
-    let _ = std::io::stdin().read_line(&mut line);
+fn read_answer(line: &str, options: &[String]) -> Decision {
     let chosen = line.trim().parse::<usize>().ok().and_then(|number| options.get(number.checked_sub(1)?));
     let answer = chosen.map_or(line.trim(), String::as_str);
     if !(std::io::stdin().is_terminal() && line.ends_with('\n')) {
@@ -87,13 +84,11 @@ fn read_answer(options: &[String]) -> Decision {
 
 pub fn confirm(question: &str) -> bool {
     let _ = write!(std::io::stderr(), "{question} [y/N] ");
-    read_decision(0) == Decision::Approve
+    read_decision(&keyboard::read_line(), 0) == Decision::Approve
 }
 
 /// Anything but a yes or an option's number is a no, and so is the end of input. Words after `n` go to the model.
-fn read_decision(options: usize) -> Decision {
-    let mut line = String::new();
-    let _ = std::io::stdin().read_line(&mut line);
+fn read_decision(line: &str, options: usize) -> Decision {
     let (word, rest) = line.trim().split_once([' ', ',', ':']).unwrap_or((line.trim(), ""));
     let option = line.trim().parse::<usize>().ok().filter(|number| (1..=options).contains(number));
     let decision = match (word.to_lowercase().as_str(), rest.trim(), option) {

@@ -2,6 +2,7 @@
 
 mod approval;
 mod inspect;
+mod keyboard;
 mod mcp;
 mod printer;
 mod run;

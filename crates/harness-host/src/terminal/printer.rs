@@ -6,8 +6,8 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use harness_protocol::{
-    Activity, Event, Item, ItemBody, Outcome, Phase, Status, TaskEnd, Todo, TodoStatus, ToolCard, ToolCategory,
-    ToolStatus, Update,
+    Activity, Event, Item, ItemBody, Outcome, Phase, QueuedMessage, Status, TaskEnd, Todo, TodoStatus, ToolCard,
+    ToolCategory, ToolStatus, Update,
 };
 
 use super::approval::{self, Approver};
@@ -28,6 +28,7 @@ pub struct Printer {
     open_line: Option<Lane>,
     last_approval: String,
     todos: Vec<Todo>,
+    queued: Vec<QueuedMessage>,
     /// What the task is doing, until that has been printed.
     activity: Option<Activity>,
 }
@@ -53,6 +54,7 @@ impl Printer {
             open_line: None,
             last_approval: String::new(),
             todos: Vec::new(),
+            queued: Vec::new(),
             activity: None,
         }
     }
@@ -61,12 +63,19 @@ impl Printer {
     pub fn print_all(mut self, events: &Receiver<Option<Event>>) -> io::Result<()> {
         while let Some(first) = self.next_event(events)? {
             for event in std::iter::once(first).chain(events.try_iter()) {
-                let Some(event) = event else { return self.stdout.flush() };
+                let Some(event) = event else { return self.finish() };
                 self.print(&event)?;
             }
             self.stdout.flush()?;
         }
         Ok(())
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        for message in std::mem::take(&mut self.queued) {
+            self.write(Lane::Activity, &format!("Not sent: {}\n", visible(&message.text)))?;
+        }
+        self.stdout.flush()
     }
 
     /// Says what the task is waiting for when nothing has happened for a while, as with a slow local model.
@@ -101,6 +110,7 @@ impl Printer {
             && let Some(approval) = card.approval.as_ref().filter(|approval| approval.id != self.last_approval)
         {
             self.last_approval.clone_from(&approval.id);
+            self.approver.keyboard.begin_question();
             if !self.json {
                 self.write(Lane::Activity, &approval::describe(card, approval, self.style))?;
                 self.open_line = None;
@@ -112,6 +122,11 @@ impl Printer {
 
     fn status(&mut self, status: &Status) -> io::Result<()> {
         self.activity.clone_from(&status.activity);
+        let is_asking = status.activity.as_ref().is_some_and(|activity| activity.phase == Phase::Approval);
+        if status.queued.len() > self.queued.len() && !is_asking {
+            self.write(Lane::Activity, &self.style.paint(Colour::Dim, "Queued for the next step.\n"))?;
+        }
+        self.queued.clone_from(&status.queued);
         let Some(progress) = status.todos.as_ref().filter(|progress| progress.todos != self.todos) else {
             return Ok(());
         };
@@ -174,6 +189,9 @@ impl Printer {
         let heading = format!("{} {}", card.title, visible(&card.subject));
         let line = match card.status {
             ToolStatus::Pending | ToolStatus::AwaitingApproval => return Ok(()),
+            ToolStatus::Running if card.category == ToolCategory::Subagent && card.output.is_empty() => {
+                style.paint(Colour::Dim, &format!("… {heading}"))
+            }
             ToolStatus::Running if card.category != ToolCategory::Execute || self.growing.contains_key(id) => {
                 return Ok(());
             }

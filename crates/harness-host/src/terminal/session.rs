@@ -1,14 +1,16 @@
 //! An agent with one conversation open, whose events go to the terminal.
 
 use std::collections::BTreeMap;
+use std::pin::pin;
 use std::sync::{Arc, mpsc};
 
-use harness_agent::{Agent, Config, FrontEnd, Home};
+use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
 use harness_protocol::rpc::ProxySettings;
 use harness_protocol::{Event, Level, Outcome, SettingLayers};
 use tokio::task::JoinHandle;
 
 use super::approval::Approver;
+use super::keyboard::Keyboard;
 use super::printer::Printer;
 use super::style::Style;
 use super::{Exit, UsageError};
@@ -66,20 +68,38 @@ impl Session {
         let Self { agent, conversation, queue, events } = self;
         let told_to_stop = signals::stop_requested()?;
         let mut work = start(&agent, &conversation)?;
-        let approver = Approver::new(agent.clone(), &conversation);
+        let keyboard = Keyboard::listen({
+            let (agent, conversation) = (agent.clone(), conversation.clone());
+            move |text| {
+                if let Err(error) = agent.queue(&conversation, Prompt { text, images: Vec::new() }) {
+                    Style::for_stderr().print_notice(&error.0);
+                }
+            }
+        });
+        let approver = Approver::new(agent.clone(), &conversation, keyboard.clone());
         let printer = Printer::new(json, agent.config().settings().show_thinking, approver);
         let (printer_alive, printer_gone) = tokio::sync::oneshot::channel::<()>();
         let printing = std::thread::spawn(move || {
             let _alive = printer_alive;
             printer.print_all(&events)
         });
-        let outcome = tokio::select! {
-            outcome = &mut work => outcome?,
-            () = async { tokio::select! { () = told_to_stop => {}, _ = printer_gone => {} } } => {
-                agent.stop(&conversation)?;
-                work.await?
+        let mut stop = pin!(async {
+            tokio::select! { () = told_to_stop => {}, _ = printer_gone => {} }
+        });
+        let outcome = loop {
+            tokio::select! {
+                // A message that came after the task's last step begins the next.
+                outcome = &mut work => match agent.start_queued(&conversation)? {
+                    Some(next) => work = next,
+                    None => break outcome?,
+                },
+                () = &mut stop => {
+                    agent.stop(&conversation)?;
+                    break work.await?;
+                }
             }
         };
+        keyboard.close();
         let _ = queue.send(None);
         agent.shut_down().await;
         printing.join().map_err(|_| anyhow::anyhow!("The terminal front end hit a bug."))??;

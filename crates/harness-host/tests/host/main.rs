@@ -25,3 +25,4 @@ mod summaries;
 mod terminal;
 mod undo;
 mod windows;
+mod workflow;

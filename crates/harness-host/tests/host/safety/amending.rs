@@ -67,3 +67,18 @@ fn an_edited_command_runs_instead_unless_a_rule_or_hook_denies_it() {
     assert_has(answer(&project, shell("touch a"), edited("touch hooked")), &["The hook"]);
     assert_eq!(["a", "b", "c", "hooked"].map(|path| project.has(path)), [false, true, false, false]);
 }
+
+#[test]
+fn a_proposal_is_shown_and_edited_in_the_encoding_that_the_editor_names() {
+    let project = Project::new();
+    project.write("a", b"caf\xe9 x\r\n");
+    let (mut editor, _server) = project.editor_for(json!({}), &[&[replace("a", "x", "tea")]]);
+    editor.on("editor/encoding", |_| json!("windows-1252"));
+    editor.send("Go.");
+    let card = editor.question();
+    let sides = editor.call_here("diff/sides", json!({"item": card["id"], "absolutePath": project.root.join("a")}));
+    assert_eq!(sides, json!({"before": "café x\n", "after": "café tea\n"}));
+    editor.decide(edited("café thé\n"));
+    editor.settle();
+    assert_eq!(std::fs::read(project.root.join("a")).unwrap(), b"caf\xe9 th\xe9\r\n");
+}

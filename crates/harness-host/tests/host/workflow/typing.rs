@@ -1,0 +1,94 @@
+//! Typing on a real terminal while a task runs.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::{Child, Stdio};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::pty;
+
+use super::*;
+
+struct Terminal {
+    keys: File,
+    screen: String,
+    host: Child,
+}
+
+impl Terminal {
+    fn run(project: &Project, server: &Server) -> Self {
+        let keys = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&keys).and_then(|()| pty::unlockpt(&keys)).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let device = rustix::fs::open(pty::ptsname(&keys, []).unwrap(), flags, Mode::empty()).unwrap();
+        rustix::io::ioctl_fionbio(&keys, true).unwrap();
+        let mut command = project.command(server, &["run", "Go."]);
+        let host = command.stdin(device.try_clone().unwrap()).stderr(device).stdout(Stdio::null()).spawn().unwrap();
+        Self { keys: keys.into(), screen: String::new(), host }
+    }
+
+    /// Types, and waits until the screen shows something new.
+    #[track_caller]
+    fn type_until(&mut self, typed: &str, shown: &str) {
+        self.keys.write_all(typed.as_bytes()).unwrap();
+        wait_until(shown, || {
+            // It fails whenever there is no more to read.
+            let _ = self.keys.read_to_string(&mut self.screen);
+            self.screen.contains(shown)
+        });
+        self.screen.drain(..self.screen.find(shown).unwrap() + shown.len());
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.host.kill();
+        let _ = self.host.wait();
+    }
+}
+
+/// The model holds back its first reply while `typed` goes in.
+fn typing_ahead(first: Answer, typed: &str, shown: &str) -> (Project, Server, Terminal) {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![first.held(&gate), done()]);
+    let mut terminal = Terminal::run(&project, &server);
+    gate.wait_until_reached();
+    terminal.type_until(typed, shown);
+    gate.open();
+    (project, server, terminal)
+}
+
+#[test]
+fn a_line_typed_ahead_is_a_message_and_only_a_later_one_answers() {
+    for (answer, is_written) in [("\n", false), ("y\n", true)] {
+        let (project, server, mut terminal) = typing_ahead(write_call("a.txt", "a"), "yes\n", "Queued");
+        terminal.type_until("", "Apply?");
+        terminal.type_until(answer, "Done");
+        assert_eq!(project.root.join("a.txt").exists(), is_written);
+        assert_has(server.requests()[1].history().last().unwrap(), &["yes"]);
+    }
+}
+
+#[test]
+fn a_line_begun_before_the_question_does_not_answer_it() {
+    for (start, rest, whole) in [("yes", "\n", "yes"), ("be tid", "y\n", "be tidy")] {
+        let (project, server, mut terminal) = typing_ahead(write_call("a.txt", "a"), start, start);
+        terminal.type_until("", "Apply?");
+        terminal.type_until(rest, "Your answer:");
+        terminal.type_until("n\n", "Done");
+        assert!(!project.root.join("a.txt").exists());
+        assert_has(server.requests()[1].history().last().unwrap(), &[whole]);
+    }
+}
+
+#[test]
+fn a_message_that_a_failure_leaves_behind_is_handed_back() {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![Response::error(400, "No.").held_after(0, &gate)]);
+    let mut terminal = Terminal::run(&project, &server);
+    gate.wait_until_reached();
+    terminal.type_until("Use tabs.\n", "Queued");
+    gate.open();
+    terminal.type_until("", "Not sent: Use tabs.");
+    assert_eq!(server.requests().len(), 1);
+}
