@@ -24,7 +24,7 @@ export type ClientServices = {
 };
 
 export interface HostPeer {
-  services: ClientServices;
+  services: Partial<ClientServices>;
   onEvent(event: Event): void;
   onMcpChange(state: McpState): void;
   log(line: string): void;

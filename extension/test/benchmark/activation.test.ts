@@ -25,7 +25,7 @@ test("activation: the script, the checksum and the host's first answer", async (
   const compiled = performance.now();
   const program = await locateHost("", join(folder, "bin"));
   const checked = performance.now();
-  const host = new HostProcess(program, { services: {}, onEvent: () => {}, log: () => {} });
+  const host = new HostProcess(program, { services: {}, onEvent: () => {}, onMcpChange: () => {}, log: () => {} });
   const answer = await host.request("initialize", {
     protocol: PROTOCOL_REVISION,
     version,
