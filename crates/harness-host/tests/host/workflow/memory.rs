@@ -6,7 +6,7 @@ use super::*;
 fn notes_belong_to_their_conversation_and_stay_out_of_the_workspace() {
     let project = Project::new();
     let saving = ["idea", "old", "../escape"].map(|name| Step::from(note(json!({"name": name, "content": "Thé."}))));
-    let run = project.run([&saving[..], &script![done()]].concat(), &["--mode", "plan"]).exits(0);
+    let run = project.run(saving.into_iter().chain([done().into()]).collect(), &["--mode", "plan"]).exits(0);
     assert_has(&run.results()[2], &["A name has"]);
     assert_eq!(std::fs::read_dir(&project.root).unwrap().count(), 0);
 
