@@ -43,6 +43,17 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Speak JSON-RPC on stdio, for the VS Code extension.
     Serve,
+    /// Speak the Agent Client Protocol on stdio, for Zed, JetBrains IDEs and Neovim.
+    Acp(AcpOptions),
+}
+
+#[derive(Args)]
+pub struct AcpOptions {
+    #[command(flatten)]
+    pub setup: Setup,
+    /// The mode that each session begins in: ask, accept_edits, plan, no_ask or bypass.
+    #[arg(long, value_parser = parse_mode)]
+    pub mode: Option<Mode>,
 }
 
 #[derive(Args)]

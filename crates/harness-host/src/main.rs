@@ -1,6 +1,8 @@
-//! `harness-host`: the agent behind a JSON-RPC server for the editor, and behind a terminal front end.
+//! `harness-host`: the agent behind JSON-RPC servers for editors, and behind a terminal front end.
 
+mod acp;
 mod cli;
+mod rpc;
 mod serve;
 mod signals;
 mod terminal;
@@ -39,6 +41,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
                 clap_complete::generate(shell, &mut Cli::command(), "harness-host", &mut script);
                 Ok(std::io::Write::write_all(&mut std::io::stdout(), &script).map(|()| Exit::Done)?)
             }
+            Command::Acp(options) => acp::serve(options).await.map(|()| Exit::Done),
             Command::Serve => serve::serve().await.map(|()| Exit::Done),
         }
     });

@@ -35,12 +35,21 @@ pub(crate) struct Standing {
     pub mode: Mode,
     /// The user has picked a mode since the conversation was opened, which overrides an agent file's.
     pub chosen_by_user: bool,
+    /// The mode chosen for this conversation alone, which overrides the run's and the workspace's.
+    pub own_mode: Option<Mode>,
+    pub own_mode_before_plan: Option<Mode>,
     remembered: Vec<Rule>,
 }
 
 impl Default for Standing {
     fn default() -> Self {
-        Self { mode: Mode::Ask, chosen_by_user: false, remembered: Vec::new() }
+        Self {
+            mode: Mode::Ask,
+            chosen_by_user: false,
+            own_mode: None,
+            own_mode_before_plan: None,
+            remembered: Vec::new(),
+        }
     }
 }
 
@@ -123,8 +132,9 @@ impl Permissions {
 
     /// The mode that a task starts in, and where that comes from.
     pub fn starting_mode(&self) -> Result<(Mode, ModeOrigin)> {
+        let given = lock(&self.standing).own_mode.or(self.config.mode);
         let sources = [
-            (self.config.mode, ModeOrigin::CommandLine),
+            (given, ModeOrigin::CommandLine),
             (self.store.choices.read()?.mode, ModeOrigin::Remembered),
             (self.policy().default_mode, ModeOrigin::Project),
         ];

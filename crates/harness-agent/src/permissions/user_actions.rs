@@ -7,6 +7,7 @@ use harness_protocol::{Mode, ModeOrigin, PermissionState};
 use super::policy::PROJECT_RULES;
 use super::{Permissions, sandbox};
 use crate::agent::Agent;
+use crate::conversation::Conversation;
 use crate::error::{Error, Result};
 use crate::runtime::lock;
 
@@ -44,16 +45,22 @@ impl Agent {
             }
         })?;
         let state = self.permission_state()?;
-        for conversation in self.open_conversations() {
-            lock(&conversation.standing).chosen_by_user = true;
-            conversation.state().transcript.update_status(|status| status.mode = status.mode.and(Some(state.mode)));
-            if std::mem::replace(&mut lock(&conversation.standing).mode, state.mode) != state.mode
-                && conversation.is_busy()
-            {
-                conversation.tell_model(format!("[The user changed the mode to `{}`.]", state.mode.as_str()));
+        self.open_conversations().iter().for_each(|conversation| switch_mode(conversation, state.mode));
+        Ok(state)
+    }
+
+    /// Sets the mode of one open conversation. Nothing is remembered for the workspace.
+    pub fn set_conversation_mode(&self, conversation: &str, mode: Mode) -> Result<()> {
+        let (conversation, given) = (self.conversation(conversation)?, self.config().mode);
+        {
+            let mut standing = lock(&conversation.standing);
+            let before = standing.own_mode.replace(mode).or(given);
+            if before != Some(Mode::Plan) {
+                standing.own_mode_before_plan = before;
             }
         }
-        Ok(state)
+        switch_mode(&conversation, mode);
+        Ok(())
     }
 
     /// Accepts a project file, if it still has the content that the user was shown.
@@ -64,5 +71,13 @@ impl Agent {
             .accept(&shown.ok_or_else(|| Error::new("That file has changed since it was shown. Review it again."))?)?;
         self.refresh_mcp_servers();
         self.permission_state()
+    }
+}
+
+fn switch_mode(conversation: &Conversation, mode: Mode) {
+    lock(&conversation.standing).chosen_by_user = true;
+    conversation.state().transcript.update_status(|status| status.mode = status.mode.and(Some(mode)));
+    if std::mem::replace(&mut lock(&conversation.standing).mode, mode) != mode && conversation.is_busy() {
+        conversation.tell_model(format!("[The user changed the mode to `{}`.]", mode.as_str()));
     }
 }

@@ -32,10 +32,14 @@ impl Task {
     /// Goes to the user's own last mode other than `plan`, and so never grants more than they did.
     pub fn leave_plan_mode(&self) -> Result<Mode> {
         let (choices, given) = (&self.conversation.store().choices, self.permissions.starting_mode()?);
-        let own = [Some(given.0), choices.read()?.mode_before_plan, self.permissions.policy().default_mode];
+        let before_plan = lock(&self.conversation.standing).own_mode_before_plan;
+        let own =
+            [Some(given.0), before_plan, choices.read()?.mode_before_plan, self.permissions.policy().default_mode];
         let mode = own.into_iter().flatten().find(|&mode| mode != Mode::Plan).unwrap_or(Mode::Ask);
         if given == (Mode::Plan, ModeOrigin::Remembered) {
             choices.update(|choices| choices.mode = choices.mode_before_plan.take())?;
+        } else if given == (Mode::Plan, ModeOrigin::CommandLine) {
+            lock(&self.conversation.standing).own_mode = Some(mode);
         }
         self.enter_mode(mode);
         self.record(Record::Mode(mode)).map(|()| mode)

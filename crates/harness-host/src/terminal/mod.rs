@@ -16,7 +16,9 @@ use harness_protocol::Notice;
 pub use self::inspect::{context, doctor, trust};
 pub use self::run::{compact, run};
 pub use self::saved::{export, import, sessions};
+pub use self::session::load_config_in;
 use self::style::Style;
+pub use self::style::{hint, visible};
 pub use self::undo::{revert, rewind};
 
 #[derive(Debug, Clone, Copy)]
@@ -33,11 +35,12 @@ pub enum Exit {
 #[error("{0}")]
 struct UsageError(String);
 
+pub fn notice_of(error: &anyhow::Error) -> Notice {
+    error.downcast_ref::<harness_agent::Error>().map_or_else(|| Notice::error(format!("{error:#}")), |e| e.0.clone())
+}
+
 /// Prints an error that ended a command.
 pub fn report(error: &anyhow::Error) -> Exit {
-    let notice = error
-        .downcast_ref::<harness_agent::Error>()
-        .map_or_else(|| Notice::error(format!("{error:#}")), |e| e.0.clone());
-    Style::for_stderr().print_notice(&notice);
+    Style::for_stderr().print_notice(&notice_of(error));
     if error.is::<UsageError>() { Exit::Usage } else { Exit::Failed }
 }

@@ -1,6 +1,7 @@
 //! An agent with one conversation open, whose events go to the terminal.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::{Arc, mpsc};
 
@@ -26,10 +27,15 @@ pub struct Session {
 }
 
 pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
+    load_config_in(if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { Vec::new() }, setup)
+}
+
+/// The folders of `--dir` come after `roots`.
+pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<Config> {
     if let Some(missing) = setup.dirs.iter().find(|dir| !dir.is_dir()) {
         return Err(UsageError(format!("--dir {} is not a folder.", missing.display())).into());
     }
-    let roots = if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { setup.dirs.clone() };
+    roots.extend_from_slice(&setup.dirs);
     let mut user = Home::locate()?.settings()?;
     user.extend(setup.overrides());
     let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());

@@ -91,7 +91,7 @@ impl Style {
 }
 
 /// The terminal's counterpart of the panel's button.
-fn hint(fix: &Fix) -> Option<String> {
+pub fn hint(fix: &Fix) -> Option<String> {
     Some(match fix {
         Fix::SetApiKey => "Put the key in HARNESS_API_KEY.".to_owned(),
         Fix::ChooseModel => "Name a model with --model.".to_owned(),

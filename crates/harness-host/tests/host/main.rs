@@ -4,6 +4,7 @@
 
 mod kit;
 
+mod acp;
 mod approvals;
 mod compaction;
 mod context;

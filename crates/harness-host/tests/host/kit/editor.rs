@@ -48,7 +48,10 @@ impl Project {
 impl Editor {
     /// A host that has not been initialized.
     pub fn start(project: &Project) -> Self {
-        let process = Process::start(&mut project.host(&["serve"]));
+        Self::talking_to(Process::start(&mut project.host(&["serve"])))
+    }
+
+    pub fn talking_to(process: Process) -> Self {
         let mut editor = Self {
             process,
             view: Mirror::default(),

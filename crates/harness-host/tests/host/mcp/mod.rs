@@ -11,7 +11,7 @@ use std::path::Path;
 
 use crate::kit::*;
 
-fn peer(path: &str) -> String {
+pub fn peer(path: &str) -> String {
     let path = dunce::canonicalize(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../peers").join(path));
     path.expect("the peers are installed by `node extension/tools/install.mjs`").to_str().unwrap().to_owned()
 }

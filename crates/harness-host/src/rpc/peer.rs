@@ -6,19 +6,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::JoinHandle;
 
 use futures_util::future::BoxFuture;
-use harness_protocol::{Event, McpState, rpc};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
-use super::message::{self, Incoming, RpcError};
+use super::message::{self, Incoming, Response, RpcError};
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Outgoing {
-    Event { method: &'static str, params: Box<Event> },
-    McpChanged { method: &'static str, params: McpState },
+    Notification { method: &'static str, params: Box<RawValue> },
     Request { id: u64, method: &'static str, params: Value },
     Result { id: Value, result: Box<RawValue> },
     Error { id: Value, error: RpcError },
@@ -68,15 +66,14 @@ impl Peer {
         (Arc::new(Self { outbox, requests: Mutex::default() }), incoming, writer)
     }
 
-    pub fn notify(&self, event: Event) {
-        self.send(Outgoing::Event { method: rpc::EVENT, params: Box::new(event) });
+    pub fn notify(&self, method: &'static str, params: &impl Serialize) {
+        match message::encode(params) {
+            Ok(params) => self.send(Outgoing::Notification { method, params }),
+            Err(error) => tracing::error!("{method} was not sent: {}", error.message),
+        }
     }
 
-    pub fn notify_of_servers(&self, state: McpState) {
-        self.send(Outgoing::McpChanged { method: rpc::MCP_CHANGED, params: state });
-    }
-
-    pub fn respond(&self, id: Value, result: Result<Box<RawValue>, RpcError>) {
+    pub fn respond(&self, id: Value, result: Response) {
         self.send(match result {
             Ok(result) => Outgoing::Result { id, result },
             Err(error) => Outgoing::Error { id, error },

@@ -4,16 +4,19 @@ use std::io::{self, BufRead, Read};
 
 use harness_protocol::rpc::code;
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
-pub const METHOD_NOT_FOUND: i32 = -32601;
+const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
 pub const INTERNAL_ERROR: i32 = -32603;
 
 /// Above the largest real message: eight 5 MB images in base64.
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
+
+pub type Response = Result<Box<RawValue>, RpcError>;
 
 #[derive(Debug, Serialize)]
 pub struct RpcError {
@@ -44,12 +47,24 @@ impl RpcError {
     pub fn new(code: i32, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: None }
     }
+
+    pub fn no_method(method: &str) -> Self {
+        Self::new(METHOD_NOT_FOUND, format!("There is no method `{method}`."))
+    }
 }
 
 impl From<harness_agent::Error> for RpcError {
     fn from(harness_agent::Error(notice): harness_agent::Error) -> Self {
         Self { code: code::FAILED, message: notice.text, data: Some(json!({ "fixes": notice.fixes })) }
     }
+}
+
+pub fn parse<P: serde::de::DeserializeOwned>(params: Value) -> Result<P, RpcError> {
+    serde_json::from_value(params).map_err(|error| RpcError::new(INVALID_PARAMS, format!("Wrong parameters: {error}.")))
+}
+
+pub fn encode(value: &impl Serialize) -> Response {
+    serde_json::value::to_raw_value(value).map_err(|error| RpcError::new(INTERNAL_ERROR, error.to_string()))
 }
 
 /// The next message, or `None` at the end of input.

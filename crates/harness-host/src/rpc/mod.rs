@@ -1,25 +1,32 @@
-//! `harness-host serve`: the extension's JSON-RPC connection. It ends, with all its tasks, when stdin closes.
+//! A JSON-RPC connection on stdio. It ends, with all its tasks, when stdin closes.
 
 mod message;
-mod methods;
 mod peer;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use harness_agent::Home;
-use harness_protocol::{PROTOCOL_REVISION, VERSION};
+use serde_json::Value;
 
-use self::message::{Incoming, RpcError};
-use self::methods::Methods;
-use self::peer::Peer;
+use self::message::Incoming;
+pub use self::message::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, Response, RpcError, encode, parse};
+pub use self::peer::Peer;
 use crate::signals;
 
-pub async fn serve() -> anyhow::Result<()> {
-    tracing::info!("harness-host {VERSION}, protocol {PROTOCOL_REVISION}");
+/// The methods of one protocol.
+pub trait Service: Send + Sync + 'static {
+    fn call(&self, method: &str, params: Value) -> impl Future<Output = Response> + Send;
+
+    /// The client has gone. The requests in flight get a moment to finish before `shut_down`.
+    fn hang_up(&self) {}
+
+    async fn shut_down(&self);
+}
+
+pub async fn listen<S: Service>(service: impl FnOnce(Arc<Peer>) -> S) -> anyhow::Result<()> {
     let (peer, mut incoming, writer) = Peer::on_stdio();
-    let methods = Arc::new(Methods::new(Home::locate()?, peer.clone()));
+    let methods = Arc::new(service(peer.clone()));
     let mut told_to_stop = std::pin::pin!(signals::stop_requested()?);
     let mut handlers = tokio::task::JoinSet::new();
     loop {
@@ -44,6 +51,7 @@ pub async fn serve() -> anyhow::Result<()> {
             }
         }
     }
+    methods.hang_up();
     peer.hang_up();
     let _ = tokio::time::timeout(std::time::Duration::from_secs(1), handlers.join_all()).await;
     methods.shut_down().await;
@@ -53,7 +61,7 @@ pub async fn serve() -> anyhow::Result<()> {
 
 async fn contain_panic<T>(handler: impl Future<Output = Result<T, RpcError>>) -> Result<T, RpcError> {
     AssertUnwindSafe(handler).catch_unwind().await.unwrap_or_else(|_| {
-        Err(RpcError::new(message::INTERNAL_ERROR, "The host hit a bug in this request. The log has the details."))
+        Err(RpcError::new(INTERNAL_ERROR, "The host hit a bug in this request. The log has the details."))
     })
 }
 

@@ -1,4 +1,4 @@
-//! Turns each request into a call on the agent.
+//! `harness-host serve`: turns each of the extension's requests into a call on the agent.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -9,25 +9,23 @@ use harness_protocol::rpc::*;
 use harness_protocol::{PROTOCOL_REVISION, VERSION};
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::message::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError};
-use super::peer::Peer;
+use crate::rpc::{self, INVALID_PARAMS, INVALID_REQUEST, Peer, Response, RpcError, Service, parse};
 
-type Response = Result<Box<RawValue>, RpcError>;
+pub async fn serve() -> anyhow::Result<()> {
+    tracing::info!("harness-host {VERSION}, protocol {PROTOCOL_REVISION}");
+    let home = Home::locate()?;
+    rpc::listen(|peer| Methods { home, peer, agent: OnceLock::new() }).await
+}
 
-pub struct Methods {
+struct Methods {
     home: Home,
     peer: Arc<Peer>,
     agent: OnceLock<Arc<Agent>>,
 }
 
-impl Methods {
-    pub fn new(home: Home, peer: Arc<Peer>) -> Self {
-        Self { home, peer, agent: OnceLock::new() }
-    }
-
-    pub async fn call(&self, method: &str, params: Value) -> Response {
+impl Service for Methods {
+    async fn call(&self, method: &str, params: Value) -> Response {
         /// Each arm gets its typed parameters, and must give the result type that the protocol promises.
         macro_rules! dispatch {
             ($($request:ident $fields:tt => $result:expr,)*) => {
@@ -36,7 +34,7 @@ impl Methods {
                         let $request $fields = parse(params)?;
                         respond::<$request>($result)
                     })*
-                    _ => Err(RpcError::new(METHOD_NOT_FOUND, format!("There is no method `{method}`."))),
+                    _ => Err(RpcError::no_method(method)),
                 }
             };
         }
@@ -94,19 +92,24 @@ impl Methods {
         }
     }
 
-    pub async fn shut_down(&self) {
+    async fn shut_down(&self) {
         if let Some(agent) = self.agent.get() {
             agent.shut_down().await;
         }
     }
+}
 
+impl Methods {
     fn initialize(&self, params: Value) -> Result<Initialized, RpcError> {
         check_versions(&params)?;
         let Initialize { editor, configuration, .. } = parse(params)?;
         let (config, configured) = read_config(configuration);
         let peer = self.peer.clone();
-        let front_end =
-            FrontEnd { events: Arc::new(move |event| peer.notify(event)), client: Some(self.peer.clone()), editor };
+        let front_end = FrontEnd {
+            events: Arc::new(move |event| peer.notify(EVENT, &event)),
+            client: Some(self.peer.clone()),
+            editor,
+        };
         let agent = Agent::new(self.home.clone(), front_end, config);
         self.agent
             .set(agent.clone())
@@ -123,7 +126,7 @@ fn relay_mcp_changes(agent: Arc<Agent>, peer: Arc<Peer>) -> impl Future<Output =
         while changes.changed().await.is_ok() {
             let state = agent.mcp_state();
             if state != told {
-                peer.notify_of_servers(state.clone());
+                peer.notify(MCP_CHANGED, &state);
                 told = state;
             }
         }
@@ -165,10 +168,6 @@ fn read_config(Configure { roots, settings, proxy }: Configure) -> (Config, Conf
     (config, configured)
 }
 
-fn parse<P: serde::de::DeserializeOwned>(params: Value) -> Result<P, RpcError> {
-    serde_json::from_value(params).map_err(|error| RpcError::new(INVALID_PARAMS, format!("Wrong parameters: {error}.")))
-}
-
 fn respond<R: Request>(result: R::Result) -> Response {
-    serde_json::value::to_raw_value(&result).map_err(|error| RpcError::new(INTERNAL_ERROR, error.to_string()))
+    rpc::encode(&result)
 }

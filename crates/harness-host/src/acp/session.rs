@@ -1,0 +1,109 @@
+//! A session: one conversation with an agent of its own, since the folders, mode and MCP servers are the session's.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
+use harness_protocol::{Event, Mode, Outcome};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::AbortHandle;
+
+use super::updates::{Input, Updates};
+use crate::rpc::Peer;
+
+pub const COMPACT_COMMAND: &str = "compact";
+
+/// The two ends between which a session relays.
+pub struct Link {
+    pub id: String,
+    pub cwd: PathBuf,
+    pub agent: Arc<Agent>,
+    pub peer: Arc<Peer>,
+}
+
+impl Link {
+    pub fn update(&self, kind: &str, mut update: Value) {
+        update["sessionUpdate"] = kind.into();
+        self.peer.notify("session/update", &json!({"sessionId": self.id, "update": update}));
+    }
+}
+
+pub struct Session {
+    pub link: Arc<Link>,
+    queue: mpsc::UnboundedSender<Input>,
+    relay: AbortHandle,
+}
+
+/// With no client, keys come from the environment.
+pub fn front_end(events: impl Fn(Event) + Send + Sync + 'static) -> FrontEnd {
+    FrontEnd { events: Arc::new(events), client: None, editor: None }
+}
+
+impl Session {
+    pub async fn open(
+        home: Home,
+        mut config: Config,
+        peer: Arc<Peer>,
+        cwd: PathBuf,
+        id: Option<String>,
+        replay: bool,
+    ) -> anyhow::Result<(Self, Mode)> {
+        let (queue, inputs) = mpsc::unbounded_channel();
+        let sender = queue.clone();
+        let events = move |event: Event| drop(sender.send(Input::Update(Box::new(event.update))));
+        let agent = Agent::new(home, front_end(events), config.clone());
+        // The mode is fixed here, so that a later choice for the workspace does not reach this session.
+        let mode = *config.mode.insert(agent.permission_state()?.mode);
+        agent.configure(config);
+        let snapshot = agent.open(id).await?;
+        let link = Arc::new(Link { id: snapshot.conversation.clone(), cwd, agent, peer });
+        let mut updates = Updates::new(link.clone());
+        if replay {
+            updates.replay(snapshot).await;
+        }
+        // The runtime has one thread, so this starts after the response that tells the client of the session.
+        let relay = tokio::spawn(updates.relay(inputs)).abort_handle();
+        Ok((Self { link, queue, relay }, mode))
+    }
+
+    /// Runs a task, and gives its stop reason once the client has been sent all of it.
+    pub async fn prompt(&self, prompt: Prompt) -> anyhow::Result<&'static str> {
+        let Link { agent, id, .. } = &*self.link;
+        let compacts = prompt.text.trim().strip_prefix('/') == Some(COMPACT_COMMAND);
+        let outcome = if compacts { agent.compact(id, false) } else { agent.send(id, prompt) }?.await?;
+        let (failure, told) = oneshot::channel();
+        let _ = self.queue.send(Input::End { outcome, failure });
+        let failure = told.await.ok().flatten();
+        match outcome {
+            Outcome::Done | Outcome::Waiting => Ok("end_turn"),
+            Outcome::StoppedShort => Ok("max_turn_requests"),
+            Outcome::Cancelled => Ok("cancelled"),
+            Outcome::Failed | Outcome::Interrupted => {
+                Err(harness_agent::Error(failure.context("The task failed. The agent's log has the details.")?).into())
+            }
+        }
+    }
+
+    pub fn set_mode(&self, mode: Mode) -> anyhow::Result<()> {
+        Ok(self.link.agent.set_conversation_mode(&self.link.id, mode)?)
+    }
+
+    pub fn cancel(&self) {
+        // This fails only for a conversation that is not open, and then nothing runs.
+        let _ = self.link.agent.stop(&self.link.id);
+    }
+
+    /// Ends its task, its commands and its MCP servers.
+    pub async fn close(&self) {
+        self.link.agent.shut_down().await;
+        self.link.agent.tidy().await;
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.relay.abort();
+    }
+}

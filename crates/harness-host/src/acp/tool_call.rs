@@ -1,0 +1,114 @@
+//! A tool card as an ACP tool call.
+
+use harness_protocol::{ChangeKind, DiffSides, FileSummary, Proposal, ToolCard, ToolCategory, ToolStatus};
+use serde_json::{Value, json};
+
+use super::session::Link;
+use super::text::{self, fenced};
+use crate::terminal::visible;
+
+/// A diff carries both whole texts, and a command can change thousands of files. A proposal is never cut.
+const MAX_DIFFS: usize = 20;
+const MAX_DIFF_BYTES: usize = 2 << 20;
+
+/// The fields that `tool_call`, `tool_call_update` and a permission request share.
+pub async fn describe(link: &Link, id: &str, card: &ToolCard) -> Value {
+    let subject = card.subject.lines().next().filter(|_| card.prose.is_none()).unwrap_or_default();
+    let status = match card.status {
+        ToolStatus::Pending | ToolStatus::AwaitingApproval => "pending",
+        ToolStatus::Running => "in_progress",
+        ToolStatus::Done => "completed",
+        ToolStatus::Failed | ToolStatus::Refused | ToolStatus::Cancelled => "failed",
+    };
+    let title = format!("{} {subject}", card.title);
+    let mut call = json!({"toolCallId": id, "title": visible(title.trim_end()), "kind": kind(card), "status": status});
+    let arguments: Value = serde_json::from_str(&card.arguments).unwrap_or_default();
+    // A field that is left out keeps its value, so an approved diff stays in view while the call runs.
+    for (key, list) in [("locations", locations(link, card, &arguments)), ("content", content(link, id, card).await)] {
+        if !list.is_empty() {
+            call[key] = list.into();
+        }
+    }
+    if arguments.is_object() {
+        call["rawInput"] = arguments;
+    }
+    call
+}
+
+fn kind(card: &ToolCard) -> &'static str {
+    match (card.name.as_str(), card.category) {
+        ("delete_file", _) => "delete",
+        ("finish_plan", _) => "switch_mode",
+        (_, ToolCategory::Read) => "read",
+        (_, ToolCategory::Search) => "search",
+        (_, ToolCategory::Edit) => "edit",
+        (_, ToolCategory::Execute) => "execute",
+        (_, ToolCategory::Subagent) => "think",
+        (_, ToolCategory::Other) => "other",
+    }
+}
+
+fn locations(link: &Link, card: &ToolCard, arguments: &Value) -> Vec<Value> {
+    let paths = match card.approval.as_ref().map(|approval| &approval.proposal) {
+        Some(Proposal::Edit { file, .. }) => vec![file.absolute_path.clone()],
+        _ if card.category == ToolCategory::Read && card.status == ToolStatus::Done => {
+            let read = arguments["path"].as_str().map(|path| link.cwd.join(path)).filter(|path| path.is_file());
+            read.iter().map(|path| path.to_string_lossy().into_owned()).collect()
+        }
+        _ => card.changes.iter().take(MAX_DIFFS).map(|file| file.absolute_path.clone()).collect(),
+    };
+    paths.into_iter().map(|path| json!({"path": path})).collect()
+}
+
+async fn content(link: &Link, id: &str, card: &ToolCard) -> Vec<Value> {
+    let mut content = Vec::new();
+    if let Some(approval) = &card.approval {
+        content.extend(proposal(link, id, &approval.proposal).await);
+        content.extend(approval.reason.iter().map(|reason| words(reason)));
+    } else if !card.output.is_empty() && (card.category != ToolCategory::Edit || card.changes.is_empty()) {
+        content.push(words(&fenced(&card.output)));
+    }
+    for file in card.changes.iter().take(MAX_DIFFS) {
+        content.push(diff(link, id, file, MAX_DIFF_BYTES).await);
+    }
+    if card.changes.len() > MAX_DIFFS {
+        content.push(words(&format!("{} files changed in all.", card.changes.len())));
+    }
+    content.extend(card.irreversible.iter().map(|warning| words(warning)));
+    content
+}
+
+async fn proposal(link: &Link, id: &str, proposal: &Proposal) -> Vec<Value> {
+    let verbatim = |text: &str| words(&fenced(&visible(text)));
+    match proposal {
+        Proposal::Edit { file, diff: hunks } => {
+            let deletion = (file.kind == ChangeKind::Delete).then_some("This deletes the file.");
+            let notes = hunks.note.as_deref().into_iter().chain(deletion).map(words);
+            [diff(link, id, file, usize::MAX).await].into_iter().chain(notes).collect()
+        }
+        Proposal::Command { command, cwd, outside_sandbox } => {
+            let folder = (cwd != ".").then(|| verbatim(&format!("In {cwd}")));
+            let warning = outside_sandbox.then(|| words("**It would run outside the sandbox.**"));
+            [verbatim(command)].into_iter().chain(folder).chain(warning).collect()
+        }
+        Proposal::Read { path } => vec![words("This sends the file to the model."), verbatim(path)],
+        Proposal::Save { path } => vec![words("This saves the file first."), verbatim(path)],
+        Proposal::Call { tool, arguments } => vec![verbatim(&format!("{tool}\n{arguments}"))],
+        // Their text has been sent as a message.
+        Proposal::Question { .. } | Proposal::Plan { .. } => Vec::new(),
+    }
+}
+
+async fn diff(link: &Link, id: &str, file: &FileSummary, max_bytes: usize) -> Value {
+    let fits = |side: &Option<String>| side.as_ref().is_none_or(|text| text.len() <= max_bytes);
+    match link.agent.diff_sides(&link.id, id.to_owned(), file.absolute_path.clone()).await {
+        Ok(DiffSides { before, after }) if fits(&before) && fits(&after) => {
+            json!({"type": "diff", "path": file.absolute_path, "oldText": before, "newText": after.unwrap_or_default()})
+        }
+        _ => words(&fenced(&format!("{} +{} -{} (the diff is not shown)", file.path, file.added, file.removed))),
+    }
+}
+
+fn words(markdown: &str) -> Value {
+    json!({"type": "content", "content": text::block(markdown)})
+}
