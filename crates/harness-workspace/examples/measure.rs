@@ -31,7 +31,7 @@ async fn measure(name: &str, runs: usize, mut step: impl AsyncFnMut(usize) -> Ou
     Ok(())
 }
 
-#[tokio::main]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> Outcome {
     let (root, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
     let files = std::env::args().nth(1).map_or(Ok(FILES), |files| files.parse())?;
