@@ -81,6 +81,7 @@ async fn read_events(
             Err(_) => return Err(Failure::Broken("the event stream was garbled".to_owned())),
         };
         let data = event.data.trim();
+        let_stop_in(data.len()).await;
         if event.event == "error" {
             return Err(Failure::in_stream(data));
         }
@@ -89,8 +90,16 @@ async fn read_events(
             return Ok(());
         }
         draft.check_size()?;
+        let_stop_in(data.len()).await;
     }
     draft.stop.map(drop).ok_or_else(|| Failure::Broken("the stream ended before the reply did".to_owned()))
+}
+
+/// Each pass over a very large event takes long enough to hold up the event loop.
+async fn let_stop_in(event_bytes: usize) {
+    if event_bytes > 1 << 20 {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
 }
 
 /// Hands the event parser one whole, valid line at a time.
@@ -152,11 +161,17 @@ impl<S: Stream<Item = reqwest::Result<Bytes>> + Unpin> Stream for LineGuard<S> {
             if this.event_bytes > MAX_EVENT_BYTES {
                 return Poll::Ready(Some(Err(EVENT_TOO_LARGE.into())));
             }
-            this.line.reserve(length + 1);
+            this.line.reserve(length + 2);
             this.line.extend_from_slice(&this.unread[..length]);
             this.unread.advance(length);
             if end.is_some() {
                 this.after_carriage_return = this.unread.get_u8() == b'\r';
+                // The blank line that ends an event goes along, which halves the parser's rounds.
+                if !this.after_carriage_return && this.unread.first() == Some(&b'\n') {
+                    this.unread.advance(1);
+                    this.event_bytes = 0;
+                    return Poll::Ready(Some(Ok(this.take_line(b"\n\n"))));
+                }
                 return Poll::Ready(Some(Ok(this.take_line(b"\n"))));
             }
         }

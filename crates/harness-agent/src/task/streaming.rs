@@ -1,20 +1,24 @@
 //! Asks the model for its next reply, and shows the reply as it arrives.
 
-use std::sync::Arc;
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use harness_model::{Block, Message, ModelError, Progress, Reply, Request, Stop};
 use harness_protocol::{ItemBody, Notice, Phase, Usage};
+use tokio::sync::Notify;
 
 use super::{Budget, Task};
 use crate::conversation::history::Size;
 use crate::conversation::record::{CallRef, Record};
 use crate::conversation::transcript::reasoning_id;
 use crate::error::Result;
-use crate::runtime::ms_since;
+use crate::runtime::{lock, ms_since};
 use crate::tools;
 
 const CALL_PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+/// Deltas that come closer together than this go out as one event.
+const DELTA_INTERVAL: Duration = Duration::from_millis(4);
 
 /// Records the reply and returns it with its entry's id, or `None` if the user stopped it. The inner error is the
 /// endpoint's, which the caller may be able to mend.
@@ -33,10 +37,17 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
         reasoning_from,
         cache_key: &task.conversation.id,
     };
-    let mut live = LiveReply::new(task);
-    let mut show = |progress: Progress<'_>| live.show(progress);
-    let completed = task.cancel.run_until_cancelled(task.connection.client.complete(&request, &mut show)).await;
+    let has_gathered = Notify::new();
+    let live = Mutex::new(LiveReply::new(task, &has_gathered));
+    let mut show = |progress: Progress<'_>| lock(&live).show(progress);
+    let completed = tokio::select! {
+        biased;
+        completed = task.cancel.run_until_cancelled(task.connection.client.complete(&request, &mut show)) => completed,
+        never = keep_showing(&live, &has_gathered) => match never {},
+    };
     drop(messages);
+    let mut live = lock(&live);
+    live.show_gathered();
     match completed {
         Some(Ok(mut reply)) => {
             task.connection.calibrate(estimate, reply.usage.input_tokens);
@@ -49,6 +60,14 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
             Ok(Err(error))
         }
         None => live.keep_what_was_said().map(|()| Ok(None)),
+    }
+}
+
+async fn keep_showing(live: &Mutex<LiveReply<'_>>, has_gathered: &Notify) -> Infallible {
+    loop {
+        has_gathered.notified().await;
+        lock(live).show_gathered();
+        tokio::time::sleep(DELTA_INTERVAL).await;
     }
 }
 
@@ -65,10 +84,13 @@ struct LiveReply<'a> {
     reasoning_ms: u64,
     calls: usize,
     call_shown_at: Instant,
+    /// More text for the item of this phase. `None` until that item is shown.
+    gathered: Option<String>,
+    has_gathered: &'a Notify,
 }
 
 impl<'a> LiveReply<'a> {
-    fn new(task: &'a Task) -> Self {
+    fn new(task: &'a Task, has_gathered: &'a Notify) -> Self {
         task.conversation.set_activity(Phase::Waiting, "Waiting for the model");
         let id = task.conversation.state().reserve_id();
         let (answer, earlier) = task.conversation.state().transcript.answer_item(id);
@@ -83,18 +105,31 @@ impl<'a> LiveReply<'a> {
             reasoning_ms: 0,
             calls: 0,
             call_shown_at: Instant::now(),
+            gathered: None,
+            has_gathered,
         }
     }
 
     fn show(&mut self, progress: Progress<'_>) {
+        if let (Progress::Text(text), Phase::Answering) | (Progress::Reasoning(text), Phase::Thinking) =
+            (&progress, self.phase)
+            && let Some(gathered) = &mut self.gathered
+        {
+            if gathered.is_empty() {
+                self.has_gathered.notify_one();
+            }
+            return gathered.push_str(text);
+        }
+        self.show_gathered();
+        self.gathered = None;
         match progress {
             Progress::Text(text) => {
                 self.enter(Phase::Answering, "Answering");
-                self.append(&self.answer, text, |text| ItemBody::Answer { text, streaming: true });
+                self.append(text, |text| ItemBody::Answer { text, streaming: true });
             }
             Progress::Reasoning(text) => {
                 self.enter(Phase::Thinking, "Thinking");
-                self.append(&self.reasoning, text, |text| ItemBody::Reasoning { text, duration_ms: None });
+                self.append(text, |text| ItemBody::Reasoning { text, duration_ms: None });
             }
             Progress::Call { index, name, argument_bytes } => self.show_call(index, name, argument_bytes),
             Progress::Retry { attempt, wait, cause } => {
@@ -111,13 +146,24 @@ impl<'a> LiveReply<'a> {
         }
     }
 
-    fn append(&self, id: &str, text: &str, begin: impl FnOnce(String) -> ItemBody) {
-        let transcript = &mut self.task.conversation.state().transcript;
+    fn growing_item(&self) -> &str {
+        if self.phase == Phase::Thinking { &self.reasoning } else { &self.answer }
+    }
+
+    fn show_gathered(&mut self) {
+        if let Some(text) = self.gathered.as_mut().filter(|text| !text.is_empty()).map(std::mem::take) {
+            self.task.conversation.state().transcript.append(self.growing_item(), &text);
+        }
+    }
+
+    fn append(&mut self, text: &str, begin: impl FnOnce(String) -> ItemBody) {
+        let (id, transcript) = (self.growing_item(), &mut self.task.conversation.state().transcript);
         if transcript.body(id).is_some() {
             transcript.append(id, text);
         } else if !text.trim().is_empty() {
             transcript.put(id.to_owned(), begin(text.to_owned()));
         }
+        self.gathered = transcript.body(id).map(|_| String::new());
     }
 
     fn show_call(&mut self, index: usize, name: &str, argument_bytes: usize) {
