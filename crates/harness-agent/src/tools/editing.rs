@@ -50,12 +50,14 @@ pub(super) async fn edit<'a>(
     }
 }
 
-pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content: &str) -> Result<Prepared<'a>> {
+pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content: String) -> Result<Prepared<'a>> {
     if let Some(save) = save_first(call, &path).await? {
         return Ok(save);
     }
-    let bytes = harness_workspace::text::new_file(content, call.task.settings().line_endings);
-    let report = format!("Created {path} ({}).", super::plural(content.lines().count(), "line"));
+    let endings = call.task.settings().line_endings;
+    let (bytes, lines) =
+        blocking(move || (harness_workspace::text::new_file(&content, endings), content.lines().count())).await;
+    let report = format!("Created {path} ({}).", super::plural(lines, "line"));
     write(call, path, None, Edited { bytes, report }).await
 }
 

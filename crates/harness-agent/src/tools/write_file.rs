@@ -28,11 +28,12 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, content, append } = call.arguments()?;
     let path = call.resolve(&path)?;
     if !path.absolute().exists() {
-        return editing::create(call, path, &content).await;
+        return editing::create(call, path, content).await;
     }
-    let (shown, lines) = (path.to_string(), plural(content.lines().count(), "line"));
+    let shown = path.to_string();
     let extent = if append.unwrap_or_default() { Extent::Part } else { Extent::Whole };
     editing::edit(call, path, extent, move |file, endings| {
+        let lines = plural(content.lines().count(), "line");
         Ok(if append.unwrap_or_default() {
             Edited { bytes: file.append(&content, endings)?, report: format!("Appended {lines} to {shown}.") }
         } else {
