@@ -98,6 +98,17 @@ fn as_previewed(request: &Recorded) -> String {
     )
 }
 
+/// Every request pays for the system message and the tools. At about 4.4 bytes a token, this is under 1,900 tokens.
+#[test]
+fn the_first_request_stays_small() {
+    for api in Api::ALL {
+        let run = Project::new().speaking(api).run(script![done()], &[]).exits(0);
+        let request = &run.requests[0];
+        assert!(request.tool_names().contains(&"run_command"));
+        assert!(request.body_bytes < 8000, "{api:?}: {} bytes", request.body_bytes);
+    }
+}
+
 #[test]
 fn a_request_only_grows_across_steps_tasks_and_restarts() {
     for api in Api::ALL {
