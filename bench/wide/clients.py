@@ -1,6 +1,5 @@
 """The three ways to use the host. Checkpoints, the saved chat and the sandbox stay on."""
 
-import json
 import signal
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -167,10 +166,10 @@ class Terminal(FullClient):
         return {0: "done", 130: "cancelled"}.get(status, f"exit status {status}")
 
     def count_conversations(self) -> int:
-        return len(json.loads(self._start("sessions", "--json").output()))
+        return len(self._start("sessions", "--json").output().splitlines())
 
     def count_matches(self, query: str) -> int:
-        return len(json.loads(self._start("sessions", "--json", "--search", query).output()))
+        return len(self._start("sessions", "--json", "--search", query).output().splitlines())
 
     def revert(self) -> None:
         self._start("revert", "--yes").output()
