@@ -35,7 +35,8 @@ def after_task(kind: type[Client], folder: Path, home: Path, model: Model) -> It
 
 
 def memory(client: Client) -> Metrics:
-    return {"peak RSS, MB": client.host.peak_mb}
+    """A process can end before the first sample."""
+    return {"peak RSS, MB": client.host.peak_mb} if client.host.peak_mb else {}
 
 
 def large_tree(kind: type[Client], home: Path, files: int | str) -> Metrics:
