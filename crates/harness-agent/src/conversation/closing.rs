@@ -90,7 +90,7 @@ impl State {
                 );
             }
             let files = self.store.summaries(&self.store.net(task_steps(last_task(&self.live))));
-            self.push_at(at, Record::End { outcome, files });
+            self.push_at(at, Record::End { outcome, files, context: self.transcript.meter() });
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use harness_model::Reply;
-use harness_protocol::{FileSummary, Mode, Notice, Outcome, TodoProgress, ToolStatus, UndoReport, Usage};
+use harness_protocol::{ContextMeter, FileSummary, Mode, Notice, Outcome, TodoProgress, ToolStatus, UndoReport, Usage};
 use harness_workspace::checkpoint::{Change, Hash, SnapshotId};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -95,6 +95,9 @@ pub(crate) enum Record {
     End {
         outcome: Outcome,
         files: Vec<FileSummary>,
+        /// Kept so that a reopened conversation can show how full it is.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        context: Option<ContextMeter>,
     },
 }
 

@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use harness_model::Stop;
-use harness_protocol::{Event, Item, ItemBody, Notice, Snapshot, Status, TaskEnd, ToolCard, Update, Usage};
+use harness_protocol::{
+    ContextMeter, Event, Item, ItemBody, Notice, Snapshot, Status, TaskEnd, ToolCard, Update, Usage,
+};
 
 use super::record::{CallRef, Entry, Record, Summary};
 use crate::tools;
@@ -63,7 +65,10 @@ impl Transcript {
             }
         }
         (self.task, self.notices, self.unfinished_answer) = (rebuilt.task, rebuilt.notices, rebuilt.unfinished_answer);
-        self.update_status(|status| (status.usage, status.todos) = (rebuilt.status.usage, rebuilt.status.todos));
+        self.update_status(|status| {
+            let Status { usage, todos, context, .. } = rebuilt.status;
+            (status.usage, status.todos, status.context) = (usage, todos, context);
+        });
     }
 
     pub(super) fn apply(&mut self, entry: &Entry) {
@@ -111,12 +116,13 @@ impl Transcript {
                 self.put(id, ItemBody::Notice(notice.clone()));
             }
             Record::Summary(summary) => {
+                self.update_status(|status| status.context = None);
                 let Summary { text, local, tokens_before, tokens_after, .. } = summary.clone();
                 self.put(id, ItemBody::Compaction { summary: text, local, tokens_before, tokens_after });
             }
             Record::Undo { report, .. } => self.put(id, ItemBody::Undo(report.clone())),
             Record::Spent(usage) => self.spend(*usage),
-            Record::End { outcome, files } => {
+            Record::End { outcome, files, context } => {
                 let TaskTotals { started_at, steps, usage } = self.task;
                 let duration_ms = entry.at.saturating_sub(started_at);
                 let end = TaskEnd {
@@ -127,7 +133,7 @@ impl Transcript {
                     todos: self.status.todos.clone(),
                     changes: files.clone(),
                 };
-                self.update_status(|status| status.todos = None);
+                self.update_status(|status| (status.todos, status.context) = (None, *context));
                 self.put(id, ItemBody::TaskEnd(end));
             }
             Record::Context { .. }
@@ -149,6 +155,10 @@ impl Transcript {
     /// The item that a reply's answer goes in, and the text that the item has from earlier replies.
     pub fn answer_item(&self, reply: u64) -> (String, String) {
         self.unfinished_answer.clone().unwrap_or_else(|| (format!("{reply}.answer"), String::new()))
+    }
+
+    pub fn meter(&self) -> Option<ContextMeter> {
+        self.status.context
     }
 
     pub fn round(&self) -> u32 {

@@ -116,7 +116,7 @@ impl Policy {
                 .push(Notice::warning(format!("{shown} asks for `bypass`, which no project file can select.")));
         }
         let allows =
-            file.rules.iter().filter(|rule| rule.effect() == RuleEffect::Allow).map(|rule| rule.written.to_json());
+            file.rules.iter().filter(|rule| rule.effect() == RuleEffect::Allow).map(|rule| rule.written.as_grant());
         let mode = file.default_mode.map(|mode| format!("Start in the mode `{}`", mode.as_str()));
         let accepted =
             self.note(grant(workspace, &path, text, &[], mode.into_iter().chain(allows).collect()), is_accepted);
@@ -155,11 +155,7 @@ impl Policy {
 
     pub fn notices(&self) -> Vec<Notice> {
         let waiting = self.unaccepted().map(|grant| {
-            let text = format!(
-                "What {} would allow or run is off until you accept it (version {}).",
-                grant.path,
-                &grant.hash[..7]
-            );
+            let text = format!("{} grants rights, and they are off until you accept it as it is now.", grant.path);
             Notice::warning(text).with_fix(Fix::ReviewProject)
         });
         waiting.chain(self.warnings.iter().cloned()).collect()

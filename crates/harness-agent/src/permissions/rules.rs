@@ -92,7 +92,22 @@ impl WrittenRule {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::json!(self).to_string()
+        // Indented JSON with its lines joined, since a line break inside a string is always escaped.
+        format!("{:#}", serde_json::json!(self)).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What it covers, in words.
+    fn subject(&self) -> String {
+        let Self { tool, command, prefix, read_only, path, .. } = self;
+        let prefix = prefix.as_ref().map(|words| format!("{} …", words.join(" ")));
+        let read_only = read_only.map(|_| "read-only commands".to_owned());
+        let path = path.as_ref().map(|path| format!("{tool} {path}"));
+        command.clone().or(prefix).or(read_only).or(path).unwrap_or_else(|| format!("every `{tool}` call"))
+    }
+
+    pub fn as_grant(&self) -> String {
+        let place = if self.sandbox == Some(false) { ", outside the sandbox" } else { "" };
+        format!("Allow without asking{place}: {}", self.subject())
     }
 
     fn is_about_commands(&self) -> bool {
@@ -197,13 +212,8 @@ impl Rule {
     }
 
     pub fn describe(&self) -> String {
-        let WrittenRule { tool, command, prefix, read_only, path, reason, .. } = &self.written;
-        let prefix = prefix.as_ref().map(|words| format!("{} …", words.join(" ")));
-        let read_only = read_only.map(|_| "read-only commands".to_owned());
-        let what =
-            command.clone().or(prefix).or(read_only).or_else(|| path.as_ref().map(|path| format!("{tool} {path}")));
-        let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_else(|| ".".to_owned());
-        format!("{} ({}){reason}", self.name, what.as_ref().unwrap_or(tool))
+        let reason = self.written.reason.as_ref().map_or_else(|| ".".to_owned(), |reason| format!(": {reason}"));
+        format!("{} ({}){reason}", self.name, self.written.subject())
     }
 
     pub fn names(&self, name: &str, groups: &[&str]) -> bool {

@@ -129,7 +129,7 @@ fn portable(entry: Entry) -> Option<Entry> {
         Record::Setup(_) | Record::Mode(_) | Record::Suspended | Record::Resumed => return None,
         Record::Context { text, attached, .. } => Record::Context { text, attached, seen: Vec::new(), mode: None },
         Record::Result(result) => Record::Result(CallResult { files: Vec::new(), seen: None, ..result }),
-        Record::End { outcome, .. } => Record::End { outcome, files: Vec::new() },
+        Record::End { outcome, .. } => Record::End { outcome, files: Vec::new(), context: None },
         Record::Notice(notice) => Record::Notice(Notice { fixes: Vec::new(), ..notice }),
         other => other,
     };
