@@ -192,6 +192,7 @@ impl Agent {
         let task = Task::set_up_as(profile, self.clone(), blank, CancellationToken::new()).await?;
         task.connection.discover();
         task.connection.discovered().await;
+        task.offer_connected_mcp_tools().await;
         let (settings, budget) = (task.settings(), task.budget());
         Ok(AgentOverview {
             model: settings.model.clone(),

@@ -119,9 +119,9 @@ impl Store {
             .collect()
     }
 
-    /// One row for each changed file. Folders get none.
+    /// One row for each changed file. Folders get none, since there is no diff to open.
     pub fn summaries(&self, changes: &[Change]) -> Vec<FileSummary> {
-        let rows = changes.iter().filter_map(|change| {
+        let rows = changes.iter().filter(|change| !change.only_adds_generated_folder()).filter_map(|change| {
             let [before, after] =
                 [&change.before, &change.after].map(|state| self.content(state).unwrap_or(Some(Vec::new())));
             (before.is_some() || after.is_some())

@@ -77,8 +77,12 @@ impl Task {
             self.conversation.set_activity(Phase::Tool, "Starting MCP servers");
         }
         self.cancel.run_until_cancelled(pool.settle(WAIT_FOR_SERVERS, agent.mcp.prompts.get().is_some())).await;
+        self.connected_mcp_tools(allowed).await
+    }
 
-        let mut tools = pool.tools();
+    /// The tools of the servers that are connected just now. It starts none.
+    pub async fn connected_mcp_tools(&self, allowed: &AllowedTools) -> Toolset {
+        let mut tools = if self.profile.is_read_only() { Vec::new() } else { self.agent().mcp.pool.tools() };
         tools.retain(|tool| allowed.has(&tool.name, &["mcp", &group_of(tool)]));
         let mut specs: Vec<_> = tools.iter().map(spec_of).collect();
         let tokens: u64 = specs.iter().map(|it| tokens_in(&it.description) + tokens_in(it.parameters.get()) + 15).sum();

@@ -76,7 +76,10 @@ impl Agent {
 
 fn switch_mode(conversation: &Conversation, mode: Mode) {
     lock(&conversation.standing).chosen_by_user = true;
-    conversation.state().transcript.update_status(|status| status.mode = status.mode.and(Some(mode)));
+    conversation.state().transcript.update_status(|status| {
+        status.mode = status.mode.and(Some(mode));
+        status.todos.iter_mut().for_each(|progress| progress.mode = mode);
+    });
     if std::mem::replace(&mut lock(&conversation.standing).mode, mode) != mode && conversation.is_busy() {
         conversation.tell_model(format!("[The user changed the mode to `{}`.]", mode.as_str()));
     }

@@ -151,7 +151,14 @@ impl Task {
 
     /// Adds the MCP tools to the offer. It is apart from setting up because it may wait, and start servers.
     pub async fn offer_mcp_tools(&self) {
-        let toolset = self.gather_mcp_tools(&self.offered_tools).await;
+        self.add_to_offer(self.gather_mcp_tools(&self.offered_tools).await);
+    }
+
+    pub async fn offer_connected_mcp_tools(&self) {
+        self.add_to_offer(self.connected_mcp_tools(&self.offered_tools).await);
+    }
+
+    fn add_to_offer(&self, toolset: Toolset) {
         if !toolset.specs.is_empty() && self.mcp.set(toolset).is_ok() {
             self.make_offer(Some(self.offer().facts.clone()));
         }

@@ -31,7 +31,13 @@ impl Agent {
     pub async fn preview_undo(&self, conversation: &str, target: &UndoTarget) -> Result<UndoPreview> {
         let conversation = self.conversation(conversation)?;
         // Taking the turn refuses while a task runs, and catches up with other windows.
-        let _turn = conversation.clone().take_turn(self.store()?)?;
+        // Only looking must not end a task that waits for its window.
+        let take = if conversation.state().is_suspended() {
+            Conversation::take_turn_as_it_is
+        } else {
+            Conversation::take_turn
+        };
+        let _turn = take(conversation.clone(), self.store()?)?;
         let planned = self.plan_undo(&conversation, target).await?;
         let files = planned.plan.entries.iter().filter_map(|entry| planned.row(entry)).collect();
         Ok(UndoPreview {

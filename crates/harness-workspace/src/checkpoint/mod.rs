@@ -65,6 +65,15 @@ pub struct Change {
     pub after: PathState,
 }
 
+impl Change {
+    /// Whether it is only the appearance of a folder such as `__pycache__` or `target`.
+    pub fn only_adds_generated_folder(&self) -> bool {
+        let is_generated =
+            matches!(&self.after, PathState::NotCaptured { reason } if *reason == snapshot::Gap::Generated.to_string());
+        is_generated && self.before == PathState::Absent
+    }
+}
+
 /// Stores a path as a string, or as the system's own units when it is not Unicode.
 mod any_path {
     use std::{

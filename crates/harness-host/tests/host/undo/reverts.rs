@@ -144,6 +144,7 @@ fn a_card_reopens_and_reverts_its_own_change_after_a_restart() {
         assert_eq!(sides, json!({"before": before, "after": after}));
     }
     assert_has(&cards[1]["irreversible"], &["node_modules"]);
+    assert!(!cards[1]["changes"].to_string().contains("node_modules"), "a folder has no diff to open");
     editor.undo(&item_target(&cards[1]));
     assert_eq!([project.read("a"), project.read("b")], ["2\n", "b\n"]);
     assert!(project.root.join("node_modules").is_dir());
