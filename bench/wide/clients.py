@@ -175,7 +175,7 @@ class Terminal(FullClient):
         self._start("revert", "--yes").output()
 
     def export(self, path: Path) -> None:
-        self._start("export", str(path)).output()
+        self._start("export", "--force", str(path)).output()
 
     def compact(self) -> None:
         self._start("compact").output()

@@ -161,6 +161,9 @@ pub struct ExportOptions {
     /// Write Markdown, which is for reading and cannot be imported.
     #[arg(long)]
     pub markdown: bool,
+    /// Replace the file if it exists.
+    #[arg(long)]
+    pub force: bool,
     /// The conversation with this id, instead of the latest.
     #[arg(long, value_name = "ID")]
     pub resume: Option<String>,

@@ -83,7 +83,7 @@ pub(crate) enum Record {
     /// The window closed while a call waited for approval. The next to open the conversation asks again.
     Suspended,
     Resumed,
-    /// A hook refused the user's message, so the model is never sent it.
+    /// A hook refused the user's message, or its task could not be set up. The model is never sent it.
     Withdrawn,
     Result(CallResult),
     /// What the loop itself tells the model. It is not shown as chat.

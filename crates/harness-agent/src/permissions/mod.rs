@@ -39,6 +39,8 @@ pub(crate) struct Standing {
     pub own_mode: Option<Mode>,
     pub own_mode_before_plan: Option<Mode>,
     remembered: Vec<Rule>,
+    /// What `--trust` accepted for the run's first task. A later task of the run gets no more.
+    trusted: Option<Vec<String>>,
 }
 
 impl Default for Standing {
@@ -49,6 +51,7 @@ impl Default for Standing {
             own_mode: None,
             own_mode_before_plan: None,
             remembered: Vec::new(),
+            trusted: None,
         }
     }
 }
@@ -78,10 +81,14 @@ impl Permissions {
         let mut guarded = Guarded::new(&workspace, &config.settings, &store.private);
         let mcp_servers = Arc::new(Declared::read(&config, &workspace));
         guarded.files = [instruction_files, mcp_servers.power_files.clone()].concat();
-        let accepted = store.choices.read()?.accepted.into_values().collect();
+        let earlier = lock(&standing).trusted.clone();
+        let accepted = store.choices.read()?.accepted.into_values().chain(earlier.iter().flatten().cloned()).collect();
+        let trusts_now = config.trust && earlier.is_none();
         let sources = Sources::read(&workspace, config.settings.permissions_enabled, &store.user_rules, &[], accepted)?;
-        let policy = Policy::build(&sources, &workspace, guarded.clone(), mcp_servers.grants(), config.trust)?;
-        let trusted = policy.grants.iter().filter(|_| config.trust).map(|(grant, _)| grant.hash.clone()).collect();
+        let policy = Policy::build(&sources, &workspace, guarded.clone(), mcp_servers.grants(), trusts_now)?;
+        let as_they_are =
+            || policy.grants.iter().filter(|_| config.trust).map(|(grant, _)| grant.hash.clone()).collect();
+        let trusted = lock(&standing).trusted.get_or_insert_with(as_they_are).clone();
         Ok(Self {
             config,
             store,
@@ -116,7 +123,7 @@ impl Permissions {
         Ok(())
     }
 
-    /// The same rules for a helper that has nobody to ask.
+    /// The same rules for a subagent, which has nobody to ask.
     pub fn unattended(&self) -> Self {
         let mode = if self.mode() == Mode::Bypass { Mode::Bypass } else { Mode::NoAsk };
         Self { standing: Arc::new(Mutex::new(Standing { mode, ..Standing::default() })), ..self.clone() }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use harness_model::{Reply, Stop};
+use harness_model::{Message, Reply, Stop};
 use harness_protocol::{Mode, Notice, Outcome};
 use serde_json::json;
 
@@ -63,6 +63,11 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
             return task.notify(reason).map(|()| Outcome::StoppedShort);
         }
         messages::deliver_waiting(task).await?;
+        // A hook has refused the queued message that the task went on for, so there is nothing to answer.
+        if matches!(task.conversation.state().history.active.last(), Some(Message::Assistant(reply)) if reply.stop != Stop::Paused)
+        {
+            return Ok(Outcome::Waiting);
+        }
         let Some((entry, reply)) = window::next_reply(task, &mut backoff).await? else { break };
         let next = if reply.calls().next().is_some() {
             pipeline::run_calls(task, entry, &reply, None, |call, status| repeats.observe(call, status)).await?;

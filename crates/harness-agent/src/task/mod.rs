@@ -55,7 +55,14 @@ pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, message: TaskRecord) -> O
             cancel.run_until_cancelled(Task::set_up(agent.clone(), conversation.clone(), cancel.clone())).await;
         let prompt = message.text.clone();
         conversation.state().record(Record::Task(message))?;
-        let Some(task) = set_up.transpose()? else { return Ok(Outcome::Cancelled) };
+        let task = match set_up {
+            Some(Ok(task)) => task,
+            // No hook has seen the message, so a later task must not send it.
+            unready => {
+                conversation.state().record(Record::Withdrawn)?;
+                return unready.transpose().map(|_| Outcome::Cancelled);
+            }
+        };
         begin(&task, &prompt).await?;
         see_through(&task).await
     };

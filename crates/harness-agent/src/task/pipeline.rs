@@ -78,10 +78,9 @@ pub(super) async fn run_calls(
             }
             observe(call.request, result.status);
             result.attached.extend(task.not_yet_attached(&reached));
-            if !reached.is_empty() {
-                task.tell_about_instructions(&result.attached)?;
-            }
-            task.record(Record::Result(result))?;
+            // The call has run, so its result is recorded even if the notice cannot be.
+            let told = if reached.is_empty() { Ok(()) } else { task.tell_about_instructions(&result.attached) };
+            task.record(Record::Result(result)).and(told)?;
         }
     }
     Ok(())
@@ -177,7 +176,13 @@ impl<'a> Passage<'a> {
                 Effect::SaveFirst(path) => {
                     unless_stopped(call, task.front_end().ask(SaveDocument { path: key_of(path) })).await??
                 }
-                Effect::Write(change) if unless_stopped(call, call.unsaved_text(change.path())).await??.is_some() => {}
+                Effect::Write(change) if unless_stopped(call, call.unsaved_text(change.path())).await??.is_some() => {
+                    let text = format!(
+                        "{} was edited while its card waited, so what you approved was not applied. Once it is saved, the model's proposal is shown anew.",
+                        change.path()
+                    );
+                    task.notify(harness_protocol::Notice::warning(text))?;
+                }
                 _ => return Ok(prepared),
             }
         }
@@ -185,7 +190,8 @@ impl<'a> Passage<'a> {
 
     fn show_verdict(&mut self, allowed_by: Option<String>, effect: &Effect) {
         self.result.allowed_by = allowed_by;
-        self.result.irreversible = effect.irreversible().map(|why| format!("Revert cannot undo this: {why}."));
+        self.result.irreversible =
+            effect.irreversible().map(|why| format!("Revert restores only files, and cannot undo this: {why}."));
         if self.result.allowed_by.is_some() || self.result.irreversible.is_some() {
             self.call.task.conversation.state().transcript.update_card(&self.call.reference.item, |card| {
                 (card.allowed_by, card.irreversible) =

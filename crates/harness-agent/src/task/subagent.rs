@@ -1,4 +1,4 @@
-//! A read-only helper with a conversation of its own. Only its findings come back.
+//! A read-only agent with a conversation of its own. Only its findings come back.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

@@ -94,8 +94,10 @@ impl Agent {
                 "The files have changed since that preview, so nothing was done. Look at it again.",
             ));
         }
-        // A rewind never switches `bypass` on: that takes the user's own hand.
-        let mode_then = planned.scope.mode.filter(|&mode| mode != Mode::Bypass && self.front_end.editor.is_some());
+        // The mode is the whole workspace's. A rewind never changes it under another running task, nor to `bypass`.
+        let is_alone = self.open_conversations().iter().all(|other| other.id == conversation.id || !other.is_busy());
+        let mode_then =
+            planned.scope.mode.filter(|&mode| mode != Mode::Bypass && is_alone && self.front_end.editor.is_some());
         let report = blocking(move || planned.apply(&turn.conversation, &skip)).await?;
         if mode_then.is_some() && mode_then != Some(self.permission_state()?.mode) {
             self.set_mode(mode_then)?;

@@ -32,10 +32,18 @@ impl State {
     pub(super) fn scope_of(&self, target: &UndoTarget) -> Result<Scope> {
         match target {
             UndoTarget::LastTask { absolute_path } => {
-                let task = self
+                // What changed after a task's end, while its background command ran on, may well be the user's own.
+                let until_end = self
                     .tasks()
-                    .rfind(|task| task_steps(task).any(|step| !step.changes.is_empty()))
-                    .ok_or_else(|| Error::new("No task of this conversation has changed a file."))?;
+                    .filter_map(|task| task.split_inclusive(|entry| matches!(entry.record, Record::End { .. })).next());
+                let is_wanted = |change: &Change| is_chosen(absolute_path.as_deref(), change);
+                let what = absolute_path
+                    .as_ref()
+                    .map_or_else(|| "a file".to_owned(), |path| self.store.workspace.display(Path::new(path)));
+                let task = until_end
+                    .rev()
+                    .find(|task| task_steps(task).any(|step| step.changes.iter().any(is_wanted)))
+                    .ok_or_else(|| Error::new(format!("No task of this conversation has changed {what}.")))?;
                 let request =
                     if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
                 Ok(self.scope(format!("Revert “{request}”"), task_steps(task).collect(), absolute_path.as_deref()))

@@ -22,6 +22,11 @@ pub async fn run(options: RunOptions) -> anyhow::Result<Exit> {
     config.trust = options.auto || options.trust;
     let needs_model =
         config.agent.is_none() && config.settings().model.is_empty() && config.settings().provider != Provider::Mock;
+    // Asking the default endpoint for its models would hand it a key that was meant for the conversation's own.
+    anyhow::ensure!(
+        !(needs_model && (options.conversation.latest || options.conversation.resume.is_some())),
+        "A conversation does not remember its endpoint. Give --provider, --base-url and --model as before, or keep them in ~/.coding-harness/settings.json."
+    );
     let session = Session::open(config, options.conversation).await?;
     if needs_model {
         return Err(offer_models(&session).await.into());

@@ -48,6 +48,9 @@ pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
     let is_markdown =
         options.markdown || options.file.as_ref().is_some_and(|file| file.extension().is_some_and(|it| it == "md"));
     let format = if is_markdown { ExportFormat::Markdown } else { ExportFormat::Json };
+    if let Some(file) = options.file.as_ref().filter(|file| file.is_file() && !options.force) {
+        anyhow::bail!("{} exists, so nothing was written. Name another file, or pass --force.", file.display());
+    }
     match options.file {
         Some(file) => agent.export_to(&conversation, format, std::path::absolute(file)?).await?,
         None => std::io::stdout().write_all(&agent.export(&conversation, format).await?)?,

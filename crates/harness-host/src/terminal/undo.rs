@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use harness_agent::{Agent, Config};
-use harness_protocol::{ChangeKind, Item, ItemBody, Notice, UndoFile, UndoOutcome, UndoTarget};
+use harness_protocol::{ChangeKind, Item, ItemBody, Notice, TaskEnd, UndoFile, UndoOutcome, UndoTarget};
 
 use super::session::{Session, load_config};
 use super::style::{Colour, Style, visible};
@@ -29,14 +29,17 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
     };
     let snapshot = session.agent.open(Some(id)).await?;
     session.conversation = snapshot.conversation;
-    let find = |wanted: fn(&Item) -> bool| snapshot.items.iter().rfind(|item| wanted(item)).map(|item| item.id.clone());
+    let find =
+        |wanted: &dyn Fn(&Item) -> bool| snapshot.items.iter().rfind(|item| wanted(item)).map(|item| item.id.clone());
     let target = if options.undo {
-        let item = find(|item| matches!(item.body, ItemBody::Undo(_)))
+        let item = find(&|item| matches!(item.body, ItemBody::Undo(_)))
             .ok_or_else(|| anyhow::anyhow!("This conversation has no revert or rewind to undo."))?;
         UndoTarget::Item { item, absolute_path, hunk: None }
     } else if let Some(hunk) = options.hunk {
-        let item = find(|item| matches!(&item.body, ItemBody::TaskEnd(end) if !end.changes.is_empty()))
-            .ok_or_else(|| anyhow::anyhow!("No task of this conversation has changed a file."))?;
+        let has_file =
+            |end: &TaskEnd| end.changes.iter().any(|file| Some(&file.absolute_path) == absolute_path.as_ref());
+        let item = find(&|item| matches!(&item.body, ItemBody::TaskEnd(end) if has_file(end)))
+            .ok_or_else(|| anyhow::anyhow!("No task of this conversation has changed that file."))?;
         UndoTarget::Item { item, absolute_path, hunk: Some(hunk.get() - 1) }
     } else {
         UndoTarget::LastTask { absolute_path }
@@ -121,6 +124,15 @@ async fn carry_out(
     preview.files.retain(|file| !skipped.contains(&file.absolute_path));
     let rows: String = preview.files.iter().map(|file| file_line(file, style)).collect();
     write!(std::io::stdout(), "{}\n{rows}", style.paint(Colour::Bold, &preview.title))?;
+    if preview.files.is_empty() {
+        writeln!(std::io::stdout(), "  No file changes.")?;
+    }
+    if let UndoTarget::Item { absolute_path: Some(path), hunk: Some(hunk), item } = target {
+        let mut diff = agent.diff_hunks(conversation, item.clone(), path.clone()).await?;
+        let count = diff.hunks.len();
+        diff.hunks = diff.hunks.into_iter().skip(*hunk).take(1).collect();
+        write!(std::io::stdout(), "Hunk {} of {count}, as the task made it:\n{}", hunk + 1, style.diff(&diff))?;
+    }
     let changes_files = preview.files.iter().any(|file| file.change.is_some());
     if (changes_files || preview.rewinds) && !confirmed && !approval::confirm("Go ahead?") {
         Style::for_stderr().print_notice(&Notice::info("Nothing was changed."));
@@ -132,7 +144,9 @@ async fn carry_out(
         report.left.iter().filter(|file| file.outcome == UndoOutcome::Failed && !preview.files.contains(file));
     std::io::stdout().write_all(late_failures.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
     let ending = match (changes_files || report.rewound, report.left.len()) {
-        (false, 0) => "There was nothing left to revert. `harness-host rewind` goes further back.".to_owned(),
+        (false, 0) => {
+            format!("There was nothing left to revert. `harness-host rewind --resume {conversation}` lists every step.")
+        }
         (false, _) => "Nothing was changed.".to_owned(),
         (true, 0) => "Done. `harness-host revert --undo` takes this back.".to_owned(),
         (true, left) => format!("Done, with {left} left as they were. `harness-host revert --undo` takes this back."),

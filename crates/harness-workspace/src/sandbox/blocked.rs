@@ -67,7 +67,7 @@ mod tests {
     fn judge(code: i32, network: bool, output: &str) -> bool {
         let (output, stderr) = (output.to_owned(), String::new());
         let finished = Finished { exit: Exit::Code(code), output, omitted_bytes: 0, stderr, left_running: false };
-        seems_blocked(&finished, network, |path| path.starts_with("/work"))
+        seems_blocked(&finished, network, |path| path.starts_with("/project"))
     }
 
     #[test]
@@ -84,7 +84,7 @@ mod tests {
         }
         for output in [
             "git@example.com: Permission denied (publickey).",
-            "/usr/bin/bash: line 1: /work/x: Permission denied",
+            "/usr/bin/bash: line 1: /project/x: Permission denied",
             "FAILED test_login - permission denied for https://example.com/a",
             "error in /usr/lib/filePermissions.js",
             "curl: (6) Could not resolve host: example.com",

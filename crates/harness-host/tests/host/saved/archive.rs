@@ -109,5 +109,11 @@ fn no_export_holds_the_key_and_markdown_keeps_output_inside_its_fence() {
         assert_lacks(project.read(file), &[key]);
     }
     assert_has(project.read("../chat.md"), &["## You\n", "**read_file** (Done)\n\n````\n", "\n````\n\nAll done."]);
+    std::fs::write(project.root.join("precious.json"), "mine").unwrap();
+    let precious = project.root.join("precious.json").display().to_string();
+    assert_has(project.offline(&["export", &precious]).exits(1).stderr, &["exists", "--force"]);
+    assert_eq!(std::fs::read_to_string(&precious).unwrap(), "mine");
+    project.offline(&["export", "--force", &precious]).exits(0);
+    assert_has(std::fs::read_to_string(&precious).unwrap(), &["coding-harness-chat"]);
     assert_has(project.offline(&["export", "."]).exits(1).stderr, &["not a plain file"]);
 }

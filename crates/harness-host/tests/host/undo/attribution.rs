@@ -103,7 +103,11 @@ fn a_background_commands_changes_are_marked_and_end_with_it() {
     release(&project);
     editor.wait_until("its end", |editor| editor.view.notices().contains("ended with exit code 0"));
     project.write("mine", "mine");
-    assert_eq!(rows(&editor.preview(&last_task())["files"]), "a restore, late restore?");
+    // After the task's end a change is as likely the user's, so only a rewind offers it.
+    assert_eq!(rows(&editor.preview(&last_task())["files"]), "a restore");
+    let rewind =
+        json!({"kind": "rewind", "item": editor.view.all("user")[0]["id"], "files": true, "conversation": false});
+    assert_eq!(rows(&editor.preview(&rewind)["files"]), "a restore, late restore?");
 }
 
 #[test]

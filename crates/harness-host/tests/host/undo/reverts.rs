@@ -181,3 +181,23 @@ fn collection_keeps_what_any_saved_conversation_needs_and_drops_the_rest() {
     project.offline(&["revert", "--yes", elsewhere[0], elsewhere[1]]).exits(0);
     assert_eq!([project.read("a"), project.read("b")], ["first a", "first b"]);
 }
+
+#[test]
+fn a_named_file_is_reverted_from_the_last_task_that_changed_it_and_a_typo_is_an_error() {
+    let project = Project::with(&[("a", "old\n"), ("b", "old\n")]);
+    project.run(script![command("echo new >a"), done()], &["--auto"]).exits(0);
+    project.run(script![command("echo new >b"), done()], &["--auto", "--continue"]).exits(0);
+    assert_has(project.offline(&["revert", "--yes", "--file", "typo"]).exits(1).stderr, &["typo"]);
+    project.offline(&["revert", "--yes", "--file", "a"]).exits(0);
+    assert_eq!(["a", "b"].map(|name| std::fs::read_to_string(project.root.join(name)).unwrap()), ["old\n", "new\n"]);
+}
+
+#[test]
+fn a_message_whose_task_could_not_be_set_up_is_never_sent() {
+    let project = Project::with(&[("AGENTS.md", "---\ntools: [wirte]\n---\n")]);
+    let server = Server::start(script![done()]);
+    project.output(&server, &["run", "never-screened"]).exits(1);
+    std::fs::remove_file(project.root.join("AGENTS.md")).unwrap();
+    project.output(&server, &["run", "second", "--continue"]).exits(0);
+    assert!(!server.requests()[0].body.to_string().contains("never-screened"));
+}
