@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use globset::GlobBuilder;
 use harness_protocol::{Fix, Settings};
 
+use super::Pattern;
 use crate::error::{Error, Result};
 
 /// Beside a project's or a package's own folder, these may hold a file with a known name.
@@ -73,7 +73,7 @@ pub(super) fn folders_down_to(root: &Path, path: &Path) -> Vec<PathBuf> {
 /// The files that `pattern` matches from `root`. Only the folders that could hold one are read.
 pub(super) fn matching(root: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let pattern = pattern.trim_start_matches("./");
-    let glob = GlobBuilder::new(pattern).literal_separator(true).case_insensitive(true).build().map_err(|error| {
+    let glob = Pattern::new(pattern).map_err(|error| {
         Error::new(format!("The setting `agentFiles.patterns` has a wrong glob: {error}."))
             .with_fix(Fix::OpenSetting { key: "agentFiles.patterns".to_owned() })
     })?;
@@ -82,17 +82,10 @@ pub(super) fn matching(root: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let fixed = parts.iter().take(parts.len().saturating_sub(1)).take_while(|part| is_literal(part)).count();
     let start = root.join(parts[..fixed].iter().collect::<PathBuf>());
     let depth = (!pattern.contains("**")).then_some(parts.len() - fixed);
-    let mut files: Vec<_> =
-        walk(&start, depth, |folder| !is_generated(folder)).map(ignore::DirEntry::into_path).collect();
-    // Compiling the glob costs more than all the rest, and the usual pattern's plain ending rules out every file.
-    let ending = pattern.rsplit(['*', '?', ']', '}', '\\', '/']).next().unwrap_or_default().to_lowercase();
-    files.retain(|file| file.to_string_lossy().to_lowercase().ends_with(&ending) && file.is_file());
-    if !files.is_empty() {
-        let matcher = glob.compile_matcher();
-        files.retain(|file| file.strip_prefix(root).is_ok_and(|inside| matcher.is_match(inside)));
-        files.retain(|file| !file.ancestors().skip(1).take_while(|folder| *folder != root).any(is_skill));
-    }
-    Ok(files)
+    let entries = walk(&start, depth, |folder| !is_generated(folder)).map(ignore::DirEntry::into_path);
+    let files =
+        entries.filter(|file| file.strip_prefix(root).is_ok_and(|inside| glob.matches(inside)) && file.is_file());
+    Ok(files.filter(|file| !file.ancestors().skip(1).take_while(|folder| *folder != root).any(is_skill)).collect())
 }
 
 fn walk(start: &Path, depth: Option<usize>, enter: fn(&Path) -> bool) -> impl Iterator<Item = ignore::DirEntry> {

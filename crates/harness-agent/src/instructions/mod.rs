@@ -2,6 +2,7 @@
 
 mod discovery;
 mod file;
+mod pattern;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use harness_workspace::{Workspace, is_secret};
 
 pub(crate) use self::file::File;
 use self::file::{USER_SCOPE, WORKSPACE_SCOPE};
+pub(crate) use self::pattern::Pattern;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::tools::AllowedTools;

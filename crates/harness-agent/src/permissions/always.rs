@@ -61,7 +61,7 @@ pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -
             prefixes.dedup();
             choices.extend(prefixes.into_iter().map(|words| {
                 written(
-                    format!("commands that start with `{}`", words.join(" ")),
+                    format!("commands that start with “{}”", words.join(" ")),
                     WrittenRule { prefix: Some(words), ..WrittenRule::allow(tool) },
                 )
             }));

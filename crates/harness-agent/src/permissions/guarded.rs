@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
 use harness_protocol::{Fix, Notice, Settings};
 use harness_workspace::checkpoint::{Change, PathState};
 use harness_workspace::{Workspace, is_secret};
 
 use super::rules::Access;
+use crate::instructions::Pattern;
 
 const POWER_FOLDERS: &[&str] = &[".git", ".harness", ".vscode", ".agents", ".agent", ".claude", ".cursor"];
 const POWER_NAMES: &[&str] = &[".cursorrules", ".mcp.json", "mcp.json", "SKILL.md"];
@@ -18,7 +18,7 @@ pub(crate) struct Guarded {
     /// The host's own state, which an opened home folder contains.
     state: Vec<PathBuf>,
     names: Vec<String>,
-    patterns: Vec<String>,
+    patterns: Vec<Pattern>,
     /// Further files with power: loaded instruction files, and the scripts that hooks and servers name.
     pub(super) files: Vec<PathBuf>,
 }
@@ -29,7 +29,7 @@ impl Guarded {
             workspace: workspace.clone(),
             state: state.iter().map(|folder| dunce::canonicalize(folder).unwrap_or_else(|_| folder.clone())).collect(),
             names: settings.agent_file_names.clone(),
-            patterns: settings.agent_file_patterns.clone(),
+            patterns: settings.agent_file_patterns.iter().filter_map(|written| Pattern::new(written).ok()).collect(),
             files: Vec::new(),
         }
     }
@@ -75,16 +75,6 @@ impl Guarded {
         let inside = self.workspace.roots().iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
         let name = inside.file_name().unwrap_or_default();
         let lower = inside.to_string_lossy().to_lowercase().replace('\\', "/");
-        let matches = |pattern: &String| {
-            let ending = pattern.rsplit(['*', '?', ']', '}', '\\', '/']).next().unwrap_or_default().to_lowercase();
-            let glob = || {
-                GlobBuilder::new(pattern.trim_start_matches("./"))
-                    .literal_separator(true)
-                    .case_insensitive(true)
-                    .build()
-            };
-            lower.ends_with(&ending) && glob().is_ok_and(|glob| glob.compile_matcher().is_match(inside))
-        };
         inside.iter().any(|part| POWER_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
             || POWER_NAMES
                 .iter()
@@ -93,7 +83,7 @@ impl Guarded {
                 .any(|known| name.eq_ignore_ascii_case(known))
             || lower.contains(".github/instructions/")
             || lower.ends_with(".code-workspace")
-            || self.patterns.iter().any(matches)
+            || self.patterns.iter().any(|pattern| pattern.matches(inside))
             || self.files.iter().any(|file| file == path)
     }
 }

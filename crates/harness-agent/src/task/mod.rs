@@ -2,6 +2,7 @@
 
 mod agent_loop;
 mod approval;
+mod attaching;
 mod budget;
 mod limits;
 mod messages;

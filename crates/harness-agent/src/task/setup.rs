@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use harness_model::ToolSpec;
 use harness_protocol::rpc::GetEditorState;
 use harness_protocol::{EditorState, Notice, SandboxMode, Settings};
+use harness_workspace::Workspace;
 use harness_workspace::checkpoint::Hash;
 use harness_workspace::sandbox::Sandbox;
-use harness_workspace::{Workspace, WorkspacePath};
 use tokio_util::sync::CancellationToken;
 
 use super::agent_loop::Handover;
@@ -19,10 +19,10 @@ use crate::config::Config;
 use crate::connection::Connection;
 use crate::context;
 use crate::conversation::Conversation;
-use crate::conversation::record::{Attached, Record, Setup};
+use crate::conversation::record::{Record, Setup};
 use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
-use crate::instructions::{File, Instructions};
+use crate::instructions::Instructions;
 use crate::mcp::Toolset;
 use crate::permissions::{Permissions, sandbox};
 use crate::runtime::lock;
@@ -42,12 +42,12 @@ pub(crate) struct Task {
     pub handover: Handover,
     pub profile: Profile,
     pub skills: Vec<Skill>,
-    skill_warnings: Vec<Notice>,
+    pub(super) skill_warnings: Vec<Notice>,
     pub is_subagent: bool,
     pub subagent_requests: AtomicU32,
     pub editor: EditorState,
     sandbox: OnceLock<Result<Option<Sandbox>>>,
-    instructions: Mutex<Instructions>,
+    pub(super) instructions: Mutex<Instructions>,
     /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
     offered_tools: AllowedTools,
     mcp: OnceLock<Toolset>,
@@ -251,47 +251,6 @@ impl Task {
         };
         let mut state = self.conversation.state();
         if state.history.setup.as_ref() == Some(&setup) { Ok(()) } else { state.record(Record::Setup(setup)) }
-    }
-
-    /// The instruction files above the open and the mentioned files, as far as the model does not have them.
-    pub fn nested_instructions(&self, mentioned: &[WorkspacePath]) -> Result<Vec<Attached>> {
-        let mut reached = Vec::new();
-        for path in self.editor.open_files.iter().map(Path::new).chain(mentioned.iter().map(WorkspacePath::absolute)) {
-            reached.extend(self.reach(path)?);
-        }
-        Ok(self.not_yet_attached(&reached))
-    }
-
-    /// The nested instruction files above `path`.
-    pub(super) fn reach(&self, path: &Path) -> Result<Vec<File>> {
-        lock(&self.instructions).reach(path)
-    }
-
-    pub(super) fn allowed_tools(&self) -> Result<AllowedTools> {
-        lock(&self.instructions).allowed_tools()
-    }
-
-    pub(super) fn not_yet_attached(&self, files: &[File]) -> Vec<Attached> {
-        let mut fresh: Vec<Attached> = Vec::new();
-        for file in files {
-            let hash = file.hash();
-            if !self.conversation.state().history.attached.contains(&hash)
-                && !fresh.iter().any(|other| other.hash == hash)
-            {
-                fresh.push(Attached { path: file.shown.clone(), hash, text: file.render(), lasting: false });
-            }
-        }
-        fresh
-    }
-
-    pub(super) fn tell_about_instructions(&self, attached: &[Attached]) -> Result<()> {
-        let nested = attached.iter().map(|file| Notice::info(format!("Instructions: {}", file.path)));
-        let notices = lock(&self.instructions).notices();
-        notices
-            .into_iter()
-            .chain(self.skill_warnings.clone())
-            .chain(nested)
-            .try_for_each(|notice| self.notify_once(notice))
     }
 
     pub fn record(&self, record: Record) -> Result<()> {
