@@ -185,9 +185,13 @@ export class Workbench {
       await this.page.locator(".part.statusbar").focus();
       await this.page.keyboard.press("F1");
       await this.quickInput.locator("input.input").fill(query, { timeout });
-      await this.row(label).click({ timeout, trial: true });
+      await this.row(label)
+        .click({ timeout })
+        .catch((error) => {
+          // A click that was made and is only slow must not run its command twice.
+          if (!String(error).includes("performing click action")) throw error;
+        });
     };
     await vi.waitFor(find, { timeout: WAIT_MS });
-    await this.row(label).click();
   }
 }

@@ -19,7 +19,7 @@ fn allow_always(editor: &mut Editor, label: &str, in_project: bool) {
 fn each_written_shape_covers_its_kind_and_no_more() {
     let shapes = [
         ("this exact command", shell("touch a"), shell("touch a"), shell("touch b")),
-        ("start with `mkdir`", shell("mkdir a"), shell("mkdir -p b/c"), shell("touch b")),
+        ("start with “mkdir”", shell("mkdir a"), shell("mkdir -p b/c"), shell("touch b")),
         ("read-only", shell("pwd"), shell("echo hi"), shell("touch b")),
         ("changes to a[1].txt", write("a[1].txt", "x"), write("a[1].txt", "y"), write("a1.txt", "x")),
         ("changes to AGENTS.md", write("AGENTS.md", "x"), write("AGENTS.md", "y"), write("sub/AGENTS.md", "x")),
