@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
@@ -57,4 +57,28 @@ test("a card waits through another conversation and a reload, and chats are foun
   await code.command("Coding Harness: Import Chat");
   await code.choosePath("Import Chat", exported);
   await code.panel.getByText("A quince.").waitFor();
+});
+
+test("a chat is exported as Markdown, its folder is shown, and instructions are reloaded", async () => {
+  const workspace = scratchFolder();
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model });
+  model.script([say("A quince.")]);
+  await code.openPanel();
+  await code.ask("Name a fruit");
+  await code.taskEnd(1);
+
+  const exported = join(scratchFolder(), "fruit.md");
+  await code.command("Coding Harness: Export Chat");
+  await code.quickInputTitled("Export Chat");
+  await code.pick("Markdown");
+  await code.choosePath("Export Chat to a File", exported);
+  await code.toast("Exported to").waitFor();
+  expect(readFileSync(exported, "utf8")).toMatch(/^# Name a fruit\n[\s\S]*A quince\./);
+
+  await code.command("Coding Harness: Show Chat Storage Location");
+  await code.toast("conversations are saved in /").waitFor();
+  writeFileSync(join(workspace, "AGENTS.md"), "Be brief.\n");
+  await code.command("Coding Harness: Reload Agent Instructions");
+  await code.toast("AGENTS.md").waitFor();
 });
