@@ -20,6 +20,7 @@ export default defineConfig({
     projects: [
       project("unit", []),
       project("panel", []),
+      project("package", []),
       project("benchmark", []),
       project("vscode", ["test/kit/buildProduct.ts"]),
       project("screenshots", ["test/kit/buildProduct.ts"]),

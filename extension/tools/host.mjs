@@ -1,27 +1,21 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sha256 } from "./checksums.mjs";
 import { EXTENSION, output } from "./repository.mjs";
-
-/** This platform, as VS Code names it. */
-export const TARGET = `${process.platform}-${process.arch}`;
+import { hostFileName, THIS_TARGET } from "./targets.mjs";
+import { defaultToolchain } from "./toolchain.mjs";
 
 /**
  * @param {"dev" | "release"} profile
  * @returns {string} The binary's path, wherever Cargo is set up to put it.
  */
-export function buildHost(profile) {
-  const args = [
-    "build",
-    "--locked",
-    "-p",
-    "harness-host",
-    "--profile",
-    profile,
-    "--message-format=json-render-diagnostics",
-  ];
-  const messages = output("cargo", args).trim().split("\n");
-  return messages.map((line) => JSON.parse(line)).findLast((message) => message.executable).executable;
+export function buildHost(profile, { command, env } = defaultToolchain()) {
+  const options = ["--locked", "-p", "harness-host", "--profile", profile, "--message-format=json-render-diagnostics"];
+  const messages = output("cargo", [...command, ...options], env).trim();
+  return messages
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .findLast((message) => message.executable).executable;
 }
 
 /**
@@ -29,20 +23,19 @@ export function buildHost(profile) {
  * @param {string} host
  * @param {string} folder
  */
-export async function stageHost(host, folder) {
+export async function stageHost(host, folder, target = THIS_TARGET) {
   const { transform } = await import("esbuild");
   const source = readFileSync(join(EXTENSION, "src/generated/protocol.ts"));
   const { code } = await transform(source, { loader: "ts" });
   const { PROTOCOL_REVISION } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
 
   const bytes = readFileSync(host);
-  const file = process.platform === "win32" ? "harness-host.exe" : "harness-host";
-  const sha256 = createHash("sha256").update(bytes).digest("hex");
+  const file = hostFileName(target);
   const toolchain = output("rustc", ["--version"]).trim();
   /** @type {import("../src/host/locate").HostManifest} */
   const manifest = {
     protocol: PROTOCOL_REVISION,
-    hosts: [{ target: TARGET, file, sha256, size: bytes.length, toolchain }],
+    hosts: [{ target, file, sha256: sha256(bytes), size: bytes.length, toolchain }],
   };
 
   rmSync(folder, { recursive: true, force: true });

@@ -1,58 +1,57 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { bundle } from "./bundle.mjs";
-import { buildHost, stageHost, TARGET } from "./host.mjs";
-import { thirdPartyNotices } from "./notices.mjs";
-import { EXTENSION, output, ROOT } from "./repository.mjs";
+import { CHECKSUMS_FILE, checksumLine } from "./checksums.mjs";
+import { buildHost } from "./host.mjs";
+import { ROOT, reportingFailure } from "./repository.mjs";
+import { TARGETS, THIS_TARGET } from "./targets.mjs";
+import { defaultToolchain, toolchainFor } from "./toolchain.mjs";
+import { vsixName, writeVsix } from "./vsix.mjs";
 
-const USAGE = `Builds this platform's VSIX into dist/.
+const NAMES = Object.keys(TARGETS);
+const USAGE = `Builds VSIX packages into dist/, and lists them in dist/${CHECKSUMS_FILE}.
+Without --target or --all it builds one for this machine, with Rust as it is installed.
 
-  --debug      pack a debug host instead of a release one
-  --host PATH  pack a host that is already built
-  --out FILE   write the VSIX here`;
+  --target T    build one to hand to others: ${NAMES.join(", ")}
+  --all         build all six, and fail if one cannot be built here
+  --debug       pack a debug host instead of a release one
+  --host PATH   pack a host that is already built
+  --dist DIR    write to this folder instead of dist/
+  --out FILE    write the VSIX here, and no ${CHECKSUMS_FILE}`;
 
-const { values } = parseArgs({
-  options: { debug: { type: "boolean" }, host: { type: "string" }, out: { type: "string" }, help: { type: "boolean" } },
-});
-if (values.help) {
-  console.log(USAGE);
-  process.exit();
-}
-
-const { scripts, devDependencies, ...manifest } = JSON.parse(readFileSync(join(EXTENSION, "package.json"), "utf8"));
-const host = values.host ? resolve(values.host) : buildHost(values.debug ? "dev" : "release");
-const hostVersion = output(host, ["--version"]).trim();
-if (hostVersion !== `harness-host ${manifest.version}`) {
-  throw new Error(`${host} is "${hostVersion}", but the extension is ${manifest.version}. Build the host again.`);
-}
-
-// Packing a folder of its own keeps sources and stale builds out of the package.
-const stage = mkdtempSync(join(tmpdir(), "coding-harness-package-"));
-try {
-  const inputs = await bundle(join(stage, "dist"), { minify: true });
-  await stageHost(host, join(stage, "bin"));
-  writeFileSync(join(stage, "ThirdPartyNotices.txt"), thirdPartyNotices(inputs));
-  cpSync(join(ROOT, "LICENSE"), join(stage, "LICENSE.txt"));
-  cpSync(join(EXTENSION, "README.md"), join(stage, "README.md"));
-  if (existsSync(join(ROOT, "CHANGELOG.md"))) cpSync(join(ROOT, "CHANGELOG.md"), join(stage, "CHANGELOG.md"));
-  writeFileSync(
-    join(stage, "package.json"),
-    JSON.stringify({ ...manifest, files: ["bin", "dist", "*.md", "*.txt"] }, null, 2),
-  );
-
-  const packagePath = resolve(values.out ?? join(ROOT, "dist", `${manifest.name}-${manifest.version}-${TARGET}.vsix`));
-  mkdirSync(dirname(packagePath), { recursive: true });
-  const { createVSIX } = await import("@vscode/vsce");
-  await createVSIX({
-    cwd: stage,
-    packagePath,
-    target: TARGET,
-    dependencies: false,
-    allowMissingRepository: true,
-    rewriteRelativeLinks: false,
+await reportingFailure(async () => {
+  const [text, flag] = /** @type {const} */ ([{ type: "string" }, { type: "boolean" }]);
+  const { values } = parseArgs({
+    options: { target: text, all: flag, debug: flag, host: text, dist: text, out: text, help: flag },
   });
-} finally {
-  rmSync(stage, { recursive: true, force: true });
+  if (values.help) return console.log(USAGE);
+  if (values.all && (values.target || values.host || values.out)) {
+    throw new Error("--all cannot be combined with --target, --host or --out.");
+  }
+  if (values.target !== undefined && !NAMES.includes(values.target)) {
+    throw new Error(`"${values.target}" is not a target. The targets are ${NAMES.join(", ")}.`);
+  }
+
+  const dist = resolve(values.dist ?? join(ROOT, "dist"));
+  for (const target of values.all ? NAMES : [values.target ?? THIS_TARGET]) {
+    await reportingFailure(async () => {
+      const toolchain = values.all || values.target ? toolchainFor(target) : defaultToolchain();
+      if (!values.host && toolchain.missing.length > 0) {
+        throw new Error([`${target} cannot be built here. It needs:`, ...toolchain.missing].join("\n  - "));
+      }
+      const host = values.host ? resolve(values.host) : buildHost(values.debug ? "dev" : "release", toolchain);
+      await writeVsix({ host, target, triple: toolchain.triple }, resolve(values.out ?? join(dist, vsixName(target))));
+      if (!values.out) writeChecksums(dist);
+    });
+  }
+});
+
+/**
+ * Covers this version's packages from earlier runs too.
+ * @param {string} folder
+ */
+function writeChecksums(folder) {
+  const paths = [...new Set([...NAMES, THIS_TARGET])].map((target) => join(folder, vsixName(target)));
+  const lines = paths.filter((path) => existsSync(path)).map((path) => `${checksumLine(path)}\n`);
+  writeFileSync(join(folder, CHECKSUMS_FILE), lines.join(""));
 }
