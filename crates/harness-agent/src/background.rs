@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use harness_protocol::{BackgroundCommand, Notice};
 use harness_workspace::checkpoint::Change;
 use harness_workspace::process::Exit;
+use harness_workspace::text::keep_last_bytes;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -99,9 +100,7 @@ impl Job {
     pub fn print(&self, text: &str) {
         self.progress.send_modify(|progress| {
             progress.unread += text;
-            let excess = progress.unread.ceil_char_boundary(progress.unread.len().saturating_sub(MAX_UNREAD_BYTES));
-            progress.unread.drain(..excess);
-            progress.skipped |= excess > 0;
+            progress.skipped |= keep_last_bytes(&mut progress.unread, MAX_UNREAD_BYTES);
         });
     }
 

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use harness_protocol::rpc::GetDiagnostics;
 use harness_protocol::{Diagnostic, Severity};
+use harness_workspace::text::shorten;
 use harness_workspace::{PlannedChange, WorkspacePath};
 
 use crate::error::Result;
 use crate::task::Task;
-use crate::tools::{key_of, shorten};
+use crate::tools::key_of;
 
 /// Errors and warnings at or under `path`, worst first. A message can quote its file, so withheld files give none.
 pub(crate) async fn fetch(task: &Task, path: Option<&WorkspacePath>) -> Result<Vec<Diagnostic>> {

@@ -1,12 +1,8 @@
 //! Locks, threads and the clock.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Instant, SystemTime};
 
-/// A panic is contained to its request or task, so a poisoned lock must not spread it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub(crate) use harness_workspace::lock;
 
 /// Runs disk or CPU work off the event loop, so that Stop and other conversations stay responsive.
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use harness_protocol::{Level, Notice, SkillInfo};
 use harness_workspace::checkpoint::Hash;
+use harness_workspace::text::shorten;
 use harness_workspace::{Workspace, is_secret};
 
 use crate::agent::Agent;
@@ -11,7 +12,6 @@ use crate::conversation::record::Attached;
 use crate::error::{Error, Result};
 use crate::front_matter::FrontMatter;
 use crate::jsonc;
-use crate::tools::shorten;
 
 const FOLDERS: &[&str] = &[".harness/skills", ".agents/skills", ".claude/skills"];
 const MAX_DESCRIPTION_BYTES: usize = 1024;

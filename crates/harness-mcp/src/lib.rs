@@ -24,8 +24,3 @@ pub use definition::{ConfigFile, Definition};
 pub use error::Error;
 pub use pool::{Pool, Tool};
 pub use result::CallResult;
-
-/// A panic in one server's task must not spread to the others through a poisoned lock.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

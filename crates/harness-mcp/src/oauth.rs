@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use harness_protocol::McpOAuthConfig;
 use harness_protocol::rpc::{GetMcpCredentials, SetMcpCredentials};
+use harness_workspace::lock;
 use reqwest::{Client, Url};
 use rmcp::transport::auth::{
     AuthClient, AuthError, AuthorizationManager, AuthorizationRequest, AuthorizationSession, CredentialStore,
@@ -13,7 +14,6 @@ use rmcp::transport::auth::{
 
 use crate::asker::{Asker, web_url};
 use crate::error::{Error, Result};
-use crate::lock;
 use crate::redirect::{Redirect, parameter};
 
 const TIME_TO_SIGN_IN: Duration = Duration::from_secs(5 * 60);

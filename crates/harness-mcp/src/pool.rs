@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use harness_protocol::{McpStatus, McpTool};
+use harness_workspace::lock;
 use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -14,7 +15,7 @@ use crate::asker::Asker;
 use crate::placeholders::Inputs;
 use crate::server::{Server, State};
 use crate::session::Listed;
-use crate::{CallResult, Definition, Error, User, lock, names};
+use crate::{CallResult, Definition, Error, User, names};
 
 /// An empty pool costs nothing.
 #[derive(Default)]

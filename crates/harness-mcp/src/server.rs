@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use harness_protocol::{McpServerConfig, McpTransport};
+use harness_workspace::lock;
 use serde_json::{Map, Value};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -15,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::oauth::Login;
 use crate::placeholders::{self, Inputs, Secrets};
 use crate::session::{Handler, Listed, Session};
-use crate::{CallResult, Definition, lock};
+use crate::{CallResult, Definition};
 
 /// The stored credentials, a sign-in, and one more for a wider scope.
 const MAX_CHALLENGES: usize = 3;

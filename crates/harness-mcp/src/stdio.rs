@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use harness_protocol::McpServerConfig;
+use harness_workspace::lock;
 use harness_workspace::process::{Exit, Launch, Server, ServerGuard};
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
@@ -12,7 +13,6 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
-use crate::lock;
 
 const KEPT_STDERR_BYTES: usize = 1500;
 /// How long a server whose streams have closed gets to end by itself.

@@ -1,6 +1,6 @@
 //! The lossy stand-in for a summary, made without a model.
 
-use crate::tools::shorten;
+use harness_workspace::text::one_line;
 
 const HEADING: &str = "INCOMPLETE EXTRACT, not a summary. Details are missing, so check before relying on it.\n";
 const BYTES_PER_PASSAGE: usize = 300;
@@ -9,7 +9,7 @@ const BYTES_PER_PASSAGE: usize = 300;
 pub(super) fn from(passages: &[String], max_bytes: usize) -> String {
     let brief = |passage: &str, bytes| {
         let words = passage.split_once("</context>").map_or(passage, |(_, request)| request);
-        shorten(&words.split_whitespace().take(bytes).collect::<Vec<_>>().join(" "), bytes) + "\n"
+        one_line(words, bytes) + "\n"
     };
     let Some((first, rest)) = passages.split_first() else { return HEADING.to_owned() };
     let opening = HEADING.to_owned() + &brief(first, max_bytes / 3);

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 
 use harness_protocol::{CompactionRequest, Usage};
-
-use crate::tools::shorten;
+use harness_workspace::text::shorten;
 
 const KEPT_REQUESTS: usize = 10;
 const SHOWN_BYTES: usize = 20_000;

@@ -6,10 +6,9 @@ use harness_model::ToolSpec;
 use harness_protocol::Settings;
 use harness_workspace::checkpoint::Hash;
 use harness_workspace::process::Shell;
+use harness_workspace::text::shorten;
 use harness_workspace::{Workspace, is_secret};
 use serde_json::Value;
-
-use crate::tools::shorten;
 
 const MAX_LAYOUT_ENTRIES: usize = 40;
 const MAX_MANIFEST_BYTES: u64 = 256 << 10;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use harness_protocol::{EditorState, Selection, Severity};
 use harness_workspace::git::Repository;
+use harness_workspace::text::shorten;
 
 use crate::diagnostics;
 use crate::task::Task;
-use crate::tools::shorten;
 
 const MAX_LISTED_FILES: usize = 20;
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use harness_model::{Block, Content, Image, Message, ToolResult};
 use harness_protocol::{Mode, Todo, TodoStatus, ToolStatus};
 use harness_workspace::checkpoint::{BlobStore, Hash, PathState};
+use harness_workspace::text::shorten;
 
 use super::record::{Attached, Entry, Record, Seen, Setup};
-use crate::tools::shorten;
 
 const TOKENS_PER_IMAGE: u64 = 800;
 /// What an API wraps a message or a call in.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harness_protocol::ConversationSummary;
+use harness_workspace::text::one_line;
 use serde::{Deserialize, Serialize};
 
 use super::closing::unconfirmed;
@@ -10,9 +11,9 @@ use super::log::{LOG_FILE, Log, without_keys};
 use super::record::{Entry, Record};
 use super::store::Keys;
 use crate::home::write_private;
-use crate::tools::shorten;
 
 const CACHE_FILE: &str = "summary.json";
+const MAX_TITLE_BYTES: usize = 120;
 
 #[derive(Serialize, Deserialize)]
 struct Cached {
@@ -22,7 +23,7 @@ struct Cached {
 }
 
 pub(crate) fn title_of(text: &str) -> String {
-    shorten(&text.split_whitespace().take(40).collect::<Vec<_>>().join(" "), 120)
+    one_line(text, MAX_TITLE_BYTES)
 }
 
 pub(super) fn of(entries: &[Entry]) -> ConversationSummary {

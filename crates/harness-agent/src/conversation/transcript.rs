@@ -7,6 +7,7 @@ use harness_model::Stop;
 use harness_protocol::{
     ContextMeter, Event, Item, ItemBody, Notice, Snapshot, Status, TaskEnd, ToolCard, Update, Usage,
 };
+use harness_workspace::text::last_bytes;
 
 use super::record::{CallRef, Entry, Record, Summary};
 use crate::tools;
@@ -212,12 +213,9 @@ impl Transcript {
             Some(ItemBody::Tool(card)) if card.output.len() + more.len() <= CARD_OUTPUT_BYTES => {
                 card.output.push_str(more)
             }
-            Some(ItemBody::Tool(card)) => {
-                let kept = card.output.ceil_char_boundary(card.output.len().saturating_sub(CARD_OUTPUT_BYTES / 4));
-                let tail = card.output.split_off(kept);
-                self.update_card(id, |card| card.output = tail);
-                return self
-                    .append(id, &more[more.ceil_char_boundary(more.len().saturating_sub(CARD_OUTPUT_BYTES / 2))..]);
+            Some(ItemBody::Tool(_)) => {
+                self.update_card(id, |card| card.output = last_bytes(&card.output, CARD_OUTPUT_BYTES / 4).to_owned());
+                return self.append(id, last_bytes(more, CARD_OUTPUT_BYTES / 2));
             }
             _ => return,
         }

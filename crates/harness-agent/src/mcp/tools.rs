@@ -1,16 +1,17 @@
 //! How MCP calls enter the pipeline, and the two tools that stand in for a list that is too long to send.
 
 use harness_protocol::{ToolCategory, ToolStatus};
+use harness_workspace::text::shorten;
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
-use crate::tools::{Call, Effect, Output, Prepared, Tool, arguments, shorten};
+use crate::tools::{Call, Effect, Heading, Output, Prepared, Tool, arguments};
 
 const MAX_FOUND: usize = 8;
 
 /// Stands for every `mcp_SERVER_TOOL`, whose own name and schema are in the task's toolset.
-const TOOL: Tool = Tool { subject: &[], prepare: |call| Box::pin(prepare(call)), ..CALL };
+const TOOL: Tool = Tool { prepare: |call| Box::pin(prepare(call)), ..CALL };
 
 pub(super) const CALL: Tool = Tool {
     name: "call_mcp_tool",
@@ -21,8 +22,7 @@ pub(super) const CALL: Tool = Tool {
     },
     groups: &["mcp"],
     category: ToolCategory::Other,
-    title: "MCP:",
-    subject: &["name"],
+    heading: |arguments| Heading::new("MCP:", &arguments["name"]),
     available: |_| true,
     // A well-formed call has been unwrapped before it gets here.
     prepare: |_| {
@@ -37,8 +37,7 @@ pub(super) const FIND: Tool = Tool {
     schema: arguments::schema::<FindArguments>,
     groups: &[],
     category: ToolCategory::Search,
-    title: "Find MCP tools",
-    subject: &["query"],
+    heading: |arguments| Heading::new("Find MCP tools", &arguments["query"]),
     available: |_| true,
     prepare: |call| Box::pin(find(call)),
 };

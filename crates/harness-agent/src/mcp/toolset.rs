@@ -7,13 +7,14 @@ use std::time::Duration;
 use harness_mcp::Tool;
 use harness_model::{ToolCall, ToolSpec};
 use harness_protocol::{Fix, McpServer, McpSource, McpStatus, Notice, Phase};
+use harness_workspace::text::{counted, shorten};
 use serde_json::Value;
 
 use super::tools::{CALL, FIND};
 use crate::conversation::history::tokens_in;
 use crate::error::Result;
 use crate::task::Task;
-use crate::tools::{AllowedTools, plural, shorten};
+use crate::tools::AllowedTools;
 
 const WAIT_FOR_SERVERS: Duration = Duration::from_secs(10);
 /// The share of the window above which only an index is sent.
@@ -136,7 +137,7 @@ fn index(tools: &[Tool], room: u64) -> String {
     let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
     [summaries.join("\n"), names.join(" ")].into_iter().find(|index| tokens_in(index) <= room).unwrap_or_else(|| {
         let servers = tools.chunk_by(|a, b| a.server() == b.server());
-        let lines = servers.map(|tools| format!("{}: {}", tools[0].server(), plural(tools.len(), "tool")));
+        let lines = servers.map(|tools| format!("{}: {}", tools[0].server(), counted(tools.len(), "tool", "tools")));
         lines.collect::<Vec<_>>().join("\n")
     })
 }

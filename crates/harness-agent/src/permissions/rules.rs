@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use harness_protocol::Mode;
+use harness_protocol::{Mode, ToolCategory};
 use harness_workspace::shell::Part;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::{Deserialize, Serialize};
@@ -120,7 +120,8 @@ impl TryFrom<WrittenRule> for Rule {
 
     fn try_from(written: WrittenRule) -> Result<Self, String> {
         AllowedTools::check_entry(&written.tool)?;
-        let runs_commands = ["execute", "run_command", "run_skill_script"].contains(&written.tool.as_str());
+        let runs_commands = written.tool == "execute"
+            || Tool::named(&written.tool).is_some_and(|tool| tool.category == ToolCategory::Execute);
         let takes_paths = !runs_commands && !written.tool.starts_with("mcp");
         let conditions =
             [written.command.is_some(), written.prefix.is_some(), written.read_only.is_some(), written.path.is_some()];

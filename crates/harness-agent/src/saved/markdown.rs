@@ -1,14 +1,13 @@
 //! A conversation as a document for people to read.
 
 use harness_protocol::{Item, ItemBody};
-
-use crate::tools::plural;
+use harness_workspace::text::{counted, fenced};
 
 pub(super) fn render(title: &str, items: &[Item]) -> String {
     let parts = items.iter().map(|item| match &item.body {
         ItemBody::User { text, images } if images.is_empty() => format!("## You\n\n{text}\n\n## Agent"),
         ItemBody::User { text, images } => {
-            format!("## You\n\n{text}\n\n*({} attached)*\n\n## Agent", plural(images.len(), "image"))
+            format!("## You\n\n{text}\n\n*({} attached)*\n\n## Agent", counted(images.len(), "image", "images"))
         }
         ItemBody::Answer { text, .. } => text.trim().to_owned(),
         ItemBody::Reasoning { text, .. } => quoted(&format!("*Thinking*\n\n{}", text.trim())),
@@ -26,9 +25,9 @@ pub(super) fn render(title: &str, items: &[Item]) -> String {
         ItemBody::TaskEnd(end) => format!(
             "*{:?}: {}, {} tokens, {} changed.*",
             end.outcome,
-            plural(end.steps as usize, "step"),
+            counted(end.steps as usize, "step", "steps"),
             end.usage.total_tokens(),
-            plural(end.changes.len(), "file")
+            counted(end.changes.len(), "file", "files")
         ),
     });
     std::iter::once(format!("# {title}")).chain(parts).collect::<Vec<_>>().join("\n\n") + "\n"
@@ -36,10 +35,4 @@ pub(super) fn render(title: &str, items: &[Item]) -> String {
 
 fn quoted(text: &str) -> String {
     text.lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
-}
-
-/// The fence is longer than any inside, so the text cannot end it.
-fn fenced(text: &str) -> String {
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use harness_protocol::ConversationSummary;
+use harness_workspace::text::one_line;
 use regex::{Regex, RegexBuilder, bytes};
 
 use crate::conversation::record::{Entry, Record};
@@ -40,7 +41,7 @@ fn first_match(folder: &Path, in_log: &bytes::Regex, in_text: &Regex) -> Option<
                 text.floor_char_boundary(found.start().saturating_sub(BYTES_BEFORE)),
                 text.floor_char_boundary(found.end() + BYTES_AFTER),
             );
-            return Some(text[from..to].split_whitespace().collect::<Vec<_>>().join(" "));
+            return Some(one_line(&text[from..to], usize::MAX));
         }
         rest = &rest[end..];
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use harness_protocol::{AllowOption, Approval, Decision, LineEndings, LineKind, Notice, Proposal};
+use harness_workspace::text::shorten;
 use harness_workspace::{PlannedChange, TextFile, diff};
 
 use super::pipeline::Halt;
@@ -10,7 +11,7 @@ use crate::conversation::changes;
 use crate::error::{Error, Result};
 use crate::permissions::{Choice, Verdict};
 use crate::runtime::blocking;
-use crate::tools::{Call, Effect, Prepared, Tool, key_of, shorten};
+use crate::tools::{Call, Effect, Prepared, Tool, key_of};
 
 pub(super) enum Approved {
     AsProposed,

@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering;
 
 use harness_model::Message;
 use harness_protocol::{Event, Item, ItemBody, Level, Outcome, ToolStatus, Update, Usage};
+use harness_workspace::text::shorten;
 
 use super::{Task, agent_loop};
 use crate::conversation::Conversation;
 use crate::conversation::record::{CallRef, Changed, Record, TaskRecord};
 use crate::error::{Error, Result};
-use crate::tools::shorten;
 
 const TOOLS: &[&str] = &["list_files", "read_file", "search_text", "get_diagnostics"];
 

@@ -1,6 +1,6 @@
 use harness_protocol::{Decision, Mode, Proposal, ToolCategory};
 
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -9,8 +9,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &[],
     category: ToolCategory::Other,
-    title: "Ask",
-    subject: &[],
+    heading: |arguments| Heading::with_prose("Ask", &arguments["question"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -1,8 +1,9 @@
 use std::time::Duration;
 
 use harness_protocol::ToolCategory;
+use harness_workspace::text::keep_last_bytes;
 
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::background::Job;
 use crate::error::{Error, Result};
 
@@ -14,8 +15,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["execute"],
     category: ToolCategory::Other,
-    title: "Background command",
-    subject: &["action"],
+    heading: |arguments| Heading::new("Background command", &arguments["action"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -60,16 +60,16 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
 }
 
 fn take_unread(job: &Job, budget: usize) -> String {
-    let (mut unread, mut skipped) = Default::default();
+    let (mut unread, mut skipped) = (String::new(), false);
     job.progress.send_modify(|progress| {
         (unread, skipped) = (std::mem::take(&mut progress.unread), std::mem::take(&mut progress.skipped))
     });
-    let start = unread.ceil_char_boundary(unread.len().saturating_sub(budget));
-    let gap = if skipped || start > 0 {
+    skipped |= keep_last_bytes(&mut unread, budget);
+    let gap = if skipped {
         format!("[… read_file pages the whole output at {}]\n", job.output_name)
     } else {
         String::new()
     };
-    let output = if unread.is_empty() { "[No new output.]" } else { unread[start..].trim_end() };
+    let output = if unread.is_empty() { "[No new output.]" } else { unread.trim_end() };
     format!("{gap}{output}\n[Command {} {}.]", job.id, job.state())
 }

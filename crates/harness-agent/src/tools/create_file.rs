@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Prepared, Tool, editing};
+use super::{Call, Heading, Prepared, Tool, editing};
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
@@ -9,8 +9,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["edit"],
     category: ToolCategory::Edit,
-    title: "Create",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Create", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -9,8 +9,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["subagent"],
     category: ToolCategory::Subagent,
-    title: "Subagent",
-    subject: &[],
+    heading: |arguments| Heading::first_line("Subagent", &arguments["task"]),
     available: |task| task.settings().subagents_enabled,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Prepared, Tool, editing};
+use super::{Call, Effect, Heading, Prepared, Tool, editing};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -9,8 +9,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["edit"],
     category: ToolCategory::Edit,
-    title: "Delete",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Delete", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use harness_protocol::LineEndings;
+use harness_workspace::text::counted;
 use harness_workspace::{TextFile, WorkspacePath};
 
 use super::{Call, Effect, Prepared, key_of};
@@ -57,7 +58,7 @@ pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content:
     let endings = call.task.settings().line_endings;
     let (bytes, lines) =
         blocking(move || (harness_workspace::text::new_file(&content, endings), content.lines().count())).await;
-    let report = format!("Created {path} ({}).", super::plural(lines, "line"));
+    let report = format!("Created {path} ({}).", counted(lines, "line", "lines"));
     write(call, path, None, Edited { bytes, report }).await
 }
 

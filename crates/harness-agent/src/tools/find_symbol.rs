@@ -3,8 +3,9 @@ use std::path::Path;
 use harness_protocol::rpc::FindSymbols;
 use harness_protocol::{Location, SymbolQuery, ToolCategory};
 use harness_workspace::WorkspacePath;
+use harness_workspace::text::shorten;
 
-use super::{Call, Effect, Prepared, Tool, key_of, shorten};
+use super::{Call, Effect, Heading, Prepared, Tool, key_of};
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
@@ -13,8 +14,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["read"],
     category: ToolCategory::Search,
-    title: "Find symbol",
-    subject: &["name"],
+    heading: |arguments| Heading::new("Find symbol", &arguments["name"]),
     available: super::in_an_editor,
     prepare: |call| Box::pin(prepare(call)),
 };

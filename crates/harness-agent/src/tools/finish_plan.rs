@@ -1,6 +1,6 @@
 use harness_protocol::{Decision, Mode, PlanApproval, Proposal, ToolCategory, ToolStatus};
 
-use super::{Call, Effect, Output, Prepared, Tool};
+use super::{Call, Effect, Heading, Output, Prepared, Tool};
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
@@ -9,8 +9,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &[],
     category: ToolCategory::Other,
-    title: "Plan",
-    subject: &[],
+    heading: |arguments| Heading::with_prose("Plan", &arguments["plan"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

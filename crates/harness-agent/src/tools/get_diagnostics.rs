@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::diagnostics;
 use crate::error::Result;
 
@@ -10,8 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["read"],
     category: ToolCategory::Read,
-    title: "Check problems",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Check problems", &arguments["path"]),
     available: super::in_an_editor,
     prepare: |call| Box::pin(prepare(call)),
 };

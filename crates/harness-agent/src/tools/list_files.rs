@@ -1,7 +1,7 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::ListQuery;
 
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -10,8 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["read", "search"],
     category: ToolCategory::Search,
-    title: "List",
-    subject: &["glob", "path"],
+    heading: |arguments| Heading::new("List", &arguments[if arguments["glob"].is_string() { "glob" } else { "path" }]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

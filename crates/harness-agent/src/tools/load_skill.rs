@@ -1,6 +1,6 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Output, Prepared, Tool};
+use super::{Call, Effect, Heading, Output, Prepared, Tool};
 use crate::error::Result;
 use crate::skills;
 
@@ -10,8 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &[],
     category: ToolCategory::Read,
-    title: "Load skill",
-    subject: &["name"],
+    heading: |arguments| Heading::new("Load skill", &arguments["name"]),
     available: |task| !task.skills.is_empty(),
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
 use harness_protocol::ToolCategory;
+use harness_workspace::text::shorten;
+use serde_json::Value;
 
-use super::{Call, Effect, Prepared, Tool, shorten};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::conversation::{Conversation, without_keys};
 use crate::error::{Error, Result};
 use crate::home::write_private;
@@ -16,8 +18,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &[],
     category: ToolCategory::Other,
-    title: "Memory",
-    subject: &[],
+    heading,
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -27,6 +28,17 @@ pub(super) const TOOL: Tool = Tool {
 struct Arguments {
     name: Option<String>,
     content: Option<String>,
+}
+
+fn heading(arguments: &Value) -> Heading {
+    let title = match (arguments["name"].as_str(), arguments["content"].as_str()) {
+        _ if !arguments.is_object() => "Memory",
+        (None | Some(""), None) => "List notes",
+        (_, None) => "Read note",
+        (_, Some("")) => "Delete note",
+        (_, Some(_)) => "Save note",
+    };
+    Heading::first_line(title, &arguments["name"])
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {

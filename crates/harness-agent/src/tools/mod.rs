@@ -4,63 +4,53 @@
 
 mod allowed;
 pub(crate) mod arguments;
-mod ask_user;
-mod background_command;
 mod call;
-mod create_file;
-mod delegate_task;
-mod delete_file;
+mod card;
 mod editing;
-mod find_symbol;
-mod finish_plan;
-mod get_diagnostics;
-mod list_files;
-mod load_skill;
-mod memory;
-mod open_file;
-mod read_file;
-mod replace_in_file;
-mod run_command;
-mod run_skill_script;
 mod running;
-mod search_history;
-mod search_text;
-mod update_todos;
-mod wording;
-mod write_file;
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;
-use harness_protocol::{ToolCard, ToolCategory, ToolStatus};
+use harness_protocol::ToolCategory;
 use serde_json::Value;
 
 pub(crate) use self::allowed::AllowedTools;
 pub(crate) use self::call::{Call, Command, Effect, Output, Prepared, key_of};
+pub(crate) use self::card::{Heading, card};
 use crate::error::Result;
 use crate::task::Task;
 
-pub(crate) static BUILT_IN: &[Tool] = &[
-    read_file::TOOL,
-    list_files::TOOL,
-    search_text::TOOL,
-    get_diagnostics::TOOL,
-    open_file::TOOL,
-    find_symbol::TOOL,
-    create_file::TOOL,
-    write_file::TOOL,
-    replace_in_file::TOOL,
-    delete_file::TOOL,
-    run_command::TOOL,
-    background_command::TOOL,
-    run_skill_script::TOOL,
-    delegate_task::TOOL,
-    update_todos::TOOL,
-    ask_user::TOOL,
-    finish_plan::TOOL,
-    memory::TOOL,
-    load_skill::TOOL,
-    search_history::TOOL,
-];
+/// Declares each tool's module, and lists its `TOOL`.
+macro_rules! built_in {
+    ($($module:ident,)*) => {
+        $(mod $module;)*
+        pub(crate) static BUILT_IN: &[Tool] = &[$($module::TOOL),*];
+    };
+}
+
+// In the order in which they are offered.
+built_in! {
+    read_file,
+    list_files,
+    search_text,
+    get_diagnostics,
+    open_file,
+    find_symbol,
+    create_file,
+    write_file,
+    replace_in_file,
+    delete_file,
+    run_command,
+    background_command,
+    run_skill_script,
+    delegate_task,
+    update_todos,
+    ask_user,
+    finish_plan,
+    memory,
+    load_skill,
+    search_history,
+}
 
 pub(crate) struct Tool {
     pub name: &'static str,
@@ -70,9 +60,8 @@ pub(crate) struct Tool {
     /// The groups by which a `tools` list can name it.
     pub groups: &'static [&'static str],
     pub category: ToolCategory,
-    /// The card's words, and the arguments that may complete them: "Read", then the path.
-    pub title: &'static str,
-    pub subject: &'static [&'static str],
+    /// The card's words, from arguments that may be wrong or not yet complete.
+    pub heading: fn(&Value) -> Heading,
     /// Whether the tool can work here. One that cannot is not offered.
     pub available: fn(&Task) -> bool,
     pub prepare: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<Prepared<'a>>>,
@@ -100,45 +89,4 @@ fn always(_: &Task) -> bool {
 
 fn in_an_editor(task: &Task) -> bool {
     task.front_end().editor.is_some()
-}
-
-/// The card of a call that has not run yet.
-pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
-    let tool = Tool::named(name);
-    let parsed: Value = serde_json::from_str(arguments).unwrap_or_default();
-    let subject = tool.and_then(|tool| tool.subject.iter().find_map(|key| parsed[key].as_str()));
-    let subject = subject.or(name.starts_with("mcp_").then_some(name));
-    let (title, subject) = wording::of(name, &parsed)
-        .unwrap_or_else(|| (tool.map_or(name, |tool| tool.title), subject.unwrap_or_default().to_owned()));
-    ToolCard {
-        name: name.to_owned(),
-        category: tool.map_or(ToolCategory::Other, |tool| tool.category),
-        title: title.to_owned(),
-        subject: shorten(&subject, 300),
-        prose: ["question", "plan"]
-            .iter()
-            .find_map(|key| parsed[key].as_str())
-            .filter(|_| tool.is_some_and(|tool| tool.groups.is_empty()))
-            .map(str::to_owned),
-        arguments: shorten(arguments, 4000),
-        status: ToolStatus::Pending,
-        output: String::new(),
-        duration_ms: None,
-        approval: None,
-        allowed_by: None,
-        irreversible: None,
-        changes: Vec::new(),
-    }
-}
-
-pub(crate) fn shorten(text: &str, max_bytes: usize) -> String {
-    if text.len() <= max_bytes {
-        text.to_owned()
-    } else {
-        format!("{}…", &text[..text.floor_char_boundary(max_bytes)])
-    }
-}
-
-pub(crate) fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,7 +2,7 @@ use harness_protocol::ToolCategory;
 use harness_protocol::rpc::Reveal;
 
 use super::call::key_of;
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
@@ -11,8 +11,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["read"],
     category: ToolCategory::Read,
-    title: "Open",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Open", &arguments["path"]),
     available: super::in_an_editor,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -2,7 +2,7 @@ use harness_protocol::ToolCategory;
 use harness_workspace::text::{self, PageRequest};
 
 use super::running::OUTPUT_SCHEME;
-use super::{Call, Effect, Output, Prepared, Tool, key_of};
+use super::{Call, Effect, Heading, Output, Prepared, Tool, key_of};
 use crate::conversation::record::Seen;
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
@@ -14,8 +14,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["read"],
     category: ToolCategory::Read,
-    title: "Read",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Read", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -1,7 +1,8 @@
 use harness_protocol::ToolCategory;
+use harness_workspace::text::counted;
 
 use super::editing::{self, Edited, Extent};
-use super::{Call, Prepared, Tool, plural};
+use super::{Call, Heading, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -10,8 +11,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["edit"],
     category: ToolCategory::Edit,
-    title: "Edit",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Edit", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -32,8 +32,11 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let shown = path.to_string();
     editing::edit(call, path, Extent::Part, move |file, endings| {
         let replaced = file.replace(&old_text, &new_text, count, endings)?;
-        let report =
-            format!("Made {} in {shown}, from line {}.", plural(replaced.count, "replacement"), replaced.first_line);
+        let report = format!(
+            "Made {} in {shown}, from line {}.",
+            counted(replaced.count, "replacement", "replacements"),
+            replaced.first_line
+        );
         Ok(Edited { bytes: replaced.bytes, report })
     })
     .await

@@ -1,7 +1,7 @@
 use harness_protocol::ToolCategory;
 
 use super::running::{self, Run};
-use super::{Call, Prepared, Tool};
+use super::{Call, Heading, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -10,8 +10,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["execute"],
     category: ToolCategory::Execute,
-    title: "Run",
-    subject: &["command"],
+    heading: |arguments| Heading::new("Run", &arguments["command"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

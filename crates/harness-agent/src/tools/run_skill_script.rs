@@ -1,7 +1,7 @@
 use harness_protocol::ToolCategory;
 
 use super::running::{self, Run};
-use super::{Call, Prepared, Tool, key_of};
+use super::{Call, Heading, Prepared, Tool, key_of};
 use crate::error::{Error, Result};
 use crate::skills;
 
@@ -11,8 +11,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["execute"],
     category: ToolCategory::Execute,
-    title: "Run skill script",
-    subject: &["script"],
+    heading: |arguments| Heading::new("Run skill script", &arguments["script"]),
     available: |task| task.skills.iter().any(|skill| !skill.scripts().is_empty()),
     prepare: |call| Box::pin(prepare(call)),
 };

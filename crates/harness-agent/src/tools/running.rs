@@ -7,8 +7,10 @@ use harness_protocol::{Decision, Mode, Notice, Proposal, ToolStatus};
 use harness_workspace::WorkspacePath;
 use harness_workspace::process::{Exit, Finished, Launch, Process};
 use harness_workspace::shell::{self, Dialect};
+use harness_workspace::text::{keep_last_bytes, shorten};
 
-use super::{Call, Command, Effect, Output, Prepared, shorten};
+use super::card::MAX_SUBJECT_BYTES;
+use super::{Call, Command, Effect, Output, Prepared};
 use crate::conversation::record::Record;
 use crate::error::{Error, Result};
 use crate::runtime::{blocking, lock};
@@ -35,7 +37,7 @@ pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prep
             .conversation
             .state()
             .transcript
-            .update_card(&call.reference.item, |card| card.subject = shorten(line, 300));
+            .update_card(&call.reference.item, |card| card.subject = shorten(line, MAX_SUBJECT_BYTES));
     }
     if run.line.trim().is_empty() {
         return Err(Error::new("The command is empty."));
@@ -128,8 +130,7 @@ async fn show_output(call: &Call<'_>, process: Process, timeout: Duration) -> Fi
     let mut collect = |text: &str| {
         let mut unshown = lock(&unshown);
         unshown.push_str(text);
-        let excess = unshown.ceil_char_boundary(unshown.len().saturating_sub(BYTES_PER_UPDATE));
-        unshown.drain(..excess);
+        keep_last_bytes(&mut unshown, BYTES_PER_UPDATE);
     };
     let mut running = std::pin::pin!(process.run(Some(timeout), &call.task.cancel, &mut collect));
     loop {

@@ -1,6 +1,7 @@
 use harness_protocol::ToolCategory;
+use harness_workspace::text::shorten;
 
-use super::{Call, Effect, Prepared, Tool};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::compaction::transcribe;
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
@@ -11,8 +12,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &[],
     category: ToolCategory::Search,
-    title: "Search history",
-    subject: &["query"],
+    heading: |arguments| Heading::new("Search history", &arguments["query"]),
     available: |task| task.conversation.state().history.is_compacted(),
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -62,7 +62,7 @@ fn search(messages: impl Iterator<Item = String>, query: &str, budget: usize) ->
     let mut report = format!("[History: {} messages match, {shown} shown]", matches.len());
     for (_, place, at, text) in &matches[..shown] {
         let start = text.floor_char_boundary(at.saturating_sub(budget / shown / 3));
-        let excerpt = super::shorten(text[start..].trim_end(), budget / shown);
+        let excerpt = shorten(text[start..].trim_end(), budget / shown);
         report += &format!("\n#{} {}{excerpt}", place + 1, if start > 0 { "…" } else { "" });
     }
     report

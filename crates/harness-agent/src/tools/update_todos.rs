@@ -1,9 +1,12 @@
 use harness_protocol::{Todo, TodoStatus, ToolCategory};
+use harness_workspace::text::one_line;
+use serde_json::Value;
 
-use super::{Call, Effect, Prepared, Tool, shorten};
+use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::error::{Error, Result};
 
 const MAX_TODOS: usize = 100;
+const MAX_TODO_BYTES: usize = 500;
 
 pub(super) const TOOL: Tool = Tool {
     name: "update_todos",
@@ -11,8 +14,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &[],
     category: ToolCategory::Other,
-    title: "Update todos",
-    subject: &[],
+    heading,
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -38,13 +40,27 @@ enum Status {
     Done,
 }
 
+fn heading(arguments: &Value) -> Heading {
+    let subject = arguments["todos"].as_array().map(|todos| progress(todos)).unwrap_or_default();
+    Heading { title: "Todos", subject, prose: None }
+}
+
+fn progress(todos: &[Value]) -> String {
+    if todos.is_empty() {
+        return "cleared".to_owned();
+    }
+    let done = todos.iter().filter(|todo| todo["status"] == "done" || todo["status"] == "completed").count();
+    let current = todos.iter().find(|todo| todo["status"] == "in_progress").and_then(|todo| todo["text"].as_str());
+    format!("{done} of {} done{}", todos.len(), current.map(|text| format!(", now: {text}")).unwrap_or_default())
+}
+
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { todos } = call.arguments()?;
     if todos.len() > MAX_TODOS {
         return Err(Error::new(format!("The list takes at most {MAX_TODOS} todos. Group some of them.")));
     }
     let todos = todos.into_iter().map(|Written { text, status }| Todo {
-        text: shorten(&text.split_whitespace().collect::<Vec<_>>().join(" "), 500),
+        text: one_line(&text, MAX_TODO_BYTES),
         status: match status {
             Status::Pending => TodoStatus::Pending,
             Status::InProgress => TodoStatus::InProgress,

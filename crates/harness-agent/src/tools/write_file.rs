@@ -1,7 +1,8 @@
 use harness_protocol::ToolCategory;
+use harness_workspace::text::counted;
 
 use super::editing::{self, Edited, Extent};
-use super::{Call, Prepared, Tool, plural};
+use super::{Call, Heading, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -10,8 +11,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["edit"],
     category: ToolCategory::Edit,
-    title: "Write",
-    subject: &["path"],
+    heading: |arguments| Heading::new("Write", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -33,7 +33,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let shown = path.to_string();
     let extent = if append.unwrap_or_default() { Extent::Part } else { Extent::Whole };
     editing::edit(call, path, extent, move |file, endings| {
-        let lines = plural(content.lines().count(), "line");
+        let lines = counted(content.lines().count(), "line", "lines");
         Ok(if append.unwrap_or_default() {
             Edited { bytes: file.append(&content, endings)?, report: format!("Appended {lines} to {shown}.") }
         } else {

@@ -10,10 +10,11 @@ mod updates;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use harness_agent::{Agent, Config, Home};
 use harness_protocol::{Mode, VERSION};
+use harness_workspace::lock;
 use serde_json::{Value, json};
 
 use self::requests::{InSession, ListSessions, McpServer, OpenSession, SendPrompt, SetMode};
@@ -152,7 +153,7 @@ impl Server {
     }
 
     fn sessions(&self) -> MutexGuard<'_, HashMap<String, Arc<Session>>> {
-        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.sessions)
     }
 }
 

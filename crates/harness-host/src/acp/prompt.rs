@@ -2,10 +2,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_agent::{Attachment, Prompt};
+use harness_workspace::text::fenced;
 use serde::Deserialize;
 use url::Url;
-
-use super::text::fenced;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -1,10 +1,11 @@
 //! A tool card as an ACP tool call.
 
 use harness_protocol::{ChangeKind, DiffSides, FileSummary, Proposal, ToolCard, ToolCategory, ToolStatus};
+use harness_workspace::text::fenced;
 use serde_json::{Value, json};
 
 use super::session::Link;
-use super::text::{self, fenced};
+use super::text;
 use crate::terminal::visible;
 
 /// A diff carries both whole texts, and a command can change thousands of files. A proposal is never cut.

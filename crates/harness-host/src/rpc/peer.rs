@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::thread::JoinHandle;
 
 use futures_util::future::BoxFuture;
+use harness_workspace::lock;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -98,7 +99,7 @@ impl Peer {
     }
 
     fn requests(&self) -> MutexGuard<'_, Requests> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.requests)
     }
 }
 

@@ -2,8 +2,10 @@
 //! is a message. Piped input holds nothing but answers.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
+
+use harness_workspace::lock;
 
 const GLANCE: Duration = Duration::from_millis(50);
 
@@ -80,7 +82,7 @@ impl Keyboard {
     }
 
     fn typing(&self) -> MutexGuard<'_, Typing> {
-        self.typing.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.typing)
     }
 }
 

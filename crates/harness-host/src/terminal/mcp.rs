@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
 use harness_agent::McpUser;
 use harness_protocol::rpc::{AskMcpForm, AskMcpInput, OpenMcpUrl};
 use harness_protocol::{McpField, McpFieldKind, McpFormAnswer};
+use harness_workspace::lock;
 use serde_json::{Value, json};
 
 use super::approval::confirm;
@@ -49,7 +50,7 @@ impl McpUser for Prompts {
 fn in_turn<T: Default + Send + 'static>(ask: impl FnOnce() -> T + Send + 'static) -> BoxFuture<'static, T> {
     static TURN: Mutex<()> = Mutex::new(());
     let asking = tokio::task::spawn_blocking(|| {
-        let _my_turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let _my_turn = lock(&TURN);
         ask()
     });
     Box::pin(async { asking.await.unwrap_or_default() })

@@ -8,8 +8,8 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
-use super::walk::{Scope, lock};
-use crate::{Error, Workspace};
+use super::walk::Scope;
+use crate::{Error, Workspace, lock};
 
 /// An opened home folder has more, and nobody mentions them.
 const MAX_PATHS: usize = 500_000;

@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, ffi::OsString, fmt, fs::FileType, path::PathBuf
 
 use tokio_util::sync::CancellationToken;
 
-use super::walk::{Scope, lock};
-use crate::{Error, Workspace, WorkspacePath, text::counted};
+use super::walk::Scope;
+use crate::{Error, Workspace, WorkspacePath, lock, text::counted};
 
 /// Room for the first line and the last.
 const FRAME_BYTES: usize = 200;

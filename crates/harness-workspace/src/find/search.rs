@@ -11,9 +11,9 @@ use tokio_util::sync::CancellationToken;
 use super::{
     report::{Found, Report},
     scan::Scanner,
-    walk::{Scope, Skip, lock},
+    walk::{Scope, Skip},
 };
-use crate::{Error, Workspace, WorkspacePath, text::endings};
+use crate::{Error, Workspace, WorkspacePath, lock, text::endings};
 
 /// Says, of an absolute path, that the file must not be opened.
 pub type Withhold = Arc<dyn Fn(&Path) -> bool + Send + Sync>;

@@ -3,14 +3,14 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
 };
 
 use globset::{GlobBuilder, GlobMatcher};
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Workspace, WorkspacePath};
+use crate::{Error, Workspace, WorkspacePath, lock};
 
 const MAX_NAMED_SKIPS: usize = 3;
 
@@ -167,9 +167,4 @@ fn failed_path(error: &ignore::Error) -> Option<&Path> {
         ignore::Error::WithDepth { err, .. } => failed_path(err),
         _ => None,
     }
-}
-
-/// A visitor's panic ends the whole walk, so a poisoned lock has nothing to add.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::clean::{Cleaned, Cleaner};
-use crate::private;
+use crate::{private, text::last_bytes};
 
 /// The most bytes that a spool file holds.
 pub const SPOOL_LIMIT: u64 = 16 << 20;
@@ -115,10 +115,6 @@ fn create_spool(path: PathBuf, start: &str) -> Option<File> {
         Ok(file.persist(&path)?)
     };
     create().inspect_err(warn).ok()
-}
-
-fn last_bytes(text: &str, count: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
 }
 
 /// The command matters more than its spool, so it runs on.

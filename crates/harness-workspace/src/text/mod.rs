@@ -3,6 +3,7 @@
 pub(crate) mod encoding;
 pub(crate) mod endings;
 mod file;
+mod fit;
 mod nearest;
 mod page;
 
@@ -10,6 +11,8 @@ use std::borrow::Cow;
 
 use encoding::Codec;
 pub use file::{Replaced, TextFile};
+pub(crate) use fit::clip;
+pub use fit::{counted, fenced, keep_last_bytes, last_bytes, one_line, shorten};
 use harness_protocol::LineEndings;
 pub use page::{PageRequest, page};
 
@@ -29,23 +32,7 @@ pub(crate) fn readable(bytes: &[u8]) -> Option<Cow<'_, str>> {
     Some(codec.decode(&bytes[bom..])).filter(|text| !text.contains('\0'))
 }
 
-/// At most `limit` bytes of `line` around the offset `focus`, with an ellipsis at each cut.
-pub(crate) fn clip(line: &str, focus: usize, limit: usize) -> Cow<'_, str> {
-    if line.len() <= limit {
-        return line.into();
-    }
-    let start = line.ceil_char_boundary(focus.saturating_sub(limit / 3).min(line.len() - limit));
-    let end = line.floor_char_boundary(start + limit);
-    let mark = |cut| if cut { "…" } else { "" };
-    format!("{}{}{}", mark(start > 0), &line[start..end], mark(end < line.len())).into()
-}
-
 /// The number, from 1, of the line that holds `offset`.
 pub(crate) fn line_at(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
-}
-
-/// "1 file" or "2 files".
-pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }
