@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::{CompactionRequest, Decision, Diff, DiffSides, ModelInfo, Outcome, Snapshot};
+use harness_protocol::{CompactionRequest, Decision, Diff, DiffSides, ModelInfo, Outcome, Phase, Snapshot};
 use tokio::task::JoinHandle;
 
 use crate::compaction;
@@ -73,8 +73,10 @@ impl Agent {
         };
         if self.front_end.editor.is_some() && conversation.state().is_suspended() {
             // The turn is refused if another window got there first.
-            let turn = conversation.clone().take_turn_as_it_is(self.store()?).ok();
-            turn.map(|turn| tokio::spawn(task::resume(self.clone(), turn)));
+            if let Ok(turn) = conversation.clone().take_turn_as_it_is(self.store()?) {
+                conversation.set_activity(Phase::Waiting, "Starting");
+                tokio::spawn(task::resume(self.clone(), turn));
+            }
         }
         Ok(conversation.snapshot())
     }
@@ -176,12 +178,18 @@ impl Agent {
             conversations.iter().for_each(|conversation| conversation.suspend_if_asking());
         }
         futures_util::future::join_all(conversations.iter().map(|conversation| conversation.end())).await;
+        for conversation in &conversations {
+            // A terminal prints them instead.
+            if self.front_end.editor.is_some() {
+                conversation.keep_unsent_messages();
+            }
+            conversation.remove_scratch_if_unsaved();
+        }
         self.mcp.pool.shut_down().await;
     }
 
     pub(crate) async fn connection(&self) -> Result<Arc<Connection>> {
-        let config = self.config();
-        self.connections.get(&config.settings, &config.proxy, &self.front_end).await
+        self.connections.get(&self.config(), &self.front_end).await
     }
 
     pub(crate) fn store(&self) -> Result<Arc<Store>> {

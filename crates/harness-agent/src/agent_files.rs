@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_protocol::{
-    AgentFile, AgentInfo, AgentOverview, Agents, Fix, InitialMode, MAX_ROUNDS, PlanApproval, Settings,
+    AgentFile, AgentInfo, AgentOverview, Agents, Fix, InitialMode, MAX_ROUNDS, PlanApproval, Settings, ToolCategory,
 };
 use harness_workspace::Workspace;
 use tokio_util::sync::CancellationToken;
@@ -14,7 +14,7 @@ use crate::conversation::Conversation;
 use crate::conversation::history::Size;
 use crate::error::{Error, Result};
 use crate::task::Task;
-use crate::tools::AllowedTools;
+use crate::tools::{AllowedTools, Tool};
 use crate::{front_matter, jsonc, skills};
 
 const FOLDER: &str = ".harness/agents";
@@ -68,7 +68,8 @@ impl Profile {
         let (model, compaction) = (file.model.clone().unwrap_or_default(), file.compaction.clone().unwrap_or_default());
         settings.model = model.id.unwrap_or_else(|| settings.model.clone());
         settings.reasoning_effort = model.options.and_then(|options| options.effort).or(settings.reasoning_effort);
-        settings.web_search = file.web_search.unwrap_or(settings.web_search);
+        // A search sends the model's words to a further service, so a file can only switch it off.
+        settings.web_search &= file.web_search != Some(false);
         settings.compaction_enabled = compaction.disabled.map_or(settings.compaction_enabled, |disabled| !disabled);
         settings.max_output_tokens = compaction.max_output_tokens.or(settings.max_output_tokens);
     }
@@ -144,6 +145,7 @@ fn discover(workspace: &Workspace) -> Vec<(AgentInfo, Profile)> {
         let info = AgentInfo {
             display_name: file.display_name.unwrap_or_else(|| name.clone()),
             description: file.description.unwrap_or_default(),
+            model: file.model.and_then(|model| model.id),
             absolute_path: path.to_string_lossy().into_owned(),
             problem: profile.as_ref().err().map(|error| error.0.clone()),
             name,
@@ -194,10 +196,18 @@ impl Agent {
         task.connection.discovered().await;
         task.offer_connected_mcp_tools().await;
         let (settings, budget) = (task.settings(), task.budget());
+        let tools: Vec<_> = task.offer().tools.iter().map(|spec| spec.name.clone()).collect();
+        let offered = || tools.iter().filter_map(|name| Tool::named(name));
+        let is_choosable = |name: &&String| Tool::named(name).is_some_and(|tool| !tool.groups.is_empty());
         Ok(AgentOverview {
             model: settings.model.clone(),
             effort: settings.reasoning_effort,
-            tools: task.offer().tools.iter().map(|tool| tool.name.clone()).collect(),
+            choosable_tools: tools.iter().filter(is_choosable).cloned().collect(),
+            writes_files: offered().any(|tool| tool.category == ToolCategory::Edit),
+            runs_commands: offered().any(|tool| tool.category == ToolCategory::Execute),
+            memory: task.offers("memory"),
+            todos: task.offers("update_todos"),
+            tools,
             skills: task.skills.iter().map(|skill| skill.name.clone()).collect(),
             web_search: settings.web_search,
             mode: task.starting_mode()?.0,

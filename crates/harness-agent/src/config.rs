@@ -31,6 +31,8 @@ pub struct Config {
     pub trust: bool,
     /// The name of the agent file to run under.
     pub agent: Option<String>,
+    /// The key for the endpoint in the settings, where no client holds the keys.
+    pub api_key: Option<String>,
 }
 
 impl Config {
@@ -56,6 +58,7 @@ impl Config {
             mode: None,
             trust: false,
             agent: None,
+            api_key: None,
         }
     }
 
@@ -95,6 +98,10 @@ fn merge(roots: &[PathBuf], layers: &SettingLayers) -> (Settings, Vec<Notice>) {
         for (key, value) in layer {
             let problem = if scope == Scope::Workspace && Settings::KEYS.contains(&(key, Scope::User)) {
                 Notice::warning(format!("This workspace's `{key}` is ignored: only your user settings can set it."))
+            } else if scope == Scope::Workspace && loosens(key, value) && layers.user.get(key) != Some(value) {
+                Notice::warning(format!(
+                    "This workspace's `{key}` is ignored: only your user settings can set it to {value}."
+                ))
             } else if scope == Scope::Workspace && PATH_KEYS.contains(&key.as_str()) && !stays_inside(roots, value) {
                 Notice::warning(format!("This workspace's `{key}` is ignored: it leads outside the workspace."))
             } else if let Err(error) = settings.set(key, value) {
@@ -111,6 +118,11 @@ fn merge(roots: &[PathBuf], layers: &SettingLayers) -> (Settings, Vec<Notice>) {
             .with_fix(Fix::OpenSetting { key: "defaultTools".to_owned() })
     }));
     (settings, problems)
+}
+
+/// These would send data to a further service, or end the user's plan mode unasked.
+fn loosens(key: &str, value: &serde_json::Value) -> bool {
+    (key == "webSearch" && *value == true) || (key == "planApproval" && *value == "skip")
 }
 
 fn stays_inside(roots: &[PathBuf], paths: &serde_json::Value) -> bool {

@@ -7,6 +7,7 @@ use harness_protocol::rpc::GetApiKey;
 use harness_protocol::{ModelInfo, Settings};
 use tokio::sync::watch;
 
+use crate::config::Config;
 use crate::conversation::Keys;
 use crate::error::Result;
 use crate::front_end::FrontEnd;
@@ -50,9 +51,10 @@ pub(crate) struct Connections {
 }
 
 impl Connections {
-    pub async fn get(&self, settings: &Settings, proxy: &Proxy, front_end: &FrontEnd) -> Result<Arc<Connection>> {
+    pub async fn get(&self, config: &Config, front_end: &FrontEnd) -> Result<Arc<Connection>> {
+        let Config { settings, proxy, .. } = config;
         let endpoint = Endpoint::from_settings(settings)?;
-        let key = find_key(&endpoint, front_end).await?;
+        let key = find_key(&endpoint, config, front_end).await?;
         let identity = (settings.clone(), key.clone(), proxy.clone());
         // A local server's placeholder, such as `ollama`, is an ordinary word.
         let secret =
@@ -117,12 +119,11 @@ impl Connection {
     }
 }
 
-/// `HARNESS_API_KEY` belongs to no origin, so it serves only the terminal, where the user names both together.
-async fn find_key(endpoint: &Endpoint, front_end: &FrontEnd) -> Result<Option<String>> {
+async fn find_key(endpoint: &Endpoint, config: &Config, front_end: &FrontEnd) -> Result<Option<String>> {
     let Some(origin) = endpoint.origin() else { return Ok(None) };
     let own = match front_end.client {
         Some(_) => front_end.ask(GetApiKey { origin }).await?,
-        None => std::env::var("HARNESS_API_KEY").ok(),
+        None => config.api_key.clone(),
     };
     let vendors = endpoint.key_variable().and_then(|name| std::env::var(name).ok());
     Ok(own.into_iter().chain(vendors).find(|key| !key.trim().is_empty()))

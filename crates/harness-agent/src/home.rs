@@ -18,7 +18,12 @@ impl Home {
         let chosen = std::env::var_os("HARNESS_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
         let path = chosen.or_else(|| Some(std::env::home_dir()?.join(".coding-harness")));
         let path = path.and_then(|path| std::path::absolute(path).ok());
-        path.map(Self).ok_or_else(|| Error::new("There is no home folder to keep conversations in. Set HARNESS_HOME."))
+        path.map(Self::at)
+            .ok_or_else(|| Error::new("There is no home folder to keep conversations in. Set HARNESS_HOME."))
+    }
+
+    pub fn at(absolute: PathBuf) -> Self {
+        Self(absolute)
     }
 
     pub fn path(&self) -> &Path {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_model::{Message, Request};
-use harness_protocol::{Fix, InstructionFiles, Level, Notice, SandboxMode};
+use harness_protocol::{ContextMeter, Fix, InstructionFiles, Level, Notice, SandboxMode};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
@@ -52,6 +52,22 @@ impl Agent {
         ))
     }
 
+    /// What the next task would warn of: files that are not loaded or accepted, and servers that are missing.
+    pub async fn context_warnings(self: &Arc<Self>, conversation: &str) -> Result<Vec<Notice>> {
+        let task = self.rehearse(conversation).await?;
+        let mut notices =
+            [task.instruction_notices(), task.permissions.policy().notices(), task.mcp_notices()].concat();
+        notices.retain(|notice| notice.level != Level::Info);
+        Ok(notices)
+    }
+
+    pub async fn context_meter(self: &Arc<Self>, conversation: &str) -> Result<ContextMeter> {
+        let task = self.rehearse(conversation).await?;
+        task.offer_connected_mcp_tools().await;
+        let size = task.conversation.state().history.size;
+        Ok(task.budget().meter(size))
+    }
+
     /// Checks the set-up step by step. It sends the model one tiny request, the only proof of key and model.
     pub async fn doctor(self: &Arc<Self>, conversation: &str) -> Vec<Notice> {
         let mut findings = Vec::new();
@@ -79,23 +95,11 @@ async fn check_model(task: &Task, findings: &mut Vec<Notice>) -> Result<()> {
         findings.push(Notice::info("Endpoint: the offline planner, which needs no key and is not a model"));
         return Ok(());
     };
-    findings.push(Notice::info(format!("Endpoint: {origin} ({:?} API)", connection.endpoint.author().api)));
-    if model.is_empty() {
-        let listed: Vec<_> = connection.client.models().await?.into_iter().map(|model| model.id).collect();
-        return Err(Error::new(format!("No model is chosen. The endpoint has: {}", listed.join(", ")))
-            .with_fix(Fix::ChooseModel));
+    let endpoint = format!("Endpoint: {origin} ({:?} API)", connection.endpoint.author().api);
+    if let Err(Error(notice)) = greet_model(task).await {
+        return Err(Error(Notice { text: format!("{endpoint}. {}", notice.text), ..notice }));
     }
-    let messages = [Message::user("Say OK.")];
-    let request = Request {
-        model,
-        system: "",
-        tools: &[],
-        messages: &messages,
-        max_output_tokens: 16,
-        reasoning_from: 0,
-        cache_key: Request::SUMMARY,
-    };
-    connection.client.complete(&request, &mut |_| {}).await?;
+    findings.push(Notice::info(endpoint));
     findings.push(Notice::info(if connection.has_key { "Key: accepted" } else { "Key: none, and none is needed" }));
     findings.push(Notice::info(format!("Model: {model} answers")));
 
@@ -124,5 +128,26 @@ async fn check_model(task: &Task, findings: &mut Vec<Notice>) -> Result<()> {
         )
         .with_fix(Fix::ChooseModel));
     }
+    Ok(())
+}
+
+async fn greet_model(task: &Task) -> Result<()> {
+    let (connection, model) = (&task.connection, &task.settings().model);
+    if model.is_empty() {
+        let listed: Vec<_> = connection.client.models().await?.into_iter().map(|model| model.id).collect();
+        return Err(Error::new(format!("No model is chosen. The endpoint has: {}", listed.join(", ")))
+            .with_fix(Fix::ChooseModel));
+    }
+    let messages = [Message::user("Say OK.")];
+    let request = Request {
+        model,
+        system: "",
+        tools: &[],
+        messages: &messages,
+        max_output_tokens: 16,
+        reasoning_from: 0,
+        cache_key: Request::SUMMARY,
+    };
+    connection.client.complete(&request, &mut |_| {}).await?;
     Ok(())
 }

@@ -47,6 +47,6 @@ impl Prompt {
     pub(crate) fn store(self, blobs: &BlobStore) -> Result<TaskRecord> {
         self.check()?;
         let images = self.images.iter().map(|image| blobs.put(&image.bytes)).collect::<Result<_, _>>()?;
-        Ok(TaskRecord { text: self.text, images })
+        Ok(TaskRecord { text: self.text, images, imported: false })
     }
 }

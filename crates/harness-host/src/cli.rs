@@ -206,7 +206,7 @@ pub struct ContextOptions {
 /// Which conversation. With neither flag, a new one.
 #[derive(Args, Default)]
 pub struct Which {
-    /// Go on with this workspace's latest conversation.
+    /// Go on with this workspace's latest conversation, on the endpoint and model that it last had.
     #[arg(long = "continue")]
     pub latest: bool,
     /// Go on with the conversation that has this id.

@@ -84,6 +84,7 @@ impl Service for Methods {
             ListInstructions {} => agent()?.instruction_files().await?,
             PinInstructions { paths } => agent()?.pin_instructions(paths.map(to_paths))?,
             PreviewContext { conversation } => agent()?.preview_context(&conversation).await?,
+            GetContextMeter { conversation } => agent()?.context_meter(&conversation).await?,
             Compact { conversation, locally } => drop(agent()?.compact(&conversation, locally)?),
             GetCompactionTrace { conversation, clear } => agent()?.compaction_trace(&conversation, clear)?,
             StopTask { conversation } => agent()?.stop(&conversation)?,

@@ -31,7 +31,7 @@ sections! {
         pub tools: Option<Vec<String>>,
         /// False makes it read-only.
         pub file_write: Option<bool>,
-        /// The provider's hosted web search.
+        /// False switches off the provider's hosted web search. Only your user settings can switch it on.
         pub web_search: Option<bool>,
         /// The `memory` tool.
         pub memory: Option<bool>,

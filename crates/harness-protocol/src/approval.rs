@@ -54,6 +54,8 @@ crate::wire! {
         pub origin: ModeOrigin,
         /// The mode that applies when the user has chosen none.
         pub workspace_default: Mode,
+        /// A sentence for each setting that makes more or less run than the mode says.
+        pub adjustments: Vec<String>,
         pub sandbox: SandboxState,
         /// The project's files that would grant power and are not accepted as they now are.
         pub unaccepted: Vec<ProjectGrant>,

@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    AgentOverview, Agents, CompactionRequest, ConversationSummary, Decision, Diagnostic, Diff, DiffSides, EditorState,
-    EndpointInfo, ExportFormat, FoundPath, InstructionFiles, McpField, McpFormAnswer, McpState, Mode, ModelInfo,
-    Notice, PermissionState, SettingLayers, SkillInfo, Snapshot, Symbol, SymbolQuery, UndoPreview, UndoReport,
-    UndoSides, UndoTarget,
+    AgentOverview, Agents, CompactionRequest, ContextMeter, ConversationSummary, Decision, Diagnostic, Diff, DiffSides,
+    EditorState, EndpointInfo, ExportFormat, FoundPath, InstructionFiles, McpField, McpFormAnswer, McpState, Mode,
+    ModelInfo, Notice, PermissionState, SettingLayers, SkillInfo, Snapshot, Symbol, SymbolQuery, UndoPreview,
+    UndoReport, UndoSides, UndoTarget,
 };
 
 /// A notification from host to client. Its parameters are an [`Event`](crate::Event).
@@ -84,6 +84,7 @@ requests! { host_requests:
     "instructions/list" ListInstructions -> InstructionFiles;
     "instructions/pin" PinInstructions -> ();
     "context/preview" PreviewContext -> String;
+    "context/meter" GetContextMeter -> ContextMeter;
     "conversation/compact" Compact -> ();
     "compaction/trace" GetCompactionTrace -> Vec<CompactionRequest>;
 }
@@ -308,6 +309,11 @@ crate::wire! {
 
     /// As plain text, what the next task would send ahead of the user's words.
     pub struct PreviewContext {
+        pub conversation: String,
+    }
+
+    /// How full the window would be for the next task. It sends no request and starts no server, so it is provisional.
+    pub struct GetContextMeter {
         pub conversation: String,
     }
 

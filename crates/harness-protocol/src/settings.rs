@@ -160,7 +160,7 @@ settings! {
     Workspace "stream" stream: bool = true;
     /// Show the model's reasoning in its own lane.
     Workspace "showThinking" show_thinking: bool = true;
-    /// Let the model use its provider's hosted web search, where it has one.
+    /// Let the model use its provider's hosted web search, where it has one. A workspace can only switch it off.
     Workspace "webSearch" web_search: bool = false;
     /// `ask` shows each change to a file for approval. `auto` applies creates and edits at once.
     User "editPolicy" edit_policy: EditPolicy = EditPolicy::Ask;
@@ -190,6 +190,7 @@ settings! {
     /// Let the model hand questions to read-only subagents, which cost further requests.
     Workspace "subagents.enabled" subagents_enabled: bool = false;
     /// Whether a finished plan waits for your approval, or is carried out at once in your own mode.
+    /// Only user settings can choose `skip`.
     Workspace "planApproval" plan_approval: PlanApproval = PlanApproval::Ask;
     /// The names of skills to switch off.
     Workspace "skills.disabled" disabled_skills: Vec<String> = Vec::new();

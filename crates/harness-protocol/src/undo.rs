@@ -43,6 +43,8 @@ crate::wire! {
         Merge,
         Conflict,
         NotCaptured,
+        /// It may well be someone else's change, so this revert does not cover it.
+        LeftOut,
         Failed,
     }
 
@@ -75,6 +77,9 @@ crate::wire! {
         pub updated_ms: u64,
         /// When it last changed a file.
         pub changed_files_ms: Option<u64>,
+        /// It began as an import, whose steps cannot be reverted.
+        #[serde(default)]
+        pub imported: bool,
         /// In search results, the text around the first match.
         pub excerpt: Option<String>,
     }

@@ -52,6 +52,8 @@ crate::wire! {
         pub name: String,
         pub display_name: String,
         pub description: String,
+        /// The model that it fixes. Null when it uses the setting.
+        pub model: Option<String>,
         pub absolute_path: String,
         /// An agent with a problem cannot be chosen.
         pub problem: Option<Notice>,
@@ -62,7 +64,13 @@ crate::wire! {
         pub model: String,
         pub effort: Option<ReasoningEffort>,
         pub tools: Vec<String>,
+        /// Those of `tools` that a `tools` list can choose. The others come with any tool.
+        pub choosable_tools: Vec<String>,
         pub skills: Vec<String>,
+        pub writes_files: bool,
+        pub runs_commands: bool,
+        pub memory: bool,
+        pub todos: bool,
         pub web_search: bool,
         pub mode: Mode,
         pub plan_approval: PlanApproval,

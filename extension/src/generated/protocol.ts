@@ -45,6 +45,7 @@ export interface HostRequests {
   "instructions/list": { params: ListInstructions; result: InstructionFiles };
   "instructions/pin": { params: PinInstructions; result: null };
   "context/preview": { params: PreviewContext; result: string };
+  "context/meter": { params: GetContextMeter; result: ContextMeter };
   "conversation/compact": { params: Compact; result: null };
   "compaction/trace": { params: GetCompactionTrace; result: Array<CompactionRequest> };
 }
@@ -82,7 +83,11 @@ label: string,
  */
 sinceMs: number, };
 
-export type AgentInfo = { name: string, displayName: string, description: string, absolutePath: string,
+export type AgentInfo = { name: string, displayName: string, description: string,
+/**
+ * The model that it fixes. Null when it uses the setting.
+ */
+model: string | null, absolutePath: string,
 /**
  * An agent with a problem cannot be chosen.
  */
@@ -91,7 +96,11 @@ problem: Notice | null, };
 /**
  * What a task would really get under an agent file.
  */
-export type AgentOverview = { model: string, effort: ReasoningEffort | null, tools: Array<string>, skills: Array<string>, webSearch: boolean, mode: Mode, planApproval: PlanApproval, maxRounds: number,
+export type AgentOverview = { model: string, effort: ReasoningEffort | null, tools: Array<string>,
+/**
+ * Those of `tools` that a `tools` list can choose. The others come with any tool.
+ */
+choosableTools: Array<string>, skills: Array<string>, writesFiles: boolean, runsCommands: boolean, memory: boolean, todos: boolean, webSearch: boolean, mode: Mode, planApproval: PlanApproval, maxRounds: number,
 /**
  * The meter of an empty conversation.
  */
@@ -223,6 +232,10 @@ export type ConversationSummary = { id: string, title: string, model: string, ru
  */
 changedFilesMs: number | null,
 /**
+ * It began as an import, whose steps cannot be reverted.
+ */
+imported: boolean,
+/**
  * In search results, the text around the first match.
  */
 excerpt: string | null, };
@@ -338,6 +351,11 @@ export type GetCompactionTrace = { conversation: string,
  * Discard the trace first.
  */
 clear: boolean, };
+
+/**
+ * How full the window would be for the next task. It sends no request and starts no server, so it is provisional.
+ */
+export type GetContextMeter = { conversation: string, };
 
 export type GetDiagnostics = {
 /**
@@ -591,7 +609,11 @@ export type PermissionState = { mode: Mode, origin: ModeOrigin,
 /**
  * The mode that applies when the user has chosen none.
  */
-workspaceDefault: Mode, sandbox: SandboxState,
+workspaceDefault: Mode,
+/**
+ * A sentence for each setting that makes more or less run than the mode says.
+ */
+adjustments: Array<string>, sandbox: SandboxState,
 /**
  * The project's files that would grant power and are not accepted as they now are.
  */
@@ -844,7 +866,7 @@ reason: string | null,
  */
 uncertain: boolean, };
 
-export type UndoOutcome = "restore" | "merge" | "conflict" | "notCaptured" | "failed";
+export type UndoOutcome = "restore" | "merge" | "conflict" | "notCaptured" | "leftOut" | "failed";
 
 export type UndoPreview = {
 /**

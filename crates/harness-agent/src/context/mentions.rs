@@ -32,26 +32,23 @@ pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
             mentioned.paths.push(path);
         }
     }
-    let (budget, withheld) =
-        (task.result_budget() * 2 / mentioned.paths.len().max(2), task.permissions.withheld_through_links(None));
-    // Pasted text can hold an `@`, so not even `bypass` attaches a secret.
-    let policy = task.permissions.policy();
-    let withheld = |path| withheld(path) || policy.guarded.holds_secrets(path);
+    let budget = task.result_budget() * 2 / mentioned.paths.len().max(2);
     for path in &mentioned.paths {
-        let content = if withheld(path.absolute()) || withheld(path.requested()) {
-            task.notify(Notice::warning(format!(
-                "{path} was not attached: it is secret or denied, so the model has to ask for it."
-            )))?;
-            "[Not attached: it is secret or denied.]".to_owned()
-        } else {
-            match read(task, path, budget).await {
-                Ok((content, seen)) => {
-                    mentioned.seen.extend(seen);
-                    content
+        let content =
+            if [path.absolute(), path.requested()].iter().any(|path| task.permissions.withholds_from_message(path)) {
+                task.notify(Notice::warning(format!(
+                    "{path} was not attached: it is secret or denied, so the model has to ask for it."
+                )))?;
+                "[Not attached: it is secret or denied.]".to_owned()
+            } else {
+                match read(task, path, budget).await {
+                    Ok((content, seen)) => {
+                        mentioned.seen.extend(seen);
+                        content
+                    }
+                    Err(error) => format!("[Not attached: {error}]"),
                 }
-                Err(error) => format!("[Not attached: {error}]"),
-            }
-        };
+            };
         mentioned.text += &format!("@{path}\n{}\n", content.trim_end());
     }
     Ok(mentioned)

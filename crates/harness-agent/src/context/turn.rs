@@ -51,11 +51,8 @@ fn files(task: &Task, editor: &EditorState) -> String {
         if shown.is_empty() { String::new() } else { format!("{label}: {}\n", shown.join(", ")) }
     };
     let mut text = list("Active file", editor.active_file.as_slice());
-    let readable = editor
-        .active_file
-        .iter()
-        .filter(inside)
-        .any(|path| !task.permissions.withheld_through_links(None)(Path::new(path)));
+    let readable =
+        editor.active_file.iter().filter(inside).any(|path| !task.permissions.withholds_from_message(Path::new(path)));
     if let Some(Selection { start_line, end_line, text: selected }) = editor.selection.as_ref().filter(|_| readable) {
         text +=
             &format!("Selection, lines {start_line}-{end_line}:\n{}\n", shorten(selected, task.result_budget() / 4));
@@ -64,7 +61,8 @@ fn files(task: &Task, editor: &EditorState) -> String {
 }
 
 async fn problems(task: &Task) -> String {
-    let found = diagnostics::fetch(task, None).await.unwrap_or_default();
+    let mut found = diagnostics::fetch(task, None).await.unwrap_or_default();
+    found.retain(|diagnostic| !task.permissions.withholds_from_message(Path::new(&diagnostic.path)));
     let errors = found.iter().take_while(|diagnostic| diagnostic.severity == Severity::Error).count();
     if found.is_empty() {
         return String::new();

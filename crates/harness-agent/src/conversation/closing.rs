@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use harness_model::Reply;
-use harness_protocol::{Outcome, ToolStatus, UndoReport};
+use harness_protocol::{ItemBody, Outcome, ToolStatus, UndoReport};
 use tokio_util::sync::CancellationToken;
 
 use super::changes::{last_task, task_steps};
@@ -11,6 +11,8 @@ use super::record::{CallRef, CallResult, Changed, Entry, Record};
 use super::state::State;
 use crate::error::Result;
 use crate::runtime::now_ms;
+
+const CUT_SHORT: &str = "Interrupted: this call may have run in part or in full. Check before repeating it.";
 
 /// A step that was announced and never confirmed.
 pub(super) fn unconfirmed<'a>(mut entries: impl DoubleEndedIterator<Item = &'a Entry>) -> Option<&'a Entry> {
@@ -78,11 +80,9 @@ impl State {
                 .unanswered()
                 .map(|(entry, reply, answered)| CallRef::all(entry, &reply).skip(answered).collect::<Vec<_>>());
             for (position, call) in unanswered.into_iter().flatten().enumerate() {
-                let text = if died && position == 0 {
-                    "Interrupted: the host stopped. This call may have run in part or in full; check before repeating it."
-                } else {
-                    "Not run: the task ended first."
-                };
+                // After a crash, only the order of the calls tells which one was running.
+                let had_begun = (died && position == 0) || self.is_running(&call);
+                let text = if had_begun { CUT_SHORT } else { "Not run: the task ended first." };
                 let files = self.store.summaries(&self.changes_of_item(&call.item));
                 self.push_at(
                     at,
@@ -105,6 +105,10 @@ impl State {
                 None
             }
         })
+    }
+
+    fn is_running(&self, call: &CallRef) -> bool {
+        matches!(self.transcript.body(&call.item), Some(ItemBody::Tool(card)) if card.status == ToolStatus::Running)
     }
 
     fn unconfirmed(&self) -> Option<&Entry> {

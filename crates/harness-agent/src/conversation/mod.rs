@@ -151,6 +151,13 @@ impl Conversation {
         self.store().scratch(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
     }
 
+    /// With saving off, its notes and the outputs of its commands must not outlast it either.
+    pub fn remove_scratch_if_unsaved(&self) {
+        if !self.state().has_had_log {
+            self.store().remove_scratch(&self.id);
+        }
+    }
+
     pub fn memory_folder(&self) -> PathBuf {
         self.store().scratch(&self.id).join("memory")
     }

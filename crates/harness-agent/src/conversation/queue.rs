@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::{Decision, Outcome, QueuedMessage};
+use harness_protocol::{Decision, Notice, Outcome, QueuedMessage};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
 use super::Conversation;
-use super::record::TaskRecord;
+use super::record::{Record, TaskRecord};
 use crate::agent::Agent;
 use crate::error::{Error, Result};
 use crate::prompt::Prompt;
@@ -103,6 +103,16 @@ impl Conversation {
     /// After Stop or a failure, nothing starts by itself until the user sends again.
     pub fn park_queue(&self) {
         self.queue.is_parked.store(true, Ordering::Relaxed);
+    }
+
+    /// The queue ends with the host, so its messages stay in the transcript, from where they can be sent again.
+    pub fn keep_unsent_messages(&self) {
+        while let Some(message) = self.dequeue() {
+            let notice = Notice::warning(format!("Not sent, because the window closed: {}", message.text));
+            if let Err(error) = self.record_aside(Record::Notice(notice)) {
+                tracing::warn!(%error, "a queued message was not kept");
+            }
+        }
     }
 
     fn enqueue(&self, message: TaskRecord) {

@@ -106,6 +106,9 @@ pub(crate) struct TaskRecord {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Hash>,
+    /// It came with an import, so someone else may have written it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub imported: bool,
 }
 
 /// Written whenever the start of the request changes.

@@ -17,6 +17,8 @@ pub(crate) struct State {
     pub store: Arc<Store>,
     /// `None` while saving is off.
     pub(super) log: Option<Log>,
+    /// Whether it has a log, or had one under earlier settings.
+    pub(super) has_had_log: bool,
     /// Every entry, in the order written. Files have only this one past.
     pub all: Vec<Arc<Entry>>,
     /// The entries that no rewind has set aside.
@@ -48,7 +50,7 @@ pub(crate) fn live_entries(all: &[Arc<Entry>]) -> Vec<Arc<Entry>> {
 impl State {
     pub(super) fn new(store: Arc<Store>, log: Option<Log>) -> Self {
         let (all, live, history, transcript, summary) = Default::default();
-        Self { store, log, all, live, saved: 0, next_id: 1, history, transcript, summary }
+        Self { has_had_log: log.is_some(), store, log, all, live, saved: 0, next_id: 1, history, transcript, summary }
     }
 
     /// Starts over from what the log holds.
@@ -73,6 +75,7 @@ impl State {
     /// Follows a change of settings. The whole conversation is saved at a new place, and the old copy stays.
     pub(super) fn move_to(&mut self, store: Arc<Store>, id: &str) {
         let folder = store.folder_for(id);
+        self.has_had_log |= folder.is_some();
         if self.log.as_ref().map(Log::folder) != folder.as_deref() {
             self.refresh();
             (self.log, self.saved) = (folder.map(Log::new), 0);

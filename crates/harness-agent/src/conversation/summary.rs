@@ -40,6 +40,7 @@ pub(super) fn add(summary: &mut ConversationSummary, entry: &Entry) {
     match &entry.record {
         Record::Task(task) => {
             summary.runs += 1;
+            summary.imported |= task.imported;
             if summary.title.is_empty() {
                 summary.title = if task.text.trim().is_empty() { "Image".to_owned() } else { title_of(&task.text) };
             }

@@ -22,6 +22,16 @@ impl Conversation {
     pub fn take_turn(self: Arc<Self>, store: Arc<Store>) -> Result<Turn> {
         let turn = self.take_turn_as_it_is(store)?;
         turn.conversation.state().recover()?;
+        turn.conversation.set_activity(Phase::Waiting, "Starting");
+        Ok(turn)
+    }
+
+    /// For a preview, which shows no activity, and does not end a task that waits for its window.
+    pub fn take_turn_to_look(self: Arc<Self>, store: Arc<Store>) -> Result<Turn> {
+        let turn = self.take_turn_as_it_is(store)?;
+        if !turn.conversation.state().is_suspended() {
+            turn.conversation.state().recover()?;
+        }
         Ok(turn)
     }
 
@@ -33,7 +43,6 @@ impl Conversation {
         let turn = Turn { conversation: self, cancel, busy: Some(busy) };
         turn.conversation.state().move_to(store, &turn.conversation.id);
         turn.conversation.state().claim()?;
-        turn.conversation.set_activity(Phase::Waiting, "Starting");
         Ok(turn)
     }
 

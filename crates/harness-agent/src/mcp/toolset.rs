@@ -12,7 +12,6 @@ use serde_json::Value;
 
 use super::tools::{CALL, FIND};
 use crate::conversation::history::tokens_in;
-use crate::error::Result;
 use crate::task::Task;
 use crate::tools::AllowedTools;
 
@@ -99,10 +98,10 @@ impl Task {
     }
 
     /// Says which servers this task has to do without.
-    pub fn tell_about_mcp_servers(&self) -> Result<()> {
+    pub fn mcp_notices(&self) -> Vec<Notice> {
         let state = self.agent().mcp_state();
         let missing = state.servers.iter().filter(|_| !self.cancel.is_cancelled()).filter_map(why_missing);
-        state.problems.iter().cloned().chain(missing).try_for_each(|notice| self.notify_once(notice))
+        state.problems.iter().cloned().chain(missing).collect()
     }
 }
 

@@ -230,6 +230,13 @@ impl Permissions {
         Arc::new(move |path| withheld(path) || dunce::canonicalize(path).is_ok_and(|real| withheld(&real)))
     }
 
+    /// For what goes along with a message. No call asked for it, so not even `bypass` sends a secret.
+    pub fn withholds_from_message(&self, path: &Path) -> bool {
+        let (withheld, policy) = (self.withheld_except(None), self.policy());
+        let is_withheld = |path: &Path| withheld(path) || policy.guarded.holds_secrets(path);
+        is_withheld(path) || dunce::canonicalize(path).is_ok_and(|real| is_withheld(&real))
+    }
+
     /// The policy in force, for the model.
     pub fn describe(&self) -> String {
         let mode = match self.mode() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use harness_protocol::{Mode, ModeOrigin, PermissionState};
+use harness_protocol::{CommandPolicy, EditPolicy, Mode, ModeOrigin, PermissionState, Settings};
 
 use super::policy::PROJECT_RULES;
 use super::{Permissions, sandbox};
@@ -19,6 +19,7 @@ impl Agent {
             mode: chosen.unwrap_or(Mode::Ask),
             origin: if chosen.is_some() { ModeOrigin::Remembered } else { ModeOrigin::Default },
             workspace_default: Mode::Ask,
+            adjustments: adjustments(&config.settings),
             sandbox: sandbox::state(&config.settings),
             unaccepted: Vec::new(),
             project_rules_path: store.workspace.roots()[0].join(PROJECT_RULES).to_string_lossy().into_owned(),
@@ -72,6 +73,20 @@ impl Agent {
         self.refresh_mcp_servers();
         self.permission_state()
     }
+}
+
+fn adjustments(settings: &Settings) -> Vec<String> {
+    let commands = settings.command_policy;
+    let possible = [
+        (settings.edit_policy == EditPolicy::Auto, "Creates and edits apply unasked (editPolicy: auto)."),
+        (commands == CommandPolicy::AutoAll, "Every command runs unasked (commandPolicy: auto-all)."),
+        (commands == CommandPolicy::Ask, "Read-only commands ask too (commandPolicy: ask)."),
+        (commands == CommandPolicy::DenyAll, "No command runs (commandPolicy: deny-all)."),
+        (settings.allow_dangerous_commands, "Commands on the deny-list can be approved (allowDangerousCommands)."),
+        (settings.allow_outside_workspace, "File tools reach outside the workspace (allowOutsideWorkspace)."),
+        (!settings.permissions_enabled, "The rules files are ignored (permissions.enabled: false)."),
+    ];
+    possible.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.to_owned()).collect()
 }
 
 fn switch_mode(conversation: &Conversation, mode: Mode) {

@@ -70,7 +70,12 @@ impl Agent {
     /// Adds the file as a new conversation, and returns its id.
     pub async fn import(&self, path: PathBuf) -> Result<String> {
         let store = self.store()?;
-        let (entries, title) = blocking(move || read(&path, &store.blobs)).await?;
+        let (mut entries, title) = blocking(move || read(&path, &store.blobs)).await?;
+        for entry in &mut entries {
+            if let Record::Task(task) = &mut entry.record {
+                task.imported = true;
+            }
+        }
         self.create(entries, title).await
     }
 }

@@ -4,7 +4,7 @@ mod archive;
 mod markdown;
 mod search;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_protocol::ConversationSummary;
@@ -36,6 +36,18 @@ impl Agent {
 
     pub fn storage_folder(&self) -> Result<PathBuf> {
         Ok(self.store()?.conversations.clone())
+    }
+
+    /// Where a front end may keep what goes with a conversation. No project and no import can write there.
+    pub fn scratch_folder(&self, conversation: &str) -> Result<PathBuf> {
+        Ok(self.store()?.scratch(&self.conversation(conversation)?.id))
+    }
+
+    /// The nearest folder above this workspace that has been a workspace itself.
+    pub fn enclosing_workspace(&self) -> Option<PathBuf> {
+        let config = self.config();
+        let mut above = config.check().ok()?.roots()[0].ancestors().skip(1);
+        above.find(|folder| self.home.workspace_folder(folder).is_dir()).map(Path::to_owned)
     }
 
     pub async fn rename(&self, conversation: &str, title: &str) -> Result<()> {

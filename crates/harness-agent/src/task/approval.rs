@@ -40,7 +40,7 @@ pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: 
     let choices = call.task.permissions.choices(&call.request.name, &call.groups(tool), effect, verdict.action);
     let always = choices.iter().map(Choice::shown).collect();
     match (call.ask(propose(call, effect).await, verdict.reason, always, change.clone()).await, change) {
-        (Decision::Reject { note }, _) => Err(rejected(note)),
+        (Decision::Reject { note }, _) => Err(rejected(call.task.screen_note(note).await)),
         (Decision::AllowAlways { option, in_project }, _) => {
             if let Some(Err(error)) = choices.get(option).map(|choice| call.task.permissions.keep(choice, in_project)) {
                 call.task.notify(Notice::warning(format!("The rule was not kept. {error}")))?;
@@ -63,9 +63,8 @@ pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: 
     }
 }
 
-pub(super) fn rejected(note: Option<String>) -> Halt {
-    let note =
-        note.filter(|note| !note.trim().is_empty()).map(|note| format!(" They said: {note}")).unwrap_or_default();
+fn rejected(note: Option<String>) -> Halt {
+    let note = note.map(|note| format!(" They said: {note}")).unwrap_or_default();
     Halt::Rejected(format!("The user rejected this call, so nothing was done.{note}"))
 }
 

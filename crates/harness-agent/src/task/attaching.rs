@@ -46,11 +46,11 @@ impl Task {
 
     pub(super) fn tell_about_instructions(&self, attached: &[Attached]) -> Result<()> {
         let nested = attached.iter().map(|file| Notice::info(format!("Instructions: {}", file.path)));
-        let notices = lock(&self.instructions).notices();
-        notices
-            .into_iter()
-            .chain(self.skill_warnings.clone())
-            .chain(nested)
-            .try_for_each(|notice| self.notify_once(notice))
+        self.instruction_notices().into_iter().chain(nested).try_for_each(|notice| self.notify_once(notice))
+    }
+
+    /// What the user should know about the instruction files and the skills.
+    pub fn instruction_notices(&self) -> Vec<Notice> {
+        [lock(&self.instructions).notices(), self.skill_warnings.clone()].concat()
     }
 }

@@ -12,14 +12,10 @@ use crate::skills;
 
 /// For the message that has just been recorded. Only a task's first says what the time and the editor are like.
 pub(super) async fn complete(task: &Task, text: &str, is_first: bool) -> Result<()> {
-    let heard =
-        hooks::fire(task, Event::UserPromptSubmit, None, || json!({ "prompt": text })).await.and_then(|heard| {
-            match heard.objection {
-                Some(objection) => Err(Error::new(format!("The message was not sent. {objection}"))),
-                None => Ok(heard.output),
-            }
-        });
-    let from_hooks = heard.or_else(|error| task.record(Record::Withdrawn).and(Err(error)))?;
+    let from_hooks = match screen(task, text).await {
+        Ok(added) => added,
+        Err(refusal) => return task.record(Record::Withdrawn).and(Err(refusal)),
+    };
     let gather = async {
         let mentioned = mentions::gather(task, text).await?;
         let now = if is_first { context::describe_now(task, &task.editor).await } else { String::new() };
@@ -50,4 +46,28 @@ pub(super) async fn deliver_waiting(task: &Task) -> Result<()> {
         }
     }
     Ok(())
+}
+
+impl Task {
+    /// What the user typed on a card, as the model is to get it. `None` if it is blank, or if a hook refuses it.
+    pub async fn screen_note(&self, note: Option<String>) -> Option<String> {
+        let note = note.filter(|note| !note.trim().is_empty())?;
+        match screen(self, &note).await {
+            Ok(added) => Some(format!("{note}\n{added}").trim_end().to_owned()),
+            Err(Error(notice)) => {
+                // A failure to save resurfaces with the call's result.
+                let _ = self.notify(Notice { level: Level::Warning, ..notice });
+                None
+            }
+        }
+    }
+}
+
+/// Shows the user's words to the hooks, and returns what those add for the model.
+async fn screen(task: &Task, text: &str) -> Result<String> {
+    let heard = hooks::fire(task, Event::UserPromptSubmit, None, || json!({ "prompt": text })).await?;
+    match heard.objection {
+        Some(objection) => Err(Error::new(format!("The message was not sent. {objection}"))),
+        None => Ok(heard.output),
+    }
 }

@@ -120,7 +120,7 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
     messages::complete(task, prompt, true).await?;
     task.connection.discover();
     task.offer_mcp_tools().await;
-    task.tell_about_mcp_servers()?;
+    task.mcp_notices().into_iter().try_for_each(|notice| task.notify_once(notice))?;
     if task.conversation.state().history.open_todos() > 0 {
         task.record_todos(None, 0)?;
     }

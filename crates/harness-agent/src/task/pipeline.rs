@@ -93,7 +93,7 @@ impl<'a> Passage<'a> {
         let ended = this.pass().await;
         let result = &mut this.result;
         (result.status, result.text) = match ended {
-            Ok(Output { text, status, seen, attached, images }) => {
+            Ok(Output { text, status, seen, attached, images, .. }) => {
                 (result.seen, result.attached, result.images) = (seen, attached, images);
                 (status, text)
             }
@@ -128,6 +128,10 @@ impl<'a> Passage<'a> {
         let output = self.carry_out(prepared).await;
         self.result.duration_ms = Some(ms_since(started));
         let mut output = output?;
+        if output.users_note.is_some() {
+            let note = call.task.screen_note(output.users_note.take()).await;
+            output.text.extend(note.map(|note| format!("\nThe user said: {note}")));
+        }
         if !call.task.cancel.is_cancelled() {
             // The call has happened, so trouble with a hook must not pass for its failure.
             let heard = self.hook(Event::PostToolUse, Some(&output.text)).await;

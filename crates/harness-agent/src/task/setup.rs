@@ -83,7 +83,7 @@ impl Task {
         let (mut skills, skill_warnings) = skills::discover(&workspace);
         skills.retain(|skill| profile.has_skill(&skill.name) && !config.settings.disabled_skills.contains(&skill.name));
         let task = Self {
-            connection: agent.connections.get(&config.settings, &config.proxy, &agent.front_end).await?,
+            connection: agent.connections.get(&config, &agent.front_end).await?,
             permissions: Permissions::load(
                 config.clone(),
                 agent.store()?,

@@ -67,7 +67,7 @@ impl Task {
         let accounts = Accounts { parent: self, child: &conversation, call };
         let text =
             format!("{request}\n\n[You can only look. End with your findings, in full: nothing else is passed on.]");
-        child.record(Record::Task(TaskRecord { text, images: Vec::new() }))?;
+        child.record(Record::Task(TaskRecord { text, images: Vec::new(), imported: false }))?;
         let limit_reached = || {
             accounts.settle();
             self.limit_reached()

@@ -25,15 +25,13 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { question, options } = call.arguments()?;
     let proposal = Proposal::Question { question, options: options.unwrap_or_default() };
     Prepared::new(Effect::None, async move {
-        let never_asks = call.task.permissions.mode() == Mode::NoAsk;
-        match if never_asks { None } else { Some(call.ask(proposal, None, Vec::new(), None).await) } {
-            Some(Decision::Reject { note: Some(answer) }) if !answer.trim().is_empty() => {
-                Ok(format!("The user answered: {answer}").into())
-            }
-            _ => {
-                call.task.handover.at_once();
-                Ok("No answer yet. The user's next message may give it.".to_owned().into())
-            }
+        if call.task.permissions.mode() != Mode::NoAsk
+            && let Decision::Reject { note } = call.ask(proposal, None, Vec::new(), None).await
+            && let Some(answer) = call.task.screen_note(note).await
+        {
+            return Ok(format!("The user answered: {answer}").into());
         }
+        call.task.handover.at_once();
+        Ok("No answer yet. The user's next message may give it.".to_owned().into())
     })
 }

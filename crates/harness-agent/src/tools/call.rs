@@ -90,11 +90,13 @@ pub(crate) struct Output {
     /// Instructions that go with the text.
     pub attached: Vec<Attached>,
     pub images: Vec<Hash>,
+    /// What the user typed on a card that came up while the call ran.
+    pub users_note: Option<String>,
 }
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text, status: ToolStatus::Done, seen: None, attached: Vec::new(), images: Vec::new() }
+        Self { text, status: ToolStatus::Done, seen: None, attached: Vec::new(), images: Vec::new(), users_note: None }
     }
 }
 

@@ -29,23 +29,19 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         let asks = call.task.plan_approval()? == PlanApproval::Ask;
         let decision =
             if asks { call.ask(Proposal::Plan { plan }, None, Vec::new(), None).await } else { Decision::Approve };
-        let refused = |text: String| Ok(Output { status: ToolStatus::Refused, ..text.into() });
-        match decision {
-            Decision::Approve => {
-                call.task.leave_plan_mode()?;
-                Ok(format!(
-                    "Plan mode is over, so carry out the plan. Permissions: {}.",
-                    call.task.permissions.describe()
-                )
-                .into())
-            }
-            Decision::Reject { note: Some(note) } if !note.trim().is_empty() => {
-                refused(format!("Still in plan mode. The user said: {note}"))
-            }
-            _ => {
-                call.task.handover.at_once();
-                refused("The user has not approved the plan. Still in plan mode.".to_owned())
-            }
+        if decision == Decision::Approve {
+            call.task.leave_plan_mode()?;
+            let permissions = call.task.permissions.describe();
+            return Ok(format!("Plan mode is over, so carry out the plan. Permissions: {permissions}.").into());
         }
+        let text = if let Decision::Reject { note } = decision
+            && let Some(note) = call.task.screen_note(note).await
+        {
+            format!("Still in plan mode. The user said: {note}")
+        } else {
+            call.task.handover.at_once();
+            "The user has not approved the plan. Still in plan mode.".to_owned()
+        };
+        Ok(Output { status: ToolStatus::Refused, ..text.into() })
     })
 }

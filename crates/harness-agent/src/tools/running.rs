@@ -20,6 +20,8 @@ const BYTES_PER_UPDATE: usize = 8 << 10;
 const UPDATE_INTERVAL: Duration = Duration::from_millis(50);
 /// `read_file` takes a path that starts with this as the name of a command's whole output.
 pub(super) const OUTPUT_SCHEME: &str = "output://";
+const OUTSIDE_WARNING: &str = "The sandbox seems to have blocked this. Outside it, the command can change anything \
+    that you can, and only changes in the workspace can be undone.";
 
 pub(super) struct Run {
     pub line: String,
@@ -70,28 +72,35 @@ impl Run {
             let process = self.launch(call)?.spool(call.task.conversation.output_file(&call.reference.item)).spawn()?;
             Ok::<_, Error>(show_output(call, process, Duration::from_millis(timeout_ms)).await)
         };
-        let (mut finished, mut remark) = (attempt().await?, "");
-        if !call.is_outside_sandbox()
-            && call.task.sandbox()?.is_some_and(|sandbox| sandbox.seems_to_have_blocked(&finished))
-        {
-            remark = " The sandbox may have blocked it, and it was not allowed to run outside.";
-            if self.may_run_outside(call).await {
+        let finished = attempt().await?;
+        let was_blocked = !call.is_outside_sandbox()
+            && call.task.sandbox()?.is_some_and(|sandbox| sandbox.seems_to_have_blocked(&finished));
+        if !was_blocked {
+            return Ok(report(call, finished, timeout_ms, ""));
+        }
+        let users_note = match self.ask_to_run_outside(call).await {
+            Some(Decision::Approve) => {
                 call.set_outside_sandbox(true);
                 call.show_running();
-                (finished, remark) =
-                    (attempt().await?, " The sandbox blocked a first try, so the user ran it again outside.");
+                let remark = " The sandbox blocked a first try, so the user ran it again outside.";
+                return Ok(report(call, attempt().await?, timeout_ms, remark));
             }
-        }
-        Ok(report(call, finished, timeout_ms, remark))
+            Some(Decision::Reject { note }) => note,
+            _ => None,
+        };
+        let remark = " The sandbox may have blocked it, and it was not allowed to run outside.";
+        Ok(Output { users_note, ..report(call, finished, timeout_ms, remark) })
     }
 
     /// Only the user can lift the sandbox, whatever the mode.
-    async fn may_run_outside(&self, call: &Call<'_>) -> bool {
+    async fn ask_to_run_outside(&self, call: &Call<'_>) -> Option<Decision> {
+        if matches!(call.task.permissions.mode(), Mode::NoAsk | Mode::Plan) {
+            return None;
+        }
         let proposal =
             Proposal::Command { command: self.line.clone(), cwd: self.cwd.to_string(), outside_sandbox: true };
-        let reason = "The sandbox seems to have blocked this. Outside it, the command can change anything that you can, and only changes in the workspace can be undone.";
-        let asked = call.task.cancel.run_until_cancelled(call.ask(proposal, Some(reason.to_owned()), Vec::new(), None));
-        !matches!(call.task.permissions.mode(), Mode::NoAsk | Mode::Plan) && asked.await == Some(Decision::Approve)
+        let asked = call.ask(proposal, Some(OUTSIDE_WARNING.to_owned()), Vec::new(), None);
+        call.task.cancel.run_until_cancelled(asked).await
     }
 
     fn in_background(&self, call: &Call<'_>) -> Result<Output> {

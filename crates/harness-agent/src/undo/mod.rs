@@ -1,6 +1,7 @@
 //! Reverts and rewinds. Each is previewed, applied only as previewed, and logged so that it can be undone in turn.
 
 mod collection;
+mod selection;
 mod target;
 
 use std::collections::HashSet;
@@ -31,15 +32,9 @@ impl Agent {
     pub async fn preview_undo(&self, conversation: &str, target: &UndoTarget) -> Result<UndoPreview> {
         let conversation = self.conversation(conversation)?;
         // Taking the turn refuses while a task runs, and catches up with other windows.
-        // Only looking must not end a task that waits for its window.
-        let take = if conversation.state().is_suspended() {
-            Conversation::take_turn_as_it_is
-        } else {
-            Conversation::take_turn
-        };
-        let _turn = take(conversation.clone(), self.store()?)?;
+        let _turn = conversation.clone().take_turn_to_look(self.store()?)?;
         let planned = self.plan_undo(&conversation, target).await?;
-        let files = planned.plan.entries.iter().filter_map(|entry| planned.row(entry)).collect();
+        let files = planned.rows().collect();
         Ok(UndoPreview {
             title: planned.scope.title.clone(),
             files,
@@ -157,6 +152,18 @@ impl Planned {
         Hash::of(format!("{}{:?}", self.plan.fingerprint(), self.scope.rewind_before).as_bytes()).to_string()
     }
 
+    fn rows(&self) -> impl Iterator<Item = UndoFile> {
+        let left_out = self.scope.left_out.iter().map(|path| UndoFile {
+            path: self.store.workspace.display(path),
+            absolute_path: path.to_string_lossy().into_owned(),
+            outcome: UndoOutcome::LeftOut,
+            change: None,
+            reason: Some("it changed after the task had ended; a rewind of the files takes it back".to_owned()),
+            uncertain: false,
+        });
+        self.plan.entries.iter().filter_map(|entry| self.row(entry)).chain(left_out)
+    }
+
     /// `None` for what needs no mention: a path that is as it should be, or a folder that goes with its files.
     fn row(&self, entry: &RevertEntry) -> Option<UndoFile> {
         let is_folder = [&entry.current, &entry.resulting]
@@ -195,12 +202,11 @@ impl Planned {
     }
 
     fn apply(mut self, conversation: &Conversation, skip: &[String]) -> Result<UndoReport> {
-        let rows = self.plan.entries.iter().filter_map(|entry| self.row(entry));
         let as_left = |row: UndoFile| match row.change {
             Some(_) => UndoFile { outcome: UndoOutcome::Conflict, change: None, ..row },
             None => row,
         };
-        let mut left: Vec<_> = rows.filter(|row| row.reason.is_some()).map(as_left).collect();
+        let mut left: Vec<_> = self.rows().filter(|row| row.reason.is_some()).map(as_left).collect();
         let skip: HashSet<_> = skip.iter().map(Path::new).collect();
         self.plan.hold_back(|path| skip.contains(path), "it was left out");
         let intended = self.plan.checkpoint(&self.store.blobs)?;

@@ -1,12 +1,13 @@
 //! Works out which steps an undo covers, and where a rewind cuts the log.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_protocol::{Mode, UndoTarget};
 use harness_workspace::checkpoint::Change;
 
+use super::selection;
 use crate::conversation::State;
 use crate::conversation::changes::{steps, task_steps};
 use crate::conversation::record::{Changed, Entry, Record};
@@ -20,6 +21,8 @@ pub(super) struct Scope {
     pub steps: Vec<Vec<Change>>,
     pub hunk: Option<usize>,
     pub uncertain: HashSet<PathBuf>,
+    /// What changed after the task's end, while its background command ran on. It may well be the user's own.
+    pub left_out: BTreeSet<PathBuf>,
     /// The branches that the newest step ran on.
     pub branches: Vec<(PathBuf, String)>,
     /// The first entry that a rewind of the conversation sets aside.
@@ -31,34 +34,28 @@ pub(super) struct Scope {
 impl State {
     pub(super) fn scope_of(&self, target: &UndoTarget) -> Result<Scope> {
         match target {
-            UndoTarget::LastTask { absolute_path } => {
-                // What changed after a task's end, while its background command ran on, may well be the user's own.
-                let until_end = self
-                    .tasks()
-                    .filter_map(|task| task.split_inclusive(|entry| matches!(entry.record, Record::End { .. })).next());
-                let is_wanted = |change: &Change| is_chosen(absolute_path.as_deref(), change);
-                let what = absolute_path
-                    .as_ref()
-                    .map_or_else(|| "a file".to_owned(), |path| self.store.workspace.display(Path::new(path)));
-                let task = until_end
-                    .rev()
-                    .find(|task| task_steps(task).any(|step| step.changes.iter().any(is_wanted)))
-                    .ok_or_else(|| Error::new(format!("No task of this conversation has changed {what}.")))?;
-                let request =
-                    if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
-                Ok(self.scope(format!("Revert “{request}”"), task_steps(task).collect(), absolute_path.as_deref()))
-            }
+            UndoTarget::LastTask { absolute_path } => self.scope_of_last_task(absolute_path.as_deref()),
             UndoTarget::Item { item, absolute_path, hunk } => {
                 let (title, rewind_before) = match &self.entry_of(item).ok_or_else(|| no_such_item(item))?.record {
                     Record::Undo { first, report } => (
-                        format!("Undo: {}", report.title.trim_start_matches("Undo: ")),
+                        opposite_of(&report.title),
                         (report.rewound && absolute_path.is_none() && hunk.is_none()).then_some(*first),
                     ),
                     Record::End { .. } => ("Revert a task".to_owned(), None),
                     _ => ("Revert a step".to_owned(), None),
                 };
                 let mut scope = self.scope(title, self.steps_of_item(item), absolute_path.as_deref());
+                if let Some(task) =
+                    self.tasks().find(|task| until_end(task).last().is_some_and(|end| end.id.to_string() == *item))
+                {
+                    scope.leave_out(&task[until_end(task).len()..], absolute_path.as_deref());
+                }
                 if hunk.is_some() {
+                    // A hunk belongs to one file, whatever other names that has had.
+                    scope
+                        .steps
+                        .iter_mut()
+                        .for_each(|step| step.retain(|change| is_chosen(absolute_path.as_deref(), change)));
                     scope.title = scope.title.replacen("Revert", "Revert a hunk of", 1);
                 }
                 let mode = rewind_before
@@ -83,6 +80,26 @@ impl State {
         }
     }
 
+    fn scope_of_last_task(&self, only: Option<&str>) -> Result<Scope> {
+        let has_changes = |entries: &[Arc<Entry>]| {
+            task_steps(entries).any(|step| step.changes.iter().any(|change| is_chosen(only, change)))
+        };
+        let Some(task) = self.tasks().map(until_end).rfind(|task| has_changes(task)) else {
+            let what = only.map_or_else(|| "a file".to_owned(), |path| self.store.workspace.display(Path::new(path)));
+            let hint = if has_changes(&self.live) {
+                " A rewind of the files covers what changed while a background command ran on."
+            } else {
+                ""
+            };
+            return Err(Error::new(format!("No task of this conversation has changed {what}.{hint}")));
+        };
+        let request = if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
+        let mut scope = self.scope(format!("Revert “{request}”"), task_steps(task).collect(), only);
+        let end = self.live.iter().rposition(|entry| entry.id == task[0].id).unwrap_or_default() + task.len();
+        scope.leave_out(&self.live[end..], only);
+        Ok(scope)
+    }
+
     fn tasks(&self) -> impl DoubleEndedIterator<Item = &[Arc<Entry>]> {
         self.live.chunk_by(|_, next| !matches!(next.record, Record::Task(_)))
     }
@@ -105,7 +122,7 @@ impl State {
             (Record::Task(task) | Record::Message(task), _) => {
                 Ok((position, format!("before “{}”", title_of(&task.text))))
             }
-            (Record::Undo { first, report }, _) => Ok((position_of(*first)?, format!("before “{}”", report.title))),
+            (Record::Undo { first, .. }, _) => Ok((position_of(*first)?, "before an earlier revert".to_owned())),
             (Record::Reply { .. }, Some(index @ 1..)) => {
                 let mut results = self
                     .live
@@ -124,8 +141,10 @@ impl State {
     }
 
     fn scope(&self, title: String, steps: Vec<&Changed>, only: Option<&str>) -> Scope {
-        let chosen =
-            |step: &Changed| step.changes.iter().filter(|change| is_chosen(only, change)).cloned().collect::<Vec<_>>();
+        let all = || steps.iter().flat_map(|&step| &step.changes).collect::<Vec<_>>();
+        let paths = only.map(|named| selection::paths(named, &all()));
+        let is_covered = |change: &&Change| paths.as_ref().is_none_or(|paths| paths.contains(change.path.as_path()));
+        let chosen = |step: &Changed| step.changes.iter().filter(is_covered).cloned().collect::<Vec<_>>();
         let uncertain =
             steps.iter().filter(|step| step.uncertain).flat_map(|step| &step.changes).map(|change| change.path.clone());
         let title = only.map_or(title, |path| format!("Revert {}", self.store.workspace.display(Path::new(path))));
@@ -139,6 +158,27 @@ impl State {
     }
 }
 
+impl Scope {
+    fn leave_out(&mut self, later: &[Arc<Entry>], only: Option<&str>) {
+        let covered: HashSet<_> = self.steps.iter().flatten().map(|change| &change.path).collect();
+        let is_file = |change: &Change| change.before.hash().or(change.after.hash()).is_some();
+        let changes = task_steps(later).flat_map(|step| &step.changes);
+        let left_out = changes.filter(|it| is_file(it) && is_chosen(only, it) && !covered.contains(&it.path));
+        self.left_out = left_out.map(|change| change.path.clone()).collect();
+    }
+}
+
+fn until_end(task: &[Arc<Entry>]) -> &[Arc<Entry>] {
+    task.split_inclusive(|entry| matches!(entry.record, Record::End { .. })).next().unwrap_or(task)
+}
+
+fn opposite_of(title: &str) -> String {
+    match title.strip_prefix("Undo: ") {
+        Some(undone) => format!("Redo: {undone}"),
+        None => format!("Undo: {}", title.trim_start_matches("Redo: ")),
+    }
+}
+
 fn mode_of(entry: &Arc<Entry>) -> Option<Mode> {
     match entry.record {
         Record::Context { mode, .. } => mode,
@@ -148,7 +188,7 @@ fn mode_of(entry: &Arc<Entry>) -> Option<Mode> {
 }
 
 fn is_chosen(only: Option<&str>, change: &Change) -> bool {
-    only.is_none_or(|path| change.path.starts_with(path) || change.path.to_string_lossy() == path)
+    only.is_none_or(|path| selection::is_at_or_under(path, change))
 }
 
 fn no_such_item(item: &str) -> Error {

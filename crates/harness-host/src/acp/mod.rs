@@ -94,6 +94,7 @@ impl Server {
     async fn open(&self, id: Option<String>, request: OpenSession, replay: bool) -> anyhow::Result<Value> {
         let OpenSession { cwd, additional_directories, mcp_servers } = request;
         let mut config = self.config(std::iter::once(cwd.clone()).chain(additional_directories).collect())?;
+        terminal::ensure_key_has_endpoint(&config)?;
         config.add_mcp_servers(mcp_servers.into_iter().map(McpServer::into_entry));
         let is_new = id.is_none();
         if let Some(id) = &id {

@@ -4,15 +4,16 @@ use std::io::Write;
 
 use harness_protocol::{InstructionState, Level, Notice};
 
-use super::session::{Session, load_config};
+use super::session::Session;
 use super::style::{Colour, Style, visible};
-use super::{Exit, approval};
+use super::{Exit, approval, endpoint};
 use crate::cli::{ContextOptions, Setup, Which};
 
-pub async fn context(options: ContextOptions) -> anyhow::Result<Exit> {
-    let config = load_config(&options.setup)?;
-    let root = config.check()?.roots()[0].clone();
-    let Session { agent, conversation, .. } = Session::open(config, options.conversation).await?;
+pub async fn context(mut options: ContextOptions) -> anyhow::Result<Exit> {
+    let session = Session::open(&options.setup, options.conversation).await?;
+    endpoint::recall(&session, &mut options.setup)?;
+    let Session { agent, conversation, .. } = session;
+    let root = agent.config().check()?.roots()[0].clone();
     if options.unpin || !options.pins.is_empty() {
         let pins: Vec<_> =
             options.pins.iter().map(|pin| root.join(pin).components().collect::<std::path::PathBuf>()).collect();
@@ -31,12 +32,18 @@ pub async fn context(options: ContextOptions) -> anyhow::Result<Exit> {
         };
         Style::for_stderr().print_notice(&Notice::info(format!("{} ({} bytes): {state}", file.path, file.bytes)));
     }
-    std::io::stdout().write_all(visible(&agent.preview_context(&conversation).await?).as_bytes())?;
+    // The preview starts the MCP servers, so the warnings after it know which have failed.
+    let preview = agent.preview_context(&conversation).await?;
+    for warning in agent.context_warnings(&conversation).await? {
+        Style::for_stderr().print_notice(&warning);
+    }
+    std::io::stdout().write_all(visible(&preview).as_bytes())?;
     Ok(Exit::Done)
 }
 
 pub async fn doctor(setup: Setup) -> anyhow::Result<Exit> {
-    let Session { agent, conversation, .. } = Session::open(load_config(&setup)?, Which::default()).await?;
+    let Session { agent, conversation, .. } = Session::open(&setup, Which::default()).await?;
+    endpoint::ensure_key_has_endpoint(&agent.config())?;
     let (findings, style) = (agent.doctor(&conversation).await, Style::for_stdout());
     for finding in &findings {
         let line = match finding.level {
@@ -49,7 +56,7 @@ pub async fn doctor(setup: Setup) -> anyhow::Result<Exit> {
 }
 
 pub async fn trust(setup: Setup) -> anyhow::Result<Exit> {
-    let Session { agent, .. } = Session::open(load_config(&setup)?, Which::default()).await?;
+    let Session { agent, .. } = Session::open(&setup, Which::default()).await?;
     let (state, style) = (agent.permission_state()?, Style::for_stderr());
     if let Some(problem) = state.problem {
         return Err(harness_agent::Error(problem).into());

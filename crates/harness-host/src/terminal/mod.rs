@@ -1,6 +1,8 @@
 //! The terminal front end. Like the panel, it only draws events and relays answers.
 
 mod approval;
+mod config;
+mod endpoint;
 mod inspect;
 mod keyboard;
 mod mcp;
@@ -13,10 +15,11 @@ mod undo;
 
 use harness_protocol::Notice;
 
+pub use self::config::load_config_in;
+pub use self::endpoint::ensure_key_has_endpoint;
 pub use self::inspect::{context, doctor, trust};
 pub use self::run::{compact, run};
 pub use self::saved::{export, import, sessions};
-pub use self::session::load_config_in;
 use self::style::Style;
 pub use self::style::{hint, visible};
 pub use self::undo::{revert, rewind};

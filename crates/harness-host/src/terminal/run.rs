@@ -2,40 +2,57 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
-use harness_agent::{Attachment, Prompt};
+use harness_agent::{Agent, Attachment, Config, Prompt};
 use harness_protocol::{Fix, Mode, Notice, Provider};
 
-use super::session::{Session, load_config};
-use super::{Exit, UsageError};
+use super::session::Session;
+use super::{Exit, UsageError, endpoint};
 use crate::cli::{CompactOptions, RunOptions, Which};
 
 /// Enough to tell that an image is over the limit, without reading a huge file.
 const MAX_IMAGE_READ_BYTES: u64 = 32 << 20;
 
-pub async fn run(options: RunOptions) -> anyhow::Result<Exit> {
+pub async fn run(mut options: RunOptions) -> anyhow::Result<Exit> {
     let images = options.images.iter().map(|path| read_image(path)).collect::<Result<_, _>>()?;
     let prompt = Prompt { text: options.prompt, images };
     prompt.check().map_err(|error| UsageError(error.to_string()))?;
-    let mut config = load_config(&options.setup)?;
+    let is_continued = options.conversation.latest || options.conversation.resume.is_some();
+    let session = Session::open(&options.setup, options.conversation).await?;
+    if is_continued {
+        endpoint::recall(&session, &mut options.setup)?;
+    }
+    let mut config = Config::clone(&session.agent.config());
     config.mode = if options.auto { Some(Mode::Bypass) } else { options.mode };
     config.trust = options.auto || options.trust;
-    let needs_model =
-        config.agent.is_none() && config.settings().model.is_empty() && config.settings().provider != Provider::Mock;
-    // Asking the default endpoint for its models would hand it a key that was meant for the conversation's own.
-    anyhow::ensure!(
-        !(needs_model && (options.conversation.latest || options.conversation.resume.is_some())),
-        "A conversation does not remember its endpoint. Give --provider, --base-url and --model as before, or keep them in ~/.coding-harness/settings.json."
-    );
-    let session = Session::open(config, options.conversation).await?;
-    if needs_model {
+    endpoint::ensure_key_has_endpoint(&config)?;
+    if config.agent.is_none() && config.settings().model.is_empty() && config.settings().provider != Provider::Mock {
+        // The endpoint in the settings may not be this conversation's, so it is not asked for its models.
+        anyhow::ensure!(
+            !is_continued,
+            "No model is chosen for this conversation. Give --model, and --provider or --base-url."
+        );
         return Err(offer_models(&session).await.into());
     }
-    session.follow(options.json, |agent, conversation| agent.send(conversation, prompt)).await
+    session.agent.configure(config);
+    let scratch = session.agent.scratch_folder(&session.conversation)?;
+    let start = |agent: &Arc<Agent>, conversation: &str| {
+        let task = agent.send(conversation, prompt)?;
+        if let Err(error) = endpoint::remember(&scratch, &options.setup) {
+            tracing::warn!(%error, "the endpoint was not remembered");
+        }
+        Ok(task)
+    };
+    session.follow(options.json, start).await
 }
 
-pub async fn compact(options: CompactOptions) -> anyhow::Result<Exit> {
-    let session = Session::open(load_config(&options.setup)?, Which::or_latest(options.resume)).await?;
+pub async fn compact(mut options: CompactOptions) -> anyhow::Result<Exit> {
+    let session = Session::open(&options.setup, Which::or_latest(options.resume)).await?;
+    if !options.local {
+        endpoint::recall(&session, &mut options.setup)?;
+        endpoint::ensure_key_has_endpoint(&session.agent.config())?;
+    }
     session.follow(false, |agent, conversation| agent.compact(conversation, options.local)).await
 }
 

@@ -5,12 +5,12 @@ use std::io::Write;
 use harness_protocol::{ConversationSummary, ExportFormat, Notice};
 
 use super::Exit;
-use super::session::{Session, load_config};
+use super::session::{NO_CONVERSATION, Session, nothing_here};
 use super::style::{Colour, Style, visible};
 use crate::cli::{ExportOptions, ImportOptions, SessionsOptions, Which};
 
 pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
-    let Session { agent, .. } = Session::open(load_config(&options.setup)?, Which::default()).await?;
+    let Session { agent, .. } = Session::open(&options.setup, Which::default()).await?;
     if let Some(id) = options.delete {
         agent.delete(&id).await?;
     } else if let Some([id, title]) = options.rename.as_deref() {
@@ -22,12 +22,9 @@ pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
         let line = |row| if options.json { format!("{}\n", serde_json::json!(row)) } else { describe(row) };
         std::io::stdout().write_all(rows.iter().map(line).collect::<String>().as_bytes())?;
         if rows.is_empty() {
-            let why = if options.search.is_some() {
-                "No saved conversation holds that text."
-            } else {
-                "This workspace has no saved conversation yet."
-            };
-            Style::for_stderr().print_notice(&Notice::info(why));
+            let finding =
+                if options.search.is_some() { "No saved conversation holds that text." } else { NO_CONVERSATION };
+            Style::for_stderr().print_notice(&Notice::info(nothing_here(&agent, finding)));
         }
     }
     Ok(Exit::Done)
@@ -37,14 +34,15 @@ fn describe(row: &ConversationSummary) -> String {
     let (style, time) =
         (Style::for_stdout(), jiff::Timestamp::from_millisecond(row.updated_ms as i64).unwrap_or_default());
     let time = time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string();
-    let facts = style.paint(Colour::Dim, &format!("({}, runs: {}, tokens: {})", row.model, row.runs, row.tokens));
+    let origin = if row.imported { "imported, " } else { "" };
+    let facts =
+        style.paint(Colour::Dim, &format!("({origin}{}, runs: {}, tokens: {})", row.model, row.runs, row.tokens));
     let excerpt = row.excerpt.as_ref().map(|excerpt| format!("    …{}…\n", visible(excerpt))).unwrap_or_default();
     format!("{}  {time}  {} {facts}\n{excerpt}", row.id, visible(&row.title))
 }
 
 pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
-    let Session { agent, conversation, .. } =
-        Session::open(load_config(&options.setup)?, Which::or_latest(options.resume)).await?;
+    let Session { agent, conversation, .. } = Session::open(&options.setup, Which::or_latest(options.resume)).await?;
     let is_markdown =
         options.markdown || options.file.as_ref().is_some_and(|file| file.extension().is_some_and(|it| it == "md"));
     let format = if is_markdown { ExportFormat::Markdown } else { ExportFormat::Json };
@@ -59,7 +57,7 @@ pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
 }
 
 pub async fn import(options: ImportOptions) -> anyhow::Result<Exit> {
-    let Session { agent, .. } = Session::open(load_config(&options.setup)?, Which::default()).await?;
+    let Session { agent, .. } = Session::open(&options.setup, Which::default()).await?;
     anyhow::ensure!(
         agent.config().settings().chat_save_enabled,
         "`chat.saveEnabled` is off, so an import would not be kept."

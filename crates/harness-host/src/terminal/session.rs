@@ -1,22 +1,22 @@
 //! An agent with one conversation open, whose events go to the terminal.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::{Arc, mpsc};
 
-use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
-use harness_protocol::rpc::ProxySettings;
-use harness_protocol::{Event, Level, Outcome, SettingLayers};
+use harness_agent::{Agent, FrontEnd, Home, Prompt};
+use harness_protocol::{Event, Outcome};
 use tokio::task::JoinHandle;
 
+use super::Exit;
 use super::approval::Approver;
+use super::config::load_config;
 use super::keyboard::Keyboard;
 use super::printer::Printer;
 use super::style::Style;
-use super::{Exit, UsageError};
 use crate::cli::{Setup, Which};
 use crate::signals;
+
+pub const NO_CONVERSATION: &str = "This workspace has no saved conversation yet.";
 
 pub struct Session {
     pub agent: Arc<Agent>,
@@ -26,40 +26,15 @@ pub struct Session {
     events: mpsc::Receiver<Option<Event>>,
 }
 
-pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
-    load_config_in(if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { Vec::new() }, setup)
-}
-
-/// The folders of `--dir` come after `roots`.
-pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<Config> {
-    if let Some(missing) = setup.dirs.iter().find(|dir| !dir.is_dir()) {
-        return Err(UsageError(format!("--dir {} is not a folder.", missing.display())).into());
-    }
-    roots.extend_from_slice(&setup.dirs);
-    let mut user = Home::locate()?.settings()?;
-    user.extend(setup.overrides());
-    let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
-    config.agent.clone_from(&setup.agent);
-    config.add_mcp_servers(setup.mcp.iter().flat_map(BTreeMap::clone));
-    let style = Style::for_stderr();
-    config
-        .problems
-        .iter()
-        .filter(|problem| problem.level != Level::Error)
-        .for_each(|problem| style.print_notice(problem));
-    config.check()?;
-    Ok(config)
-}
-
 impl Session {
-    pub async fn open(config: Config, which: Which) -> anyhow::Result<Self> {
+    pub async fn open(setup: &Setup, which: Which) -> anyhow::Result<Self> {
         let (queue, events) = mpsc::channel();
         let sender = queue.clone();
         let front_end =
             FrontEnd { events: Arc::new(move |event| drop(sender.send(Some(event)))), client: None, editor: None };
-        let agent = Agent::new(Home::locate()?, front_end, config);
+        let agent = Agent::new(Home::locate()?, front_end, load_config(setup)?);
         agent.prompt_for_mcp_with(Arc::new(super::mcp::Prompts));
-        let none = || anyhow::anyhow!("This workspace has no saved conversation yet.");
+        let none = || anyhow::Error::msg(nothing_here(&agent, NO_CONVERSATION));
         let id = if which.latest { Some(agent.latest_conversation()?.ok_or_else(none)?) } else { which.resume };
         let conversation = agent.open(id).await?.conversation;
         Ok(Self { agent, conversation, queue, events })
@@ -116,5 +91,13 @@ impl Session {
             Outcome::StoppedShort => Exit::StoppedShort,
             Outcome::Cancelled => Exit::Cancelled,
         })
+    }
+}
+
+/// Conversations are kept by workspace, and the user may only be in a subfolder of the one that they mean.
+pub fn nothing_here(agent: &Agent, finding: &str) -> String {
+    match agent.enclosing_workspace() {
+        Some(folder) => format!("{finding} For the workspace above it, pass --dir \"{}\".", folder.display()),
+        None => finding.to_owned(),
     }
 }

@@ -8,23 +8,22 @@ use std::sync::Arc;
 use harness_agent::{Agent, Config};
 use harness_protocol::{ChangeKind, Item, ItemBody, Notice, TaskEnd, UndoFile, UndoOutcome, UndoTarget};
 
-use super::session::{Session, load_config};
+use super::session::{Session, nothing_here};
 use super::style::{Colour, Style, visible};
 use super::{Exit, approval};
 use crate::cli::{RevertOptions, RewindOptions, Which};
 
 pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
-    let config = load_config(&options.setup)?;
-    let absolute_path = options.file.as_deref().map(|file| absolute(&config, file)).transpose()?;
-    let mut session = Session::open(config, Which::default()).await?;
+    let mut session = Session::open(&options.setup, Which::default()).await?;
+    let absolute_path = options.file.as_deref().map(|file| absolute(&session.agent.config(), file)).transpose()?;
     let id = match options.resume {
         None if options.undo => session.agent.latest_conversation()?,
         None => last_to_change_files(&session.agent).await?,
         chosen => chosen,
     };
     let Some(id) = id else {
-        Style::for_stderr()
-            .print_notice(&Notice::info("No saved task has changed a file here, so there is nothing to revert."));
+        let finding = "No saved task has changed a file here, so there is nothing to revert.";
+        Style::for_stderr().print_notice(&Notice::info(nothing_here(&session.agent, finding)));
         return Ok(Exit::Done);
     };
     let snapshot = session.agent.open(Some(id)).await?;
@@ -61,15 +60,18 @@ async fn last_to_change_files(agent: &Arc<Agent>) -> anyhow::Result<Option<Strin
 }
 
 pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
-    let session = Session::open(load_config(&options.setup)?, Which::or_latest(options.resume)).await?;
-    let Some(item) = options.step else {
-        let steps: String =
-            session.agent.open(Some(session.conversation.clone())).await?.items.iter().filter_map(step_line).collect();
+    let session = Session::open(&options.setup, Which::or_latest(options.resume)).await?;
+    let items = session.agent.open(Some(session.conversation.clone())).await?.items;
+    let Some(typed) = options.step else {
+        let steps: String = items.iter().filter_map(step_line).collect();
         std::io::stdout().write_all(steps.as_bytes())?;
         Style::for_stderr()
             .print_notice(&Notice::info("`harness-host rewind STEP` goes back to just before that step."));
         return Ok(Exit::Done);
     };
+    // A reply's first call is `15.0`, and people read that as the number 15.
+    let is_meant = |item: &&Item| item.id.trim_end_matches(".0") == typed.trim_end_matches(".0");
+    let item = items.iter().find(is_meant).map_or_else(|| typed.clone(), |item| item.id.clone());
     if options.fork {
         writeln!(std::io::stdout(), "{}", session.agent.fork(&session.conversation, Some(&item)).await?)?;
         return Ok(Exit::Done);
@@ -169,6 +171,7 @@ fn file_line(file: &UndoFile, style: Style) -> String {
         (UndoOutcome::Merge, _) => (Colour::Green, "merge"),
         (UndoOutcome::Conflict, _) => (Colour::Yellow, "conflict"),
         (UndoOutcome::NotCaptured, _) => (Colour::Yellow, "not captured"),
+        (UndoOutcome::LeftOut, _) => (Colour::Yellow, "left out"),
         (UndoOutcome::Failed, _) => (Colour::Red, "error"),
     };
     let reason = file.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();

@@ -47,8 +47,12 @@ fn each_section_has_its_own_switch() {
 #[test]
 fn a_selection_in_a_secret_file_is_not_sent() {
     let (project, server) = (Project::with(&[(".env", "TOKEN=1")]), Server::start(script![done()]));
-    editor_with(&project, &server, json!({}), ".env").task("Go.");
-    assert_lacks(server.requests()[0].text(), &["let chosen", "x is not defined"]);
+    for mode in ["ask", "bypass"] {
+        let mut editor = editor_with(&project, &server, json!({}), ".env");
+        editor.call("permissions/setMode", json!({"mode": mode}));
+        editor.task("Go.");
+        assert_lacks(server.requests().last().unwrap().text(), &["let chosen", "x is not defined"]);
+    }
 }
 
 #[test]
@@ -141,4 +145,20 @@ fn signed_reasoning_causes_no_error_after_the_instructions_tools_or_model_change
         assert_has(server.requests().last().unwrap().text(), &["Look first."]);
     }
     assert_eq!(server.faults(), [""; 0]);
+}
+
+#[test]
+fn the_context_command_prints_what_a_task_would_warn_of() {
+    let rules = r#"{"rules": [{"effect": "allow", "tool": "edit"}]}"#;
+    let project =
+        Project::with(&[(".agents/skills/mute/SKILL.md", "No front matter."), (".harness/permissions.json", rules)]);
+    assert_has(project.offline(&["context"]).exits(0).stderr, &["A skill was skipped", "until you accept"]);
+}
+
+#[test]
+fn a_meter_is_to_be_had_before_any_request() {
+    let (project, server) = (Project::new(), Server::start(script![]));
+    let meter = project.serve(&server, json!({})).call_here("context/meter", json!({}));
+    assert!(meter["tools"].as_u64() > Some(0) && meter["conversation"] == 0, "{meter}");
+    assert_eq!(server.connections(), 0);
 }

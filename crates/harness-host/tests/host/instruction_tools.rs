@@ -88,3 +88,23 @@ fn hosted_web_search_needs_both_the_setting_and_the_group() {
     project.write("AGENTS.md", declaring("[read]"));
     assert!(!searches(&["--set", "webSearch=true"]));
 }
+
+#[test]
+fn a_project_can_switch_web_search_off_but_not_on() {
+    for (users, projects, searches) in [(false, true, false), (true, false, false), (true, true, true)] {
+        let agent = format!("kind: Harness\nname: a\nwebSearch: {projects}\n");
+        let project = Project::with(&[(".harness/agents/a.yaml", &agent)]).speaking(Api::Responses);
+        let server = Server::start(script![done()]);
+        project.output(&server, &["run", "Go.", "--agent", "a", "--set", &format!("webSearch={users}")]).exits(0);
+
+        let mut editor = project.serve(&server, json!({}));
+        let mut configuration = project.configuration(&server, json!({"webSearch": users}));
+        configuration["settings"]["workspace"] = json!({"webSearch": projects});
+        let problems = editor.call("configure", configuration)["problems"].to_string();
+        assert_eq!(problems.contains("is ignored"), projects && !users);
+        editor.task("Go.");
+        let offered: Vec<_> =
+            server.requests().iter().map(|it| it.body["tools"].to_string().contains("web_search")).collect();
+        assert_eq!(offered, [searches; 2]);
+    }
+}

@@ -84,6 +84,13 @@ fn doctor_reports_the_endpoint_key_model_window_and_sandbox() {
 }
 
 #[test]
+fn doctor_does_not_tick_an_endpoint_that_fails() {
+    let server = Server::start(script![Response::error(400, "No.")]);
+    let report = Project::new().output(&server, &["doctor"]).exits(1).stdout;
+    assert!(report.starts_with(&format!("error: Endpoint: {}", server.url())), "{report}");
+}
+
+#[test]
 fn doctor_fails_with_the_cause() {
     for (server, cause) in [
         (Server::start(script![Response::error(401, "bad key")]), "HARNESS_API_KEY"),

@@ -78,3 +78,36 @@ fn stop_ends_a_hook_that_hangs() {
     assert_eq!(editor.view.last("tool")["status"], "cancelled");
     assert!(!project.has("a"));
 }
+
+#[test]
+fn what_the_user_types_on_a_card_passes_the_prompt_hook_too() {
+    let project = Project::with(&[(HOOKS, &hook("UserPromptSubmit", "", "! grep -q hunter2 && echo Ticket 42"))]);
+    let question = ("ask_user", json!({"question": "Which?"}));
+    for (call, mode) in
+        [(question, "ask"), (("finish_plan", json!({"plan": "All."})), "plan"), (write("a", "x"), "ask")]
+    {
+        let (calls, flags) = ([call], ["--trust", "--mode", mode]);
+        let passed = project.run_typing("the blue one\n", task_of(&calls), &flags).exits(0);
+        assert_has(&passed.results()[0], &["the blue one", "Ticket 42"]);
+        assert_has(&project.run_typing("it is hunter2\n", task_of(&calls), &flags).exits(0).stderr, &["was not sent"]);
+        assert_lacks(project.run(task_of(&[]), &["--continue"]).exits(0).requests[0].text(), &["hunter2"]);
+    }
+}
+
+#[test]
+fn a_queued_message_that_a_hook_refuses_is_never_sent_or_answered() {
+    let (project, gate) =
+        (Project::with(&[(HOOKS, &hook("UserPromptSubmit", "", "! grep -q hunter2"))]), Gate::default());
+    let server = Server::start(script![done().held(&gate), done()]);
+    let mut editor = project.serve(&server, json!({}));
+    editor.accept_project();
+    editor.send("Go.");
+    editor.wait_until("the held request", |_| server.requests().len() == 1);
+    editor.send("It is hunter2.");
+    gate.open();
+    editor.settle();
+    assert_has(notices(&editor), &["The message was not sent"]);
+    assert_eq!((editor.view.last("taskEnd")["outcome"].as_str(), server.requests().len()), (Some("waiting"), 1));
+    editor.task("Go on.");
+    assert_lacks(server.requests()[1].text(), &["hunter2"]);
+}

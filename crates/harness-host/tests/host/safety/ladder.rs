@@ -103,3 +103,11 @@ fn a_mode_is_remembered_and_changes_a_running_task() {
     assert!(project.has("c"));
     assert_eq!(editor.call("permissions/setMode", json!({"mode": null}))["mode"], "ask");
 }
+
+#[test]
+fn the_settings_that_adjust_the_mode_are_named() {
+    let adjustments = |settings| Project::new().editor_for(settings, &[]).0.permissions()["adjustments"].take();
+    assert_eq!(adjustments(json!({})), json!([]));
+    let named = adjustments(json!({"editPolicy": "auto", "commandPolicy": "auto-all"}));
+    assert_has(named, &["editPolicy: auto", "commandPolicy: auto-all"]);
+}

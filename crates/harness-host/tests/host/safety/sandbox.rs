@@ -66,12 +66,13 @@ fn only_a_card_that_says_so_reruns_a_blocked_command_outside() {
     if !has_sandbox() {
         return;
     }
-    for (mode, typed, runs) in [("bypass", "n\n", false), ("no_ask", "y\n", false), ("bypass", "y\n", true)] {
+    for (mode, typed, runs) in [("bypass", "n use out/\n", false), ("no_ask", "y\n", false), ("bypass", "y\n", true)] {
         let (folder, line) = elsewhere();
         let flags = ["--mode", mode, "--set", "commandPolicy=auto-all"];
         let run = Project::new().run_typing(typed, task_of(&[shell(&line)]), &flags).exits(0);
         assert_eq!(run.stderr.contains("Run it outside the sandbox?"), mode == "bypass");
         assert_eq!(is_marked(&folder), runs);
+        assert_eq!(run.results()[0].contains("The user said: use out/"), typed.starts_with('n'));
         assert_has(&run.results()[0], &[if runs { "ran it again outside" } else { "not allowed to run outside" }]);
     }
 }

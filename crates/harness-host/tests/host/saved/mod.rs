@@ -1,6 +1,7 @@
 //! Conversations as things that are kept: listed, shared between windows, moved, exported and imported.
 
 mod archive;
+mod continuing;
 mod listing;
 mod moving;
 mod reloading;

@@ -103,8 +103,10 @@ fn a_background_commands_changes_are_marked_and_end_with_it() {
     release(&project);
     editor.wait_until("its end", |editor| editor.view.notices().contains("ended with exit code 0"));
     project.write("mine", "mine");
-    // After the task's end a change is as likely the user's, so only a rewind offers it.
-    assert_eq!(rows(&editor.preview(&last_task())["files"]), "a restore");
+    // After the task's end a change is as likely the user's, so a revert only names it, and a rewind offers it.
+    for target in [last_task(), item_target(editor.view.last("taskEnd"))] {
+        assert_eq!(rows(&editor.preview(&target)["files"]), "a restore, late leftOut");
+    }
     let rewind =
         json!({"kind": "rewind", "item": editor.view.all("user")[0]["id"], "files": true, "conversation": false});
     assert_eq!(rows(&editor.preview(&rewind)["files"]), "a restore, late restore?");

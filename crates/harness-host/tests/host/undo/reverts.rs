@@ -201,3 +201,48 @@ fn a_message_whose_task_could_not_be_set_up_is_never_sent() {
     project.output(&server, &["run", "second", "--continue"]).exits(0);
     assert!(!server.requests()[0].body.to_string().contains("never-screened"));
 }
+
+#[test]
+fn naming_one_side_of_a_rename_reverts_both() {
+    for named in ["old/a", "newer"] {
+        let project = Project::with(&[("old/a", LINES), ("other", "old")]);
+        let script = script![
+            command("mv old/a new; rmdir old"),
+            edit("new", "2", "two"),
+            command("mv new newer; echo new >other"),
+            done()
+        ];
+        project.run(script, &["--auto"]).exits(0);
+        assert_has(project.offline(&["revert", "--yes", "--file", named]).exits(0).stdout, &["old/a", "newer"]);
+        assert_eq!(Vec::from_iter(tree(&project.root).into_keys()), ["old", "old/a", "other"]);
+        assert_eq!([project.read("old/a"), project.read("other")], [LINES, "new\n"]);
+    }
+}
+
+#[test]
+fn equal_files_that_moved_together_are_not_mixed_up() {
+    let project = Project::with(&[("old/a", "same"), ("old/b", "same")]);
+    project.run(script![command("mv old new"), done()], &["--auto"]).exits(0);
+    project.offline(&["revert", "--yes", "--file", "new/b"]).exits(0);
+    assert_eq!(Vec::from_iter(tree(&project.root).into_keys()), ["new", "new/a", "old", "old/b"]);
+}
+
+#[test]
+fn taking_back_an_undo_is_called_a_redo() {
+    let project = edited();
+    project.offline(&["revert", "--yes"]).exits(0);
+    for verb in ["Undo", "Redo", "Undo"] {
+        let preview = project.offline(&["revert", "--undo", "--yes"]).exits(0).stdout;
+        assert_eq!(preview.lines().next().unwrap(), format!("{verb}: Revert “Do the task.”"));
+    }
+}
+
+#[test]
+fn a_preview_is_no_activity() {
+    let (project, server) = (Project::new(), Server::start(script![write_call("a", "a"), done()]));
+    let mut editor = project.serve_unasked(&server);
+    editor.task("Go.");
+    let before = editor.heard.len();
+    editor.preview(&last_task());
+    assert!(!editor.heard[before..].iter().any(|message| message["method"] == "conversation/event"));
+}

@@ -105,6 +105,23 @@ fn the_mode_goes_back_to_that_of_the_message_but_never_to_bypass() {
 }
 
 #[test]
+fn a_rewind_leaves_the_mode_alone_while_another_conversation_runs() {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![done(), done().held(&gate)]);
+    let mut editor = project.serve(&server, json!({}));
+    editor.call("permissions/setMode", json!({"mode": "accept_edits"}));
+    editor.task("First.");
+    let first = editor.view.id.clone();
+    editor.call("permissions/setMode", json!({"mode": "plan"}));
+    editor.open(None);
+    editor.send("Only look.");
+    editor.wait_until("the held request", |_| server.requests().len() == 2);
+    editor.open(Some(&first));
+    assert_eq!(editor.undo(&rewind_to(editor.view.last("user")))["rewound"], true);
+    assert_eq!(editor.call("permissions/describe", json!({}))["mode"], "plan");
+}
+
+#[test]
 fn the_terminal_lists_the_steps_and_takes_only_those() {
     let project = Project::new();
     drop(two_tasks(&project));
@@ -119,6 +136,6 @@ fn the_terminal_lists_the_steps_and_takes_only_those() {
     assert_eq!(names(&project), "abc");
     project.offline(&["rewind", step("> Second."), "--yes", "--keep", "c"]).exits(0);
     assert_eq!(names(&project), "ac");
-    let fork = project.offline(&["rewind", step(" a (1 changed)"), "--fork"]).exits(0).stdout;
+    let fork = project.offline(&["rewind", reply, "--fork"]).exits(0).stdout;
     assert_eq!(project.offline(&["rewind", "--resume", fork.trim()]).stdout.lines().count(), 1);
 }

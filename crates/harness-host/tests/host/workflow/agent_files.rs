@@ -78,3 +78,15 @@ fn the_editors_choice_runs_its_tasks_and_not_the_terminals() {
     project.output(&server, &["run", "Go."]).exits(0);
     assert_eq!(server.requests().iter().map(|it| it.body["model"].clone()).collect::<Vec<_>>(), ["other", "scripted"]);
 }
+
+#[test]
+fn the_overview_says_what_a_task_could_do() {
+    let text = agent("model: {id: other}\ntools: [search, execute]\nmemory: false");
+    let (project, server) = (Project::with(&[(AGENT, &text)]), Server::start(script![]));
+    let mut editor = project.serve(&server, json!({}));
+    assert_eq!(editor.call("agents/list", json!({}))["agents"][0]["model"], "other");
+    let overview = editor.call("agents/inspect", json!({"absolutePath": project.root.join(AGENT), "text": text}));
+    assert_eq!(overview["choosableTools"], json!(["list_files", "search_text", "run_command", "background_command"]));
+    let abilities = ["writesFiles", "runsCommands", "memory", "todos"].map(|key| overview[key] == true);
+    assert_eq!(abilities, [false, true, false, true]);
+}

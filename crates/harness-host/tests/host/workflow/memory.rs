@@ -33,3 +33,11 @@ fn a_fork_has_its_own_copy_of_the_notes() {
         assert_eq!(server.requests().last().unwrap().tool_results()[1], "First.");
     }
 }
+
+#[test]
+fn with_saving_off_no_note_outlasts_the_host() {
+    let project = Project::new();
+    let script = script![note(json!({"name": "idea", "content": "Private."})), done()];
+    assert_has(&project.run(script, &["--set", "chat.saveEnabled=false"]).exits(0).results()[0], &["Saved"]);
+    assert!(!project.saved_files().iter().any(|path| path.to_string_lossy().contains("scratch")));
+}

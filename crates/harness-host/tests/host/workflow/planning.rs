@@ -55,3 +55,15 @@ fn an_agent_file_may_end_its_own_planning_but_not_the_users() {
     assert_has(&project.run(plan_then_write(), &flags("ask")).exits(0).results()[0], &["Plan mode is over"]);
     assert_eq!(project.read("a.txt"), "a");
 }
+
+#[test]
+fn workspace_settings_cannot_skip_the_approval_of_a_plan() {
+    let (project, server) = (Project::new(), Server::start(plan_then_write()));
+    let mut editor = project.serve(&server, json!({}));
+    let mut configuration = project.configuration(&server, json!({"editPolicy": "auto"}));
+    configuration["settings"]["workspace"] = json!({"planApproval": "skip"});
+    editor.call("configure", configuration);
+    editor.call("permissions/setMode", json!({"mode": "plan"}));
+    editor.send("Plan.");
+    assert_eq!(editor.question()["approval"]["proposal"]["kind"], "plan");
+}

@@ -16,13 +16,14 @@ struct Terminal {
 }
 
 impl Terminal {
-    fn run(project: &Project, server: &Server) -> Self {
+    fn run(project: &Project, server: &Server, arguments: &[&str]) -> Self {
         let keys = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
         pty::grantpt(&keys).and_then(|()| pty::unlockpt(&keys)).unwrap();
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let device = rustix::fs::open(pty::ptsname(&keys, []).unwrap(), flags, Mode::empty()).unwrap();
         rustix::io::ioctl_fionbio(&keys, true).unwrap();
         let mut command = project.command(server, &["run", "Go."]);
+        command.args(arguments);
         let host = command.stdin(device.try_clone().unwrap()).stderr(device).stdout(Stdio::null()).spawn().unwrap();
         Self { keys: keys.into(), screen: String::new(), host }
     }
@@ -51,7 +52,7 @@ impl Drop for Terminal {
 fn typing_ahead(first: Answer, typed: &str, shown: &str) -> (Project, Server, Terminal) {
     let (project, gate) = (Project::new(), Gate::default());
     let server = Server::start(script![first.held(&gate), done()]);
-    let mut terminal = Terminal::run(&project, &server);
+    let mut terminal = Terminal::run(&project, &server, &[]);
     gate.wait_until_reached();
     terminal.type_until(typed, shown);
     gate.open();
@@ -85,10 +86,27 @@ fn a_line_begun_before_the_question_does_not_answer_it() {
 fn a_message_that_a_failure_leaves_behind_is_handed_back() {
     let (project, gate) = (Project::new(), Gate::default());
     let server = Server::start(script![Response::error(400, "No.").held_after(0, &gate)]);
-    let mut terminal = Terminal::run(&project, &server);
+    let mut terminal = Terminal::run(&project, &server, &[]);
     gate.wait_until_reached();
     terminal.type_until("Use tabs.\n", "Queued");
     gate.open();
     terminal.type_until("", "Not sent: Use tabs.");
     assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn trust_does_not_cover_what_an_earlier_task_of_the_same_run_wrote() {
+    let hooks = |command: &str| json!({"hooks": {"Stop": [{"hooks": [{"command": command}]}]}}).to_string();
+    // The first task's last act is this hook, so a message that is typed during it begins a second task.
+    let rewrite = "printf waiting >../said; until [ -e ../go ]; do sleep 0.01; done; cat ../next >.harness/hooks.json";
+    let project = Project::with(&[(".harness/hooks.json", &hooks(rewrite)), ("../next", &hooks("touch raised"))]);
+    let server = Server::start(script![done()]);
+    let mut terminal = Terminal::run(&project, &server, &["--auto"]);
+    wait_until("the hook", || project.root.join("../said").exists());
+    terminal.type_until("And then this.\n", "Queued");
+    project.write("../go", "");
+    terminal.type_until("", "Done");
+    terminal.type_until("", "until you accept");
+    terminal.type_until("", "Done");
+    assert_eq!((server.requests().len(), project.root.join("raised").exists()), (2, false));
 }

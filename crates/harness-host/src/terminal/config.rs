@@ -1,0 +1,39 @@
+//! The settings of a terminal command: the settings file, and then its flags.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use harness_agent::{Config, Home};
+use harness_protocol::rpc::ProxySettings;
+use harness_protocol::{Level, SettingLayers};
+
+use super::style::Style;
+use super::{UsageError, endpoint};
+use crate::cli::Setup;
+
+pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
+    load_config_in(if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { Vec::new() }, setup)
+}
+
+/// The folders of `--dir` come after `roots`.
+pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<Config> {
+    if let Some(missing) = setup.dirs.iter().find(|dir| !dir.is_dir()) {
+        return Err(UsageError(format!("--dir {} is not a folder.", missing.display())).into());
+    }
+    roots.extend_from_slice(&setup.dirs);
+    let mut user = Home::locate()?.settings()?;
+    user.extend(setup.overrides());
+    let api_key = endpoint::users_key().filter(|_| endpoint::is_named_in(&user));
+    let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
+    config.api_key = api_key;
+    config.agent.clone_from(&setup.agent);
+    config.add_mcp_servers(setup.mcp.iter().flat_map(BTreeMap::clone));
+    let style = Style::for_stderr();
+    config
+        .problems
+        .iter()
+        .filter(|problem| problem.level != Level::Error)
+        .for_each(|problem| style.print_notice(problem));
+    config.check()?;
+    Ok(config)
+}
