@@ -194,7 +194,7 @@ impl Agent {
 
     pub(crate) fn store(&self) -> Result<Arc<Store>> {
         let (config, mut cached) = (self.config(), lock(&self.store));
-        let (roots, settings) = (config.workspace.as_ref().map_err(Error::clone)?.roots(), &config.settings);
+        let (roots, settings) = (config.workspace()?.roots(), &config.settings);
         let is_current = |(folder, store): &&(String, Arc<Store>)| {
             store.workspace.roots() == roots
                 && store.saves == settings.chat_save_enabled

@@ -17,7 +17,7 @@ const PATH_KEYS: &[&str] = &["agentFiles.extraPaths", "chat.saveFolder", "mcp.co
 #[derive(Clone)]
 pub struct Config {
     pub(crate) settings: Settings,
-    pub(crate) workspace: Result<Workspace>,
+    workspace: Result<Workspace>,
     pub(crate) proxy: Proxy,
     /// `settings.mcp_servers` holds only the user's own. These come with the project.
     pub(crate) workspace_mcp_servers: BTreeMap<String, McpEntry>,
@@ -71,6 +71,11 @@ impl Config {
         &self.settings
     }
 
+    /// The folders, whether or not the settings are sound.
+    pub(crate) fn workspace(&self) -> Result<&Workspace> {
+        self.workspace.as_ref().map_err(Error::clone)
+    }
+
     pub fn endpoint(&self) -> EndpointInfo {
         let origin = Endpoint::from_settings(&self.settings).ok().and_then(|endpoint| endpoint.origin());
         EndpointInfo { provider: self.settings.provider, origin, model: self.settings.model.clone() }
@@ -78,7 +83,7 @@ impl Config {
 
     /// A path from a setting: absolute, under `~`, or relative to the first workspace folder.
     pub(crate) fn user_path(&self, written: &str) -> Result<PathBuf> {
-        let anywhere = Workspace::open(self.workspace.as_ref().map_err(Error::clone)?.roots(), true)?;
+        let anywhere = Workspace::open(self.workspace()?.roots(), true)?;
         Ok(anywhere.resolve(written)?.absolute().to_owned())
     }
 
@@ -86,7 +91,7 @@ impl Config {
     pub fn check(&self) -> Result<&Workspace> {
         match self.problems.iter().find(|problem| problem.level == Level::Error) {
             Some(problem) => Err(Error(problem.clone())),
-            None => self.workspace.as_ref().map_err(Error::clone),
+            None => self.workspace(),
         }
     }
 }

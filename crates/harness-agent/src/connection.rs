@@ -20,6 +20,7 @@ pub(crate) struct Connection {
     pub client: Client,
     pub endpoint: Endpoint,
     pub has_key: bool,
+    /// The settings, key and proxy that it was made for.
     identity: (Settings, Option<String>, Proxy),
     known: watch::Sender<Known>,
 }
@@ -74,6 +75,10 @@ impl Connections {
 }
 
 impl Connection {
+    fn model(&self) -> &str {
+        &self.identity.0.model
+    }
+
     pub fn known(&self) -> Known {
         self.known.borrow().clone()
     }
@@ -82,20 +87,24 @@ impl Connection {
     /// window, so each task asks again unless the endpoint is a remote one that has answered.
     pub fn discover(self: &Arc<Self>) {
         let is_remote = self.endpoint.origin().is_some_and(|origin| origin.starts_with("https:"));
-        let settled = |known: &Known| known.asking || (is_remote && !known.model.id.is_empty());
-        if self.identity.0.model.is_empty()
-            || !self.known.send_if_modified(|known| !settled(known) && !std::mem::replace(&mut known.asking, true))
-        {
+        let begin_asking = |known: &mut Known| {
+            let should_ask = !known.asking && (!is_remote || known.model.id.is_empty());
+            known.asking |= should_ask;
+            should_ask
+        };
+        if self.model().is_empty() || !self.known.send_if_modified(begin_asking) {
             return;
         }
         let this = self.clone();
         tokio::spawn(async move {
-            let model = this.client.describe(&this.identity.0.model).await;
+            let model = this.client.describe(this.model()).await;
             this.known.send_modify(|known| {
-                if this.client.truncates_silently()
-                    || model.context_window != known.model.context_window && !known.model.id.is_empty()
-                {
-                    known.refused_above = model.context_window.filter(|_| this.client.truncates_silently());
+                let was_restarted = !known.model.id.is_empty() && model.context_window != known.model.context_window;
+                if this.client.truncates_silently() {
+                    // It never refuses, so the window that it reports has to count as a refusal.
+                    known.refused_above = model.context_window;
+                } else if was_restarted {
+                    known.refused_above = None;
                 }
                 (known.model, known.asking) = (model, false);
             });

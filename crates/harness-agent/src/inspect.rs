@@ -28,7 +28,7 @@ impl Agent {
             && let Some(stray) = Instructions::load(self.config(), paths.clone())?.unfound_pin()
         {
             let text = format!("{} is not an instruction file, so nothing was pinned.", stray.display());
-            return Err(Error::new(text).with_fix(Fix::OpenSetting { key: "agentFiles.extraPaths".to_owned() }));
+            return Err(Error::new(text).with_fix(Fix::setting("agentFiles.extraPaths")));
         }
         self.store()?.choices.update(|choices| choices.pinned_instructions = paths)
     }

@@ -156,6 +156,12 @@ crate::wire! {
     }
 }
 
+impl Fix {
+    pub fn setting(key: &str) -> Self {
+        Self::OpenSetting { key: key.to_owned() }
+    }
+}
+
 impl Notice {
     pub fn info(text: impl Into<String>) -> Self {
         Self { level: Level::Info, text: text.into(), fixes: Vec::new() }

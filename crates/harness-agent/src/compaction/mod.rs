@@ -32,11 +32,7 @@ pub(crate) async fn make_room(task: &Task, backoff: &mut Backoff, refused: bool)
     if !(settings.compaction_enabled && settings.auto_compact) {
         let key = if settings.compaction_enabled { "compaction.autoCompact" } else { "compaction.enabled" };
         let full = Error::new(format!("The conversation no longer fits the model's window, and `{key}` is off."));
-        return if refused && used() > budget.window {
-            Err(full.with_fix(Fix::OpenSetting { key: key.to_owned() }))
-        } else {
-            Ok(())
-        };
+        return if refused && used() > budget.window { Err(full.with_fix(Fix::setting(key))) } else { Ok(()) };
     }
     let threshold = budget.share(settings.compaction_threshold.0);
     if used() >= budget.share(COLLAPSE_AT).min(threshold) {
@@ -67,9 +63,7 @@ pub(crate) async fn compact_now(task: &Task, locally: bool) -> Result<()> {
         (settings.local_fallback || !locally, "compaction.localFallback"),
     ] {
         if !on {
-            return Err(
-                Error::new(format!("Turn on `{key}` first.")).with_fix(Fix::OpenSetting { key: key.to_owned() })
-            );
+            return Err(Error::new(format!("Turn on `{key}` first.")).with_fix(Fix::setting(key)));
         }
     }
     if !locally {

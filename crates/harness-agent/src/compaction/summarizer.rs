@@ -188,7 +188,11 @@ fn pack(passages: &[String], max_bytes: usize) -> VecDeque<String> {
                 None => parts.push_back(piece.to_owned()),
             }
         }
-        parts.back_mut().filter(|part| !part.ends_with('\n')).into_iter().for_each(|part| part.push('\n'));
+        if let Some(part) = parts.back_mut()
+            && !part.ends_with('\n')
+        {
+            part.push('\n');
+        }
     }
     parts
 }

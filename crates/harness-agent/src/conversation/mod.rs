@@ -4,6 +4,8 @@ pub(crate) mod changes;
 mod closing;
 pub(crate) mod history;
 mod log;
+pub(crate) mod notes;
+mod question;
 mod queue;
 pub(crate) mod record;
 mod state;
@@ -13,16 +15,15 @@ pub(crate) mod transcript;
 mod turn;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use harness_protocol::{Activity, Approval, Decision, Outcome, Phase, Proposal, Snapshot, ToolStatus};
-use harness_workspace::PlannedChange;
-use tokio::sync::oneshot;
+use harness_protocol::{Activity, Outcome, Phase, Snapshot};
 use tokio_util::sync::CancellationToken;
 
 use self::log::Log;
 pub(crate) use self::log::{LOG_FILE, delete_log, read_log, without_keys};
+use self::question::Question;
 use self::record::{Entry, Record};
 pub(crate) use self::state::{State, live_entries};
 pub(crate) use self::store::{Keys, Store, saved_in};
@@ -51,18 +52,6 @@ pub(crate) struct Conversation {
     cancel: Mutex<CancellationToken>,
     question: Mutex<Option<Question>>,
     suspending: AtomicBool,
-}
-
-/// An approval that is waiting. It lives here, so that it outlasts any view of it.
-struct Question {
-    id: String,
-    item: String,
-    change: Option<Arc<PlannedChange>>,
-    /// Nothing of the call has run yet, so it can be asked for again from the start.
-    precedes_effect: bool,
-    /// It is the model's own question or plan, so a message answers it.
-    takes_words: bool,
-    answer: oneshot::Sender<Decision>,
 }
 
 impl Conversation {
@@ -158,23 +147,6 @@ impl Conversation {
         }
     }
 
-    pub fn memory_folder(&self) -> PathBuf {
-        self.store().scratch(&self.id).join("memory")
-    }
-
-    /// An empty note counts as deleted.
-    pub fn memory_names(&self) -> Vec<String> {
-        let notes = std::fs::read_dir(self.memory_folder())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|note| note.metadata().is_ok_and(|it| it.len() > 0));
-        let mut names: Vec<_> =
-            notes.filter_map(|note| Some(note.file_name().to_str()?.strip_suffix(".note")?.to_owned())).collect();
-        names.sort();
-        names
-    }
-
     pub fn stop(&self) {
         self.park_queue();
         lock(&self.cancel).cancel();
@@ -187,16 +159,6 @@ impl Conversation {
         self.background.stop_all().await;
     }
 
-    /// Makes the coming stop leave a waiting approval in the log, for the next window to ask again.
-    pub fn suspend_if_asking(&self) {
-        self.suspending
-            .store(lock(&self.question).as_ref().is_some_and(|question| question.precedes_effect), Ordering::Relaxed);
-    }
-
-    pub fn is_suspending(&self) -> bool {
-        self.suspending.load(Ordering::Relaxed)
-    }
-
     pub fn set_activity(&self, phase: Phase, label: &str) {
         self.state().transcript.update_status(|status| {
             if status.activity.as_ref().is_none_or(|now| now.phase != phase || now.label != label) {
@@ -205,41 +167,9 @@ impl Conversation {
         });
     }
 
-    /// Puts the question on the call's card and waits for the answer. Only one question waits at a time.
-    pub async fn ask(&self, item: &str, approval: Approval, change: Option<Arc<PlannedChange>>) -> Decision {
-        let (answer, answered) = oneshot::channel();
-        let takes_words = matches!(approval.proposal, Proposal::Question { .. } | Proposal::Plan { .. });
-        let precedes_effect = !matches!(approval.proposal, Proposal::Command { outside_sandbox: true, .. });
-        *lock(&self.question) = Some(Question {
-            id: approval.id.clone(),
-            item: item.to_owned(),
-            change,
-            precedes_effect,
-            takes_words,
-            answer,
-        });
-        self.set_activity(
-            Phase::Approval,
-            if takes_words { "Waiting for your answer" } else { "Waiting for your approval" },
-        );
-        self.state().transcript.update_card(item, |card| {
-            card.status = ToolStatus::AwaitingApproval;
-            card.approval = Some(approval);
-        });
-        answered.await.unwrap_or(Decision::Reject { note: None })
-    }
-
-    pub fn answer(&self, approval: &str, decision: Decision) -> Result<()> {
-        let question = lock(&self.question).take_if(|question| question.id == approval);
-        let delivered = question.and_then(|question| question.answer.send(decision).ok());
-        delivered.ok_or_else(|| Error::new("That approval is no longer waiting."))
-    }
-
     /// The content before and after what an item proposes or changed.
     pub fn sides(&self, item: &str, absolute_path: &str) -> Result<[Option<Vec<u8>>; 2]> {
-        let proposed =
-            lock(&self.question).as_ref().filter(|question| question.item == item).and_then(|q| q.change.clone());
-        if let Some(change) = proposed {
+        if let Some(change) = self.proposed_change(item) {
             return Ok([change.before(), change.after()].map(|side| side.map(<[u8]>::to_vec)));
         }
         let (store, recorded) = (self.store(), self.state().changes_of_item(item));

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::{Decision, Notice, Outcome, QueuedMessage};
+use harness_protocol::{Notice, Outcome, QueuedMessage};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
@@ -30,10 +30,8 @@ impl Agent {
             return self.send(conversation, prompt).map(drop);
         }
         let message = prompt.store(&self.store()?.blobs)?;
-        let question = lock(&open.question).take_if(|question| question.takes_words && message.images.is_empty());
-        if let Some(question) = question {
-            let _ = question.answer.send(Decision::Reject { note: Some(message.text) });
-        } else {
+        let is_answer = message.images.is_empty() && open.answer_in_words(&message.text);
+        if !is_answer {
             open.enqueue(message);
             tokio::spawn(self.clone().start_when_free(open));
         }

@@ -33,7 +33,7 @@ pub(crate) struct Store {
 
 impl Store {
     pub fn new(home: &Home, config: &Config, keys: Keys) -> Result<Self> {
-        let workspace = config.workspace.as_ref().map_err(Error::clone)?;
+        let workspace = config.workspace()?;
         let folder = home.workspace_folder(&workspace.roots()[0]);
         let mut private = vec![home.path().to_owned()];
         let conversations = match config.settings.chat_save_folder.as_str() {

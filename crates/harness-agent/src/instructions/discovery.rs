@@ -75,7 +75,7 @@ pub(super) fn matching(root: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
     let pattern = pattern.trim_start_matches("./");
     let glob = Pattern::new(pattern).map_err(|error| {
         Error::new(format!("The setting `agentFiles.patterns` has a wrong glob: {error}."))
-            .with_fix(Fix::OpenSetting { key: "agentFiles.patterns".to_owned() })
+            .with_fix(Fix::setting("agentFiles.patterns"))
     })?;
     let is_literal = |part: &Component<'_>| matches!(part, Component::Normal(name) if !name.to_string_lossy().contains(['*', '?', '[', '{']));
     let parts: Vec<_> = Path::new(pattern).components().collect();

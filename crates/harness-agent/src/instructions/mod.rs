@@ -76,7 +76,7 @@ impl Instructions {
                 self.add(&path, if inside { WORKSPACE_SCOPE } else { "explicit file outside the workspace" }, true)?;
             } else {
                 let missing = Notice::warning(format!("The instruction file {written} does not exist."));
-                self.warnings.push(missing.with_fix(Fix::OpenSetting { key: "agentFiles.extraPaths".to_owned() }));
+                self.warnings.push(missing.with_fix(Fix::setting("agentFiles.extraPaths")));
             }
         }
         Ok(())
@@ -165,18 +165,13 @@ impl Instructions {
             return Err(Error::new(text).with_fix(Fix::ChooseInstructions));
         }
         let mut allowed = AllowedTools::default();
-        for (place, file) in self.files.iter().enumerate() {
-            // A file that is reached later can only take away from what was offered.
-            if place == self.fixed && allowed.is_undeclared() {
-                allowed.narrow(&self.config.settings.default_tools);
-            }
-            if file.state != InstructionState::NotPinned {
-                file.tools.clone()?.iter().for_each(|list| allowed.narrow(list));
-            }
-        }
+        let (fixed, reached) = self.files.split_at(self.fixed);
+        narrow_by(fixed, &mut allowed)?;
         if allowed.is_undeclared() {
             allowed.narrow(&self.config.settings.default_tools);
         }
+        // A file that is reached later can only take away from what was offered.
+        narrow_by(reached, &mut allowed)?;
         Ok(allowed)
     }
 
@@ -208,7 +203,7 @@ impl Instructions {
                 _ => return None,
             };
             let text = format!("{} ({} bytes) {fate}, to stay within `{key}`.", file.shown, file.bytes);
-            Some(Notice::warning(text).with_fix(Fix::OpenSetting { key: key.to_owned() }))
+            Some(Notice::warning(text).with_fix(Fix::setting(key)))
         });
         loaded.into_iter().chain(losses).chain(self.warnings.iter().cloned()).collect()
     }
@@ -227,4 +222,13 @@ impl Instructions {
             problem: self.allowed_tools().err().map(|error| error.0),
         }
     }
+}
+
+fn narrow_by(files: &[File], allowed: &mut AllowedTools) -> Result<()> {
+    for file in files.iter().filter(|file| file.state != InstructionState::NotPinned) {
+        if let Some(list) = file.tools.as_ref().map_err(Error::clone)? {
+            allowed.narrow(list);
+        }
+    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::jsonc;
-use crate::permissions::policy::{grant, scripts_named};
+use crate::permissions::grant::{grant, scripts_named};
 
 const WORKSPACE_SETTINGS: &str = ".vscode/settings.json";
 

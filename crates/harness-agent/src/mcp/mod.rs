@@ -17,7 +17,7 @@ pub(crate) use self::tools::tool_named;
 pub(crate) use self::toolset::Toolset;
 use crate::agent::Agent;
 use crate::config::Config;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::runtime::lock;
 
 #[derive(Default)]
@@ -58,7 +58,7 @@ impl Agent {
     /// Reads the files and settings again. Servers that are gone or changed are stopped.
     pub fn list_mcp_servers(&self, start: bool) -> Result<McpState> {
         let config = self.config();
-        let declared = Declared::read(&config, config.workspace.as_ref().map_err(Error::clone)?);
+        let declared = Declared::read(&config, config.workspace()?);
         let accepted = self.store()?.choices.read()?.accepted;
         self.define_servers(&config, &declared, |grant| config.trust || accepted.values().any(|it| *it == grant.hash));
         if start {

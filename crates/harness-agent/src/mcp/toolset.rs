@@ -117,7 +117,7 @@ fn why_missing(McpServer { id, source, status, .. }: &McpServer) -> Option<Notic
             notice.with_fix(Fix::OpenFile { path: absolute_path.clone(), line: None })
         }
         McpSource::Session => notice,
-        _ => notice.with_fix(Fix::OpenSetting { key: "mcp.servers".to_owned() }),
+        _ => notice.with_fix(Fix::setting("mcp.servers")),
     })
 }
 

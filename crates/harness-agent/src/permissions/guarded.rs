@@ -71,7 +71,7 @@ impl Guarded {
         (!names.is_empty()).then(|| Notice::warning(text).with_fix(Fix::RevertLastTask))
     }
 
-    pub fn grants_power(&self, path: &Path) -> bool {
+    fn grants_power(&self, path: &Path) -> bool {
         let inside = self.workspace.roots().iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
         let name = inside.file_name().unwrap_or_default();
         let lower = inside.to_string_lossy().to_lowercase().replace('\\', "/");

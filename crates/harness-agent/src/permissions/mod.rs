@@ -1,12 +1,13 @@
 //! What a task may do: the mode, the rules and the guarded files, as they stand at each step.
 
 mod always;
+pub(crate) mod grant;
 mod guarded;
 mod ladder;
-pub(crate) mod policy;
+mod policy;
 #[cfg(test)]
 mod precedence;
-pub(crate) mod rules;
+mod rules;
 pub(crate) mod sandbox;
 mod user_actions;
 

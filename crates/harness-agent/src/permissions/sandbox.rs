@@ -33,6 +33,6 @@ pub(crate) fn build(config: &Config, host_state: &[PathBuf]) -> Result<Option<Sa
     };
     Sandbox::new(policy).map(Some).map_err(|cause| {
         Error::new(format!("Not run: the settings call for a sandbox, and it cannot be set up: {cause}"))
-            .with_fix(Fix::OpenSetting { key: "sandbox.mode".to_owned() })
+            .with_fix(Fix::setting("sandbox.mode"))
     })
 }

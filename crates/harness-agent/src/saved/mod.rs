@@ -92,7 +92,7 @@ impl Agent {
         });
         let id = self.create(settled.map(Arc::unwrap_or_clone).collect(), title).await?;
         let fork = self.conversation(&id)?;
-        blocking(move || conversation.copy_notes_to(&fork)).await.map(|()| id)
+        blocking(move || conversation.notes().copy_to(&fork.notes())).await.map(|()| id)
     }
 
     async fn create(&self, entries: Vec<Entry>, title: String) -> Result<String> {

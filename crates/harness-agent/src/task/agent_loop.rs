@@ -19,6 +19,14 @@ const MAX_CONTINUATIONS: u32 = 8;
 const MAX_HOOK_ROUNDS: u32 = 5;
 const AGENT_FILE_STEPS_PER_ROUND: u32 = 40;
 
+const DECLINED: &str = "The model or its provider declined this request. Rephrase it, or choose another model.";
+const NEVER_FINISHED: &str =
+    "Stopped: the reply is still unfinished after many parts. Raise `maxOutputTokens`, or ask for less.";
+const NO_ANSWER: &str = "The model gave no answer. Try again, or choose another model.";
+const AFTER_CUT: &str =
+    "[Your reply was cut off by the output limit. Go on exactly where it stopped, without repeating anything.]";
+const AFTER_EMPTY: &str = "[Your reply was empty. Go on with the task, or give your answer.]";
+
 /// How a call hands the next word to the user.
 #[derive(Default)]
 pub(crate) struct Handover {
@@ -101,14 +109,12 @@ impl Loop<'_> {
         self.continuations += 1;
         let is_empty = reply.text().trim().is_empty();
         match reply.stop {
-            Stop::Refused => Err(Error::new("The model or its provider declined this request. Rephrase it, or choose another model.")),
-            Stop::Length | Stop::Paused if self.continuations > MAX_CONTINUATIONS => {
-                self.stop_short("Stopped: the reply is still unfinished after many parts. Raise `maxOutputTokens`, or ask for less.")
-            }
+            Stop::Refused => Err(Error::new(DECLINED)),
+            Stop::Length | Stop::Paused if self.continuations > MAX_CONTINUATIONS => self.stop_short(NEVER_FINISHED),
             Stop::Paused => Ok(None),
-            Stop::Length => self.nudge("[Your reply was cut off by the output limit. Go on exactly where it stopped, without repeating anything.]"),
-            _ if is_empty && self.continuations == 1 => self.nudge("[Your reply was empty. Go on with the task, or give your answer.]"),
-            _ if is_empty => self.stop_short("The model gave no answer. Try again, or choose another model."),
+            Stop::Length => self.nudge(AFTER_CUT),
+            _ if is_empty && self.continuations == 1 => self.nudge(AFTER_EMPTY),
+            _ if is_empty => self.stop_short(NO_ANSWER),
             Stop::Finished | Stop::Cancelled => {
                 self.continuations = 0;
                 match self.next_round()? {

@@ -39,7 +39,7 @@ impl Task {
         totals.steps += self.subagent_requests.load(Ordering::Relaxed);
         let stop = |key: &str, what: String| {
             let text = format!("Stopped at `{key}`: {what}. Send another message to go on.");
-            Some(Notice::warning(text).with_fix(Fix::OpenSetting { key: key.to_owned() }))
+            Some(Notice::warning(text).with_fix(Fix::setting(key)))
         };
         if settings.max_steps.is_some_and(|max| totals.steps >= max) {
             return stop("limits.maxSteps", format!("the task has made {} requests", totals.steps));
@@ -55,7 +55,7 @@ impl Task {
                     "Stopped: `limits.maxCostUsd` cannot be kept, because the endpoint reports no cost. Add `{}` to `pricing`.",
                     settings.model
                 );
-                Some(Notice::warning(text).with_fix(Fix::OpenSetting { key: "pricing".to_owned() }))
+                Some(Notice::warning(text).with_fix(Fix::setting("pricing")))
             }
             _ => None,
         }

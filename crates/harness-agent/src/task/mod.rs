@@ -6,6 +6,7 @@ mod attaching;
 mod budget;
 mod limits;
 mod messages;
+mod offer;
 mod pipeline;
 mod planning;
 mod setup;
@@ -116,7 +117,9 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
         ModeOrigin::Remembered if task.front_end().editor.is_none() => Some("as last chosen for this workspace"),
         _ => None,
     };
-    source.map_or(Ok(()), |source| task.notify_once(Notice::info(format!("Mode: `{}`, {source}.", mode.as_str()))))?;
+    if let Some(source) = source {
+        task.notify_once(Notice::info(format!("Mode: `{}`, {source}.", mode.as_str())))?;
+    }
     messages::complete(task, prompt, true).await?;
     task.connection.discover();
     task.offer_mcp_tools().await;
@@ -125,4 +128,44 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
         task.record_todos(None, 0)?;
     }
     task.record_offer()
+}
+
+#[cfg(test)]
+mod tests {
+    use harness_protocol::{ItemBody, SettingLayers, ToolStatus};
+    use serde_json::json;
+
+    use super::*;
+    use crate::config::Config;
+    use crate::conversation::{Conversation, Store};
+    use crate::home::Home;
+
+    #[tokio::test]
+    async fn a_panic_does_not_report_a_running_call_as_not_run() {
+        let [root, home] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let config = Config::new(&[root.path().to_owned()], &SettingLayers::default(), Default::default());
+        let store = Arc::new(Store::new(&Home::at(home.path().to_owned()), &config, Arc::default()).unwrap());
+        let conversation = Arc::new(Conversation::unsaved(store.clone(), Arc::new(drop)));
+        let call = |id| json!({"type": "call", "id": id, "name": "run_command", "arguments": "{}"});
+        let reply = json!({
+            "author": {"api": "planner", "origin": "", "model": ""},
+            "blocks": [call("first"), call("second")],
+            "stop": "finished",
+            "usage": harness_protocol::Usage::default(),
+        });
+        let work = async {
+            for record in [json!({"task": {"text": "Go."}}), json!({"reply": {"reply": reply, "reasoning_ms": 0}})] {
+                conversation.state().record(serde_json::from_value(record).unwrap())?;
+            }
+            conversation.state().transcript.update_card("2.0", |card| card.status = ToolStatus::Running);
+            panic!("a bug");
+        };
+        assert_eq!(supervise(conversation.clone().take_turn(store).unwrap(), work).await, Outcome::Failed);
+        let results = conversation.snapshot().items.into_iter().filter_map(|item| match item.body {
+            ItemBody::Tool(card) => Some(card.output),
+            _ => None,
+        });
+        let results: Vec<_> = results.collect();
+        assert!(results[0].contains("may have run") && results[1].starts_with("Not run"), "{results:?}");
+    }
 }

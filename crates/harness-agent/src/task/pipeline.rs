@@ -6,7 +6,7 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use harness_model::{Reply, ToolCall};
 use harness_protocol::rpc::SaveDocument;
-use harness_protocol::{Phase, ToolStatus};
+use harness_protocol::{Notice, Phase, ToolStatus};
 use harness_workspace::PlannedChange;
 use serde_json::json;
 
@@ -60,7 +60,11 @@ pub(super) async fn run_calls(
         .collect();
     let calls = &calls[resumed_after.unwrap_or(0).min(calls.len())..];
     // Nothing runs by itself when a window opens, whatever the mode has become.
-    calls.first().filter(|_| resumed_after.is_some()).into_iter().for_each(Call::insist_on_asking);
+    if resumed_after.is_some()
+        && let Some(first) = calls.first()
+    {
+        first.insist_on_asking();
+    }
     // Hooks may write, so with any hook the calls go one by one.
     let no_hooks = task.permissions.policy().hooks.is_empty();
     let only_looks = |call: &Call<'_>| no_hooks && Tool::named(&call.request.name).is_some_and(Tool::only_looks);
@@ -185,7 +189,7 @@ impl<'a> Passage<'a> {
                         "{} was edited while its card waited, so what you approved was not applied. Once it is saved, the model's proposal is shown anew.",
                         change.path()
                     );
-                    task.notify(harness_protocol::Notice::warning(text))?;
+                    task.notify(Notice::warning(text))?;
                 }
                 _ => return Ok(prepared),
             }

@@ -4,22 +4,21 @@ use std::path::Path;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use harness_model::ToolSpec;
 use harness_protocol::rpc::GetEditorState;
 use harness_protocol::{EditorState, Notice, SandboxMode, Settings};
 use harness_workspace::Workspace;
-use harness_workspace::checkpoint::Hash;
 use harness_workspace::sandbox::Sandbox;
 use tokio_util::sync::CancellationToken;
 
 use super::agent_loop::Handover;
+use super::offer::Offer;
 use crate::agent::Agent;
 use crate::agent_files::Profile;
 use crate::config::Config;
 use crate::connection::Connection;
 use crate::context;
 use crate::conversation::Conversation;
-use crate::conversation::record::{Record, Setup};
+use crate::conversation::record::Record;
 use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::instructions::Instructions;
@@ -27,7 +26,7 @@ use crate::mcp::Toolset;
 use crate::permissions::{Permissions, sandbox};
 use crate::runtime::lock;
 use crate::skills::{self, Skill};
-use crate::tools::{AllowedTools, BUILT_IN, Tool};
+use crate::tools::{AllowedTools, BUILT_IN};
 
 pub(crate) struct Task {
     agent: Arc<Agent>,
@@ -49,17 +48,9 @@ pub(crate) struct Task {
     sandbox: OnceLock<Result<Option<Sandbox>>>,
     pub(super) instructions: Mutex<Instructions>,
     /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
-    offered_tools: AllowedTools,
-    mcp: OnceLock<Toolset>,
-    offer: Mutex<Arc<Offer>>,
-}
-
-/// What every request begins with.
-#[derive(Default)]
-pub(crate) struct Offer {
-    pub system: String,
-    pub tools: Vec<ToolSpec>,
-    facts: String,
+    pub(super) offered_tools: AllowedTools,
+    pub(super) mcp: OnceLock<Toolset>,
+    pub(super) offer: Mutex<Arc<Offer>>,
 }
 
 impl Task {
@@ -119,10 +110,9 @@ impl Task {
     pub(super) fn for_subagent(&self, conversation: Arc<Conversation>, tools: &[&str]) -> Self {
         let mut offered_tools = self.offered_tools.clone();
         offered_tools.narrow(&tools.iter().map(|&tool| tool.to_owned()).collect::<Vec<_>>());
-        BUILT_IN
-            .iter()
-            .filter(|tool| tool.groups.is_empty() && !tool.only_looks())
-            .for_each(|helper| offered_tools.exclude(helper.name));
+        for helper in BUILT_IN.iter().filter(|tool| tool.groups.is_empty() && !tool.only_looks()) {
+            offered_tools.exclude(helper.name);
+        }
         let child = Self {
             agent: self.agent.clone(),
             config: self.config.clone(),
@@ -147,26 +137,6 @@ impl Task {
         };
         child.make_offer(Some(self.offer().facts.clone()));
         child
-    }
-
-    /// Adds the MCP tools to the offer. It is apart from setting up because it may wait, and start servers.
-    pub async fn offer_mcp_tools(&self) {
-        self.add_to_offer(self.gather_mcp_tools(&self.offered_tools).await);
-    }
-
-    pub async fn offer_connected_mcp_tools(&self) {
-        self.add_to_offer(self.connected_mcp_tools(&self.offered_tools).await);
-    }
-
-    fn add_to_offer(&self, toolset: Toolset) {
-        if !toolset.specs.is_empty() && self.mcp.set(toolset).is_ok() {
-            self.make_offer(Some(self.offer().facts.clone()));
-        }
-    }
-
-    pub fn mcp(&self) -> &Toolset {
-        static NONE: Toolset = Toolset::EMPTY;
-        self.mcp.get().unwrap_or(&NONE)
     }
 
     pub fn agent(&self) -> &Agent {
@@ -201,56 +171,6 @@ impl Task {
     pub fn refresh_permissions(&self) -> Result<()> {
         self.permissions.refresh()?;
         self.permissions.policy().notices().into_iter().try_for_each(|notice| self.notify_once(notice))
-    }
-
-    pub fn offer(&self) -> Arc<Offer> {
-        lock(&self.offer).clone()
-    }
-
-    pub fn offers(&self, tool: &str) -> bool {
-        self.offer().tools.iter().any(|spec| spec.name == tool)
-    }
-
-    fn make_offer(&self, kept_facts: Option<String>) {
-        let facts = kept_facts.unwrap_or_else(|| {
-            let notes = Some(self.conversation.memory_names()).filter(|notes| !notes.is_empty());
-            context::facts(&self.workspace, self.settings())
-                + &notes.map(|notes| format!("# Memory\nNotes: {}\n", notes.join(", "))).unwrap_or_default()
-        });
-        let offered = BUILT_IN.iter().filter(|tool| self.offered_tools.permits(tool) && (tool.available)(self));
-        let tools: Vec<_> = offered.map(Tool::spec).chain(self.mcp().specs.iter().cloned()).collect();
-        let catalogue = if self.settings().context_tools && !tools.is_empty() {
-            context::tool_catalogue(&tools)
-        } else {
-            String::new()
-        };
-        let skills = if tools.iter().any(|tool| tool.name == "load_skill") {
-            skills::render(&self.skills)
-        } else {
-            String::new()
-        };
-        let system =
-            [facts.as_str(), &catalogue, &skills, &lock(&self.instructions).render(), &self.profile.render()].concat();
-        *lock(&self.offer) = Arc::new(Offer { system, tools, facts });
-    }
-
-    /// A compaction has broken the cached prefix anyway, so the facts and the tools are brought up to date.
-    pub fn renew_offer(&self) -> Result<()> {
-        self.make_offer(None);
-        self.record_offer()
-    }
-
-    pub(super) fn record_offer(&self) -> Result<()> {
-        let offer = self.offer();
-        let tools = offer.tools.iter().flat_map(|tool| [tool.name.as_str(), &tool.description, tool.parameters.get()]);
-        let prefix = Hash::of(std::iter::once(offer.system.as_str()).chain(tools).collect::<String>().as_bytes());
-        let setup = Setup {
-            facts: offer.facts.clone(),
-            facts_key: context::facts_key(&self.workspace, self.settings()),
-            prefix,
-        };
-        let mut state = self.conversation.state();
-        if state.history.setup.as_ref() == Some(&setup) { Ok(()) } else { state.record(Record::Setup(setup)) }
     }
 
     pub fn record(&self, record: Record) -> Result<()> {

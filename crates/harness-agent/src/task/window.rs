@@ -56,7 +56,7 @@ pub(super) async fn next_reply(task: &Task, backoff: &mut Backoff) -> Result<Opt
 
 impl Task {
     /// Afterwards the refused request counts as too large, whatever the refusal did or did not say.
-    pub fn learn_from_overflow(&self, estimate: u64, output: u64, window: Option<u64>, counted: Option<u64>) {
+    fn learn_from_overflow(&self, estimate: u64, output: u64, window: Option<u64>, counted: Option<u64>) {
         self.connection.calibrate(estimate, counted.unwrap_or_default());
         let refused = self.budget().scaled(estimate) + output;
         match window.filter(|&window| window > output.min(256)) {

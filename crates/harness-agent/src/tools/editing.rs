@@ -81,10 +81,11 @@ pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8]
             extent == Extent::Part && hash == harness_workspace::checkpoint::Hash::of(now)
         }
     };
-    let stale = || {
-        Error::new(format!("{path} has changed since you last read it, so nothing was written. Read it again first."))
-    };
-    is_current.then_some(()).ok_or_else(stale)
+    if !is_current {
+        let text = format!("{path} has changed since you last read it, so nothing was written. Read it again first.");
+        return Err(Error::new(text));
+    }
+    Ok(())
 }
 
 async fn write<'a>(

@@ -71,3 +71,30 @@ fn a_full_disk_is_named_and_everything_can_be_reverted_once_there_is_room() {
         assert_has(project.run(script![done()], &["--continue"]).exits(0).requests[0].text(), &["two"]);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_call_keeps_its_result_when_the_notice_before_it_cannot_be_saved() {
+    use harness_protocol::{PROTOCOL_REVISION, VERSION};
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+
+    let project = Project::with(&[("pkg/AGENTS.md", "Be brief."), ("pkg/a", "the content")]);
+    let server = Server::start(script![read_call("pkg/a"), done()]);
+    let mut host = project.program("sh");
+    host.args(["-c", "echo $$ >../pid; trap '' XFSZ; exec \"$0\" serve", env!("CARGO_BIN_EXE_harness-host")]);
+    let mut editor = Editor::talking_to(Process::start(&mut host));
+    let configuration = project.configuration(&server, json!({}));
+    let hello =
+        json!({"protocol": PROTOCOL_REVISION, "version": VERSION, "editor": "Test", "configuration": configuration});
+    editor.call("initialize", hello);
+    editor.open(None);
+    let pid = Pid::from_raw(project.read("../pid").trim().parse().unwrap());
+    // The read asks this while it runs. The next thing to be saved is the notice of the instruction file.
+    editor.on("editor/unsavedText", move |_| {
+        prlimit(pid, Resource::Fsize, Rlimit { current: Some(1), maximum: Some(1) }).unwrap();
+        Value::Null
+    });
+    assert_eq!(editor.task("Go.")["outcome"], "failed");
+    assert_has(editor.view.notices(), &["Instructions: pkg/AGENTS.md", "could not be saved"]);
+    assert_has(&editor.view.last("tool")["output"], &["the content"]);
+}

@@ -1,34 +1,23 @@
 //! The project's hooks: commands that run before and after a call, when a message is sent, and when a task ends.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+mod file;
+
+use std::path::PathBuf;
 use std::time::Duration;
 
 use harness_protocol::{Notice, Phase};
 use harness_workspace::process::{Exit, Launch};
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use self::file::Matcher;
+pub(crate) use self::file::parse;
 use crate::conversation::record::CallRef;
 use crate::error::Result;
-use crate::jsonc;
-use crate::permissions::policy::scripts_named;
+use crate::permissions::grant::scripts_named;
 use crate::task::Task;
 
-const DEFAULT_TIMEOUT_SECONDS: f64 = 60.0;
 const OUTPUT_BYTES: usize = 8000;
-
-/// The names that other agents give our tools, so that a guard copied from one still guards.
-const ALIASES: &[(&str, &str)] = &[
-    ("run_command", "Bash"),
-    ("read_file", "Read"),
-    ("replace_in_file", "Edit"),
-    ("write_file", "Write"),
-    ("create_file", "Write"),
-    ("search_text", "Grep"),
-    ("list_files", "Glob"),
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Event {
@@ -47,61 +36,6 @@ pub(crate) struct Hook {
     pub root: PathBuf,
     /// Its file or script changed during the task, so it may not run.
     is_withdrawn: bool,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(try_from = "String")]
-struct Matcher(Option<Regex>);
-
-impl TryFrom<String> for Matcher {
-    type Error = regex::Error;
-
-    fn try_from(pattern: String) -> Result<Self, regex::Error> {
-        // No tool has a space in its name, so `a | b` would silently guard nothing.
-        let pattern = pattern.replace(char::is_whitespace, "");
-        (!["", "*"].contains(&pattern.as_str())).then(|| Regex::new(&format!("^(?:{pattern})$"))).transpose().map(Self)
-    }
-}
-
-pub(crate) fn parse(path: &Path, text: &str, root: &Path) -> Result<Vec<Hook>> {
-    #[derive(Deserialize)]
-    #[serde(expecting = "an object with `hooks`")]
-    struct File {
-        hooks: BTreeMap<Event, Vec<Group>>,
-    }
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Group {
-        #[serde(default)]
-        matcher: Matcher,
-        hooks: Vec<Written>,
-    }
-    #[derive(Deserialize)]
-    struct Written {
-        #[serde(rename = "type")]
-        _kind: Option<Kind>,
-        command: String,
-        timeout: Option<f64>,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "lowercase")]
-    enum Kind {
-        Command,
-    }
-    let mut hooks = Vec::new();
-    for (event, groups) in jsonc::parse::<File>(path, text)?.map(|file| file.hooks).unwrap_or_default() {
-        for Group { matcher, hooks: written } in groups {
-            hooks.extend(written.into_iter().map(|Written { command, timeout, .. }| Hook {
-                event,
-                matcher: matcher.clone(),
-                command,
-                timeout: Duration::from_secs_f64(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).clamp(0.0, 86_400.0)),
-                root: root.to_owned(),
-                is_withdrawn: false,
-            }));
-        }
-    }
-    Ok(hooks)
 }
 
 /// What the hooks of one event had to say.
@@ -131,10 +65,7 @@ impl Hook {
     }
 
     fn applies(&self, event: Event, tool: Option<&str>) -> bool {
-        let matches = |(pattern, tool): (&Regex, &str)| {
-            pattern.is_match(tool) || ALIASES.iter().any(|(ours, theirs)| *ours == tool && pattern.is_match(theirs))
-        };
-        self.event == event && self.matcher.0.as_ref().zip(tool).is_none_or(matches)
+        self.event == event && tool.is_none_or(|tool| self.matcher.matches(tool))
     }
 
     /// The inner error says how the hook itself went wrong.
@@ -200,28 +131,23 @@ pub(crate) async fn fire(
     if let Some(path) = input["tool_input"]["path"].as_str().and_then(|path| task.workspace.resolve(path).ok()) {
         input["tool_input"]["file_path"] = json!(path.absolute().to_string_lossy());
     }
-    let run_all = async {
-        let (input, mut all) = (input.to_string(), Heard::default());
-        for hook in hooks {
-            task.conversation.set_activity(Phase::Tool, &format!("Hook {}", hook.command));
-            match hook.run(task, &input).await? {
-                Ok(Heard { objection: None, output }) => {
-                    all.output.extend(output.lines().map(|line| format!("{line}\n")))
-                }
-                Ok(Heard { objection: Some(reason), .. }) => {
-                    all.objection = Some(format!("The hook `{}` objects: {reason}", hook.command))
-                }
-                Err(failure) if hook.is_guard() => {
-                    all.objection = Some(format!("The hook `{}` {failure}", hook.command))
-                }
-                Err(_) if task.cancel.is_cancelled() => break,
-                Err(failure) => task.notify(Notice::warning(format!("The hook `{}` {failure}", hook.command)))?,
+    task.watching(call.map(|(call, _)| call), run_in_order(task, &hooks, &input.to_string())).await?
+}
+
+async fn run_in_order(task: &Task, hooks: &[&Hook], input: &str) -> Result<Heard> {
+    let mut output = String::new();
+    for hook in hooks {
+        task.conversation.set_activity(Phase::Tool, &format!("Hook {}", hook.command));
+        let about = |what: &str| format!("The hook `{}` {what}", hook.command);
+        match hook.run(task, input).await? {
+            Ok(Heard { objection: None, output: added }) => output.extend(added.lines().flat_map(|line| [line, "\n"])),
+            Ok(Heard { objection: Some(reason), .. }) => {
+                return Ok(Heard { objection: Some(about(&format!("objects: {reason}"))), output });
             }
-            if all.objection.is_some() {
-                break;
-            }
+            Err(failure) if hook.is_guard() => return Ok(Heard { objection: Some(about(&failure)), output }),
+            Err(_) if task.cancel.is_cancelled() => break,
+            Err(failure) => task.notify(Notice::warning(about(&failure)))?,
         }
-        Ok(all)
-    };
-    task.watching(call.map(|(call, _)| call), run_all).await?
+    }
+    Ok(Heard { objection: None, output })
 }
