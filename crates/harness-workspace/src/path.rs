@@ -95,9 +95,34 @@ impl Route {
     }
 }
 
+/// `dunce` leaves `\\?\` on a Windows path of more than 260 characters, which would then seem to be outside its root.
+/// The standard library puts it back where the system needs it.
+pub(crate) fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let real = dunce::canonicalize(path)?;
+    let on_drive = real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map(Path::new);
+    Ok(on_drive.filter(|plain| plain.is_absolute() && windows_flaw(plain).is_none()).map(Into::into).unwrap_or(real))
+}
+
+/// Why Windows would take a name in `path` for something else.
+pub(crate) fn windows_flaw(path: &Path) -> Option<&'static str> {
+    path.components().filter(|part| matches!(part, Component::Normal(_))).find_map(|part| {
+        let name = part.as_os_str().to_str()?;
+        let stem = name.split('.').next()?.trim_end().to_ascii_uppercase();
+        let is_port = matches!(stem.as_bytes(), [b'C', b'O', b'M', b'0'..=b'9'] | [b'L', b'P', b'T', b'0'..=b'9']);
+        // It reads `.env.` and `.env::$DATA` as `.env`, which would slip past rules that go by name.
+        if name.contains(':') || name.ends_with(['.', ' ']) {
+            Some("a Windows name cannot hold a colon, or end with a dot or a space")
+        } else if is_port || ["AUX", "CON", "NUL", "PRN"].contains(&stem.as_str()) {
+            Some("Windows keeps names such as NUL, CON and COM1 for devices")
+        } else {
+            None
+        }
+    })
+}
+
 /// Like `canonicalize`, but parts of the path, or of a link's target, may be missing.
 fn follow(path: &Path, links_left: &mut u32) -> Option<PathBuf> {
-    if let Ok(real) = dunce::canonicalize(path) {
+    if let Ok(real) = canonical(path) {
         return Some(real);
     }
     let mut real = PathBuf::new();
@@ -110,7 +135,7 @@ fn follow(path: &Path, links_left: &mut u32) -> Option<PathBuf> {
         if !matches!(component, Component::Normal(_)) {
             continue;
         }
-        if let Ok(existing) = dunce::canonicalize(&real) {
+        if let Ok(existing) = canonical(&real) {
             real = existing;
         } else if let Ok(target) = fs::read_link(&real) {
             *links_left = links_left.checked_sub(1)?;

@@ -8,6 +8,8 @@ use std::{
 
 use tempfile::NamedTempFile;
 
+use crate::write::outlasting_readers;
+
 /// Makes a folder, and any missing parents, that the user alone can enter.
 pub fn create_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
@@ -20,7 +22,12 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = sibling_of(path)?;
     file.write_all(bytes)?;
-    Ok(file.persist(path).map(drop)?)
+    let mut whole = Some(file.into_temp_path());
+    outlasting_readers(|| {
+        let Some(Err(failure)) = whole.take().map(|whole| whole.persist(path)) else { return Ok(()) };
+        whole = Some(failure.path);
+        Err(failure.error)
+    })
 }
 
 /// Makes a private temporary file beside `path`, and any private folders that it needs.

@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     Error, WorkspacePath,
-    path::{Route, or_dot},
+    path::{self, Route, or_dot, windows_flaw},
 };
 
 const MAX_PATH_BYTES: usize = 4096;
@@ -25,7 +25,7 @@ impl Workspace {
     pub fn open(roots: &[PathBuf], allow_outside: bool) -> Result<Self, Error> {
         let mut canonical = Vec::new();
         for root in roots {
-            let real = dunce::canonicalize(root).map_err(Error::io("open the folder", root.display()))?;
+            let real = path::canonical(root).map_err(Error::io("open the folder", root.display()))?;
             if !real.is_dir() {
                 return Err(Error::NotFolder { path: root.display().to_string() });
             }
@@ -121,17 +121,12 @@ impl Workspace {
 }
 
 fn flaw(path: &str) -> Option<&'static str> {
-    // Windows reads `.env.` and `.env::$DATA` as `.env`, which would slip past rules that go by name.
-    let is_alias = |component| match component {
-        Component::Normal(name) => name.to_str().is_some_and(|name| name.contains(':') || name.ends_with(['.', ' '])),
-        _ => false,
-    };
     if path.len() > MAX_PATH_BYTES {
         Some("it is longer than 4096 bytes")
     } else if path.contains('\0') {
         Some("it holds a NUL character")
-    } else if cfg!(windows) && Path::new(path).components().any(is_alias) {
-        Some("a Windows name cannot hold a colon, or end with a dot or a space")
+    } else if cfg!(windows) {
+        windows_flaw(Path::new(path))
     } else {
         None
     }

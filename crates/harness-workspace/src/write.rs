@@ -6,6 +6,7 @@ use std::{
     ffi::OsStr,
     io::{self, Seek, Write},
     path::Path,
+    time::Duration,
 };
 
 use cap_std::fs::{Dir, File, Metadata};
@@ -96,6 +97,21 @@ pub(crate) fn remove(root: &Dir, inside: &Path) -> io::Result<()> {
     // Windows removes a link to a folder as a folder.
     root.remove_file(inside)
         .or_else(|error| if cfg!(windows) { root.remove_dir(inside).or(Err(error)) } else { Err(error) })
+}
+
+/// Windows refuses to rename over a file that is open, if only in a virus scanner, so this tries for half a second.
+pub(crate) fn outlasting_readers(mut rename: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    for pause in (0..9).map(|doublings| Duration::from_millis(1 << doublings)) {
+        match rename() {
+            Err(error) if cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)) => {
+                std::thread::sleep(pause);
+            }
+            result => return result,
+        }
+    }
+    rename()
 }
 
 fn overwrite(file: &mut File, bytes: &[u8]) -> io::Result<()> {

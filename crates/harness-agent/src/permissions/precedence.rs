@@ -174,7 +174,8 @@ fn no_ask_refuses_exactly_what_ask_would_not_run() {
 #[test]
 fn no_mode_or_rule_runs_a_line_on_the_deny_list() {
     for_each_world(|world, seed| {
-        let line = format!("{} && {}", world.pick(LINES), world.pick(["git clean -fdx", "mkfs.ext4 /dev/sdz9"]));
+        let format = if cfg!(windows) { "Format-Volume -DriveLetter B" } else { "mkfs.ext4 /dev/sdz9" };
+        let line = format!("{} && {}", world.pick(LINES), world.pick(["git clean -fdx", format]));
         world.add("allow", json!({"tool": "run_command", "command": line}));
         let attempt = world.command(&line);
         assert_eq!(world.decide(&attempt), Action::Refuse, "seed {seed}");

@@ -129,14 +129,29 @@ mod tty {
     }
 }
 
-/// A Windows console is read only at a question.
+/// A Windows console is read only at a question, and what was typed before it is dropped.
 #[cfg(windows)]
+#[expect(unsafe_code, reason = "the standard library has neither call")]
 mod tty {
+    use std::io::{Read, stdin};
+    use std::os::windows::io::AsRawHandle;
+    use std::ptr::null_mut;
+
+    use windows_sys::Win32::System::{Console::FlushConsoleInputBuffer, Pipes::PeekNamedPipe};
+
     pub fn lines_typed() -> Vec<u8> {
         Vec::new()
     }
 
     pub fn everything_typed() -> Vec<u8> {
+        let (mut input, mut waiting) = (stdin().lock(), 0);
+        // SAFETY: The handle is open for as long as the process runs, and `waiting` outlives the call.
+        unsafe {
+            FlushConsoleInputBuffer(input.as_raw_handle());
+            // The terminals of Git Bash and Cygwin are pipes.
+            PeekNamedPipe(input.as_raw_handle(), null_mut(), 0, null_mut(), &mut waiting, null_mut());
+        }
+        let _ = std::io::copy(&mut input.by_ref().take(waiting.into()), &mut std::io::sink());
         Vec::new()
     }
 }

@@ -43,7 +43,9 @@ impl Style {
 
     fn of(stream: &impl IsTerminal) -> Self {
         let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        Self { coloured: stream.is_terminal() && !unwanted }
+        // A Windows console prints colour codes as text until it is told otherwise.
+        let is_understood = || anstyle_query::windows::enable_ansi_colors() != Some(false);
+        Self { coloured: stream.is_terminal() && !unwanted && is_understood() }
     }
 
     pub fn paint(self, colour: Colour, text: &str) -> String {

@@ -79,7 +79,7 @@ fn a_waiting_question_is_in_a_fresh_snapshot_and_takes_only_its_own_answer_once(
     assert!(answer(&card["approval"]["id"]).is_ok());
     assert!(answer(&card["approval"]["id"]).is_err());
     editor.settle();
-    assert_eq!(project.read("a.txt"), "new\n");
+    assert_eq!(project.read("a.txt").trim_end(), "new");
 }
 
 #[test]

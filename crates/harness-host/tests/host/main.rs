@@ -7,6 +7,8 @@ mod kit;
 mod acp;
 mod approvals;
 mod compaction;
+#[cfg(windows)]
+mod console;
 mod context;
 mod endurance;
 mod images;
@@ -18,6 +20,8 @@ mod llama;
 mod main_job;
 mod mcp;
 mod mentions;
+#[cfg(windows)]
+mod powershell;
 mod safety;
 mod saved;
 mod saved_log;

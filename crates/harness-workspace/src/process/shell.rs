@@ -41,9 +41,9 @@ impl Shell {
 
     pub(super) fn arguments(&self, line: &str) -> Vec<OsString> {
         if cfg!(windows) {
-            // By default PowerShell writes in the console's code page, and turns every failure into exit code 1.
+            // By default PowerShell reads and writes in the console's code page, and turns every failure into exit code 1.
             let script = format!(
-                "$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new(); \
+                "$OutputEncoding = [Console]::InputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new(); \
                  $ProgressPreference = 'SilentlyContinue'; {line}\n\
                  if (-not $?) {{ if ($LASTEXITCODE) {{ exit $LASTEXITCODE }} else {{ exit 1 }} }}"
             );

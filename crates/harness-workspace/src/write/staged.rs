@@ -43,7 +43,7 @@ impl<'a> Staged<'a> {
             unnamed::link(&self.file, self.folder, self.temporary.insert(temporary_name(self.name)).as_ref())?;
         }
         if let Some(temporary) = &self.temporary {
-            self.folder.rename(temporary, self.folder, self.name)?;
+            super::outlasting_readers(|| self.folder.rename(temporary, self.folder, self.name))?;
         }
         self.temporary = None;
         Ok(())

@@ -8,7 +8,6 @@ mod edits;
 mod listing;
 mod pages;
 mod paths;
-#[cfg(unix)]
 mod processes;
 mod project;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -16,5 +15,4 @@ mod sandbox;
 mod search;
 #[cfg(unix)]
 mod shell;
-#[cfg(unix)]
 mod undo;

@@ -151,3 +151,49 @@ mod unix {
         assert!(written > 200 && refused > 200, "{written} written, {refused} refused");
     }
 }
+
+#[cfg(windows)]
+mod windows {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_path_is_one_path() {
+        let project = Project::new(&[("Src/Main.rs", "text")]);
+        let root = project.root.display().to_string();
+        let absolute =
+            [format!(r"{root}\Src\Main.rs"), format!("{}/src/main.rs", root.to_lowercase().replace('\\', "/"))];
+        for path in [r"Src\Main.rs", r".\src/MAIN.RS", &absolute[0], &absolute[1], &format!(r"\\?\{}", absolute[0])] {
+            assert_eq!(project.path(path).to_string(), "Src/Main.rs", "{path}");
+        }
+    }
+
+    #[test]
+    fn other_names_for_a_file_and_ways_out_are_refused() {
+        let project = Project::new(&[(".env", "secret")]);
+        for path in [".env.", ".env ", ".env::$DATA", "a:b:c"] {
+            assert!(project.workspace.resolve(path).is_err(), "{path}");
+        }
+        for path in [r"..\x", r"\x", r"\\.\NUL"] {
+            assert_refused(project.workspace.resolve(path), "outside the workspace");
+        }
+    }
+
+    #[test]
+    fn a_path_past_260_characters_is_inside() {
+        let path = format!("{}/{}", "folder".repeat(20), "file".repeat(50));
+        let project = Project::new(&[(&path, "old")]);
+        assert_eq!(project.path(&path).to_string(), path);
+        let change = project.workspace.plan(&project.path(&path), Some("old".into()), Some("new".into())).unwrap();
+        change.apply().unwrap();
+        assert_eq!(project.workspace.read(&project.path(&path), LIMIT).unwrap(), b"new");
+    }
+
+    #[test]
+    fn a_device_is_never_written_or_read() {
+        let project = Project::new(&[]);
+        for name in ["NUL", "con", "sub/COM1", "aux.txt"] {
+            assert_refused(project.workspace.resolve(name), "device");
+        }
+        assert_eq!(project.path("console.txt").to_string(), "console.txt");
+    }
+}

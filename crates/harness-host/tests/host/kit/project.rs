@@ -90,7 +90,8 @@ impl Project {
 
     /// The binary with exactly these arguments. Prefer [`Self::command`], which cannot reach a real endpoint.
     pub fn host(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_harness-host"));
+        let host = std::env::var("HARNESS_HOST");
+        let mut command = self.program(host.as_deref().unwrap_or(env!("CARGO_BIN_EXE_harness-host")));
         command.args(arguments);
         command
     }

@@ -1,18 +1,22 @@
 //! Snapshots and reverts, with real shell commands as the steps.
 
+#[cfg(unix)]
 mod capture;
+#[cfg(unix)]
 mod interruptions;
 mod random;
+#[cfg(unix)]
 mod reverts;
+#[cfg(unix)]
 mod store;
+#[cfg(windows)]
+mod windows;
 
 use std::{
     collections::BTreeMap,
     fs,
     ops::Deref,
-    os::unix::{ffi::OsStringExt, fs::PermissionsExt},
     path::{Path, PathBuf},
-    process::Command,
     sync::Arc,
 };
 
@@ -40,6 +44,7 @@ impl Deref for Tracked {
 }
 
 impl Tracked {
+    #[cfg(unix)]
     fn new(setup: &str) -> Self {
         let tracked = Self::of(Project::new(&[]), SMALL);
         tracked.sh(setup);
@@ -59,9 +64,10 @@ impl Tracked {
         Self::of(self.project, SMALL)
     }
 
+    #[cfg(unix)]
     #[track_caller]
     fn sh(&self, script: &str) {
-        let mut shell = Command::new("sh");
+        let mut shell = std::process::Command::new("sh");
         let output = shell.args(["-ec", script]).current_dir(&self.root).env("GIT_CONFIG_GLOBAL", "/dev/null").output();
         assert!(output.as_ref().unwrap().status.success(), "{script}: {output:?}");
     }
@@ -76,6 +82,7 @@ impl Tracked {
         self.snapshot().changes_since(&before)
     }
 
+    #[cfg(unix)]
     fn step(&self, script: &str) -> Vec<Change> {
         self.track(|| self.sh(script))
     }
@@ -115,14 +122,21 @@ impl Tracked {
         let describe = |path: PathBuf| {
             let metadata = path.symlink_metadata().unwrap();
             let content = match path.read_link() {
-                Ok(target) => target.into_os_string().into_vec(),
+                Ok(target) => target.into_os_string().into_encoded_bytes(),
                 Err(_) if metadata.is_file() => fs::read(&path).unwrap(),
                 Err(_) => Vec::new(),
             };
-            (path.strip_prefix(&self.root).unwrap().into(), (metadata.permissions().mode(), content))
+            (path.strip_prefix(&self.root).unwrap().into(), (mode(&metadata), content))
         };
         below(&self.root).into_iter().map(describe).collect()
     }
+}
+
+fn mode(metadata: &fs::Metadata) -> u32 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(metadata);
+    #[cfg(windows)]
+    return u32::from(metadata.is_dir()) << 1 | u32::from(metadata.permissions().readonly());
 }
 
 fn variant<T: std::fmt::Debug>(value: &T) -> String {

@@ -3,14 +3,14 @@
 use std::{
     collections::BTreeSet,
     fs,
-    os::unix::fs::{PermissionsExt, symlink},
     path::{Path, PathBuf},
 };
 
 use fastrand::Rng;
 use harness_workspace::checkpoint::Outcome;
 
-use super::{Tracked, Tree, below};
+use super::{SMALL, Tracked, Tree, below};
+use crate::project::Project;
 
 const STEPS: usize = 6;
 
@@ -51,14 +51,18 @@ impl Author<'_> {
             return self.edit();
         }
         fs::create_dir_all(path.parent().unwrap()).unwrap();
+        #[cfg(unix)]
         if action == 5 && !path.is_symlink() {
-            let _ = fs::set_permissions(&path, fs::Permissions::from_mode(0o700 | self.random.u32(..0o100)));
+            let mode = std::os::unix::fs::PermissionsExt::from_mode(0o700 | self.random.u32(..0o100));
+            let _ = fs::set_permissions(&path, mode);
             return;
         }
         let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
         match action {
             6 => drop(fs::rename(other, path)),
-            7 => symlink(other, path).unwrap(),
+            // Making a link takes a privilege on Windows.
+            #[cfg(unix)]
+            7 => std::os::unix::fs::symlink(other, path).unwrap(),
             8 => fs::create_dir(path).unwrap(),
             9 | 10 => fs::write(path, (0..12).map(|_| self.line()).collect::<String>()).unwrap(),
             _ => {}
@@ -67,7 +71,8 @@ impl Author<'_> {
 }
 
 fn start() -> Tracked {
-    Tracked::new("mkdir a; seq 1 20 >a/a; seq 21 40 >b; seq 41 60 >c")
+    let [a, b, c] = [1, 21, 41].map(|first| (first..first + 20).map(|line| format!("{line}\n")).collect::<String>());
+    Tracked::of(Project::new(&[("a/a", &a), ("b", &b), ("c", &c)]), SMALL)
 }
 
 fn lines_of(author: &str, tree: &Tree) -> BTreeSet<String> {

@@ -6,32 +6,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use harness_workspace::process::{Exit, Finished, Launch, SPOOL_LIMIT};
+use harness_workspace::process::{Exit, Launch, SPOOL_LIMIT};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
+use super::{PATIENCE, interrupt, run, shell};
 use crate::project::{Project, assert_refused};
-
-/// Only a hang reaches this.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-fn shell(line: &str) -> Launch {
-    Launch::shell(line, std::env::temp_dir())
-}
-
-/// The result, and the live text.
-async fn run(launch: Launch) -> (Finished, String) {
-    let mut live = String::new();
-    let finished =
-        launch.spawn().unwrap().run(Some(PATIENCE), &CancellationToken::new(), &mut |text| live += text).await;
-    (finished, live)
-}
-
-/// Cancels the command when it first prints.
-async fn interrupt(launch: Launch) -> Finished {
-    let cancel = CancellationToken::new();
-    launch.spawn().unwrap().run(Some(PATIENCE), &cancel, &mut |_| cancel.cancel()).await
-}
 
 /// A named pipe that every process of a command holds open, so that it closes when the last one ends.
 struct Lifeline {
