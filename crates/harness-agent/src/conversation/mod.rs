@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use harness_protocol::{Activity, Outcome, Phase, Snapshot};
+use harness_protocol::{Activity, Phase, Snapshot};
 use tokio_util::sync::CancellationToken;
 
 use self::log::Log;
@@ -105,7 +105,7 @@ impl Conversation {
         let mut state = State::new(store, log);
         state.claim()?;
         entries.into_iter().for_each(|entry| state.push(entry));
-        state.end_task(Outcome::Cancelled);
+        state.end_cut_task();
         state.record(Record::Title(title))?;
         state.unlock();
         Ok(Self::new(id, state, events))

@@ -47,7 +47,13 @@ pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -
         Effect::Read(path) => vec![for_file("read", "reading", path)],
         Effect::Write(change) => vec![
             for_file("edit", "changes to", change.path()),
-            for_now(&format!("every `{tool}`"), WrittenRule::allow(tool)),
+            match change.after() {
+                Some(_) => for_now(
+                    "every create and edit",
+                    WrittenRule { spares_deletions: true, ..WrittenRule::allow("edit") },
+                ),
+                None => for_now(&format!("every `{tool}`"), WrittenRule::allow(tool)),
+            },
         ],
         Effect::Command(command) => {
             let Command { line, analysis, .. } = &**command;

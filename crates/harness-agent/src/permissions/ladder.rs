@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harness_protocol::{CommandPolicy, EditPolicy, Mode, Settings};
+use harness_workspace::WorkspacePath;
 use harness_workspace::shell::Part;
 
 use super::policy::Policy;
@@ -47,6 +48,8 @@ struct Case<'a> {
     target: Option<&'a Path>,
     part: Option<(&'a str, &'a Part)>,
     changes_things: bool,
+    /// It is a file tool that deletes its target.
+    deletes: bool,
     /// Whether the mode and the policy settings let it run.
     runs_unasked: bool,
 }
@@ -64,13 +67,13 @@ impl Verdict {
 impl Ladder<'_> {
     pub fn decide(&self, effect: &Effect) -> Verdict {
         let edits_unasked = self.mode == Mode::AcceptEdits || self.settings.edit_policy == EditPolicy::Auto;
-        let file = |access, path: &harness_workspace::WorkspacePath, runs_unasked| {
-            let paths = vec![(access, path.absolute()), (access, path.requested())];
+        let file = |access, path: &WorkspacePath, runs_unasked| {
             self.judge(&Case {
-                paths,
+                paths: vec![(access, path.absolute()), (access, path.requested())],
                 target: Some(path.absolute()),
                 part: None,
                 changes_things: access == Access::Write,
+                deletes: matches!(effect, Effect::Write(change) if change.after().is_none()),
                 runs_unasked,
             })
         };
@@ -125,6 +128,7 @@ impl Ladder<'_> {
             target: None,
             part: Some((line, part)),
             changes_things: !part.read_only,
+            deletes: false,
             runs_unasked: policy == CommandPolicy::AutoAll || (policy == CommandPolicy::AutoSafe && part.read_only),
         }
     }
@@ -166,7 +170,7 @@ impl Ladder<'_> {
     fn matching<'r>(&'r self, effect: RuleEffect, case: &'r Case<'_>) -> impl Iterator<Item = &'r Rule> {
         self.policy.rules.iter().chain(self.remembered).filter(move |rule| {
             let by_tool = || {
-                rule.is_unconditional()
+                (rule.is_unconditional() && !(rule.written.spares_deletions && case.deletes))
                     || case.part.is_some_and(|(line, part)| rule.covers_part(line, part))
                     || case.target.is_some_and(|target| rule.covers_path(target))
             };

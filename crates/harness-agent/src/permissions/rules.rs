@@ -38,6 +38,9 @@ pub(crate) struct WrittenRule {
     pub sandbox: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Only a choice for the conversation has this. No file can spell it.
+    #[serde(skip)]
+    pub spares_deletions: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -87,8 +90,17 @@ impl RulesFile {
 
 impl WrittenRule {
     pub fn allow(tool: &str) -> Self {
-        let (command, prefix, read_only, path, sandbox, reason) = Default::default();
-        Self { effect: RuleEffect::Allow, tool: tool.to_owned(), command, prefix, read_only, path, sandbox, reason }
+        Self {
+            effect: RuleEffect::Allow,
+            tool: tool.to_owned(),
+            command: None,
+            prefix: None,
+            read_only: None,
+            path: None,
+            sandbox: None,
+            reason: None,
+            spares_deletions: false,
+        }
     }
 
     pub fn to_json(&self) -> String {
@@ -98,6 +110,9 @@ impl WrittenRule {
 
     /// What it covers, in words.
     fn subject(&self) -> String {
+        if self.spares_deletions {
+            return "every create and edit".to_owned();
+        }
         let Self { tool, command, prefix, read_only, path, .. } = self;
         let prefix = prefix.as_ref().map(|words| format!("{} …", words.join(" ")));
         let read_only = read_only.map(|_| "read-only commands".to_owned());

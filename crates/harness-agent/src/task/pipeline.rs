@@ -254,13 +254,15 @@ async fn unless_stopped<T>(call: &Call<'_>, work: impl Future<Output = T>) -> Re
 }
 
 fn offered_tool(call: &Call<'_>) -> Result<&'static Tool, Halt> {
-    let (name, offered) = (&call.request.name, &call.task.offer().tools);
-    Tool::named(name).filter(|_| call.task.offers(name) || call.task.mcp().get(name).is_some()).ok_or_else(|| {
-        let names: Vec<_> = offered.iter().map(|spec| spec.name.as_str()).collect();
-        let choice =
-            if names.is_empty() { "No tool is.".to_owned() } else { format!("These are: {}.", names.join(", ")) };
-        Halt::Refused(format!("`{name}` is not a tool that is permitted here. {choice}"))
-    })
+    let (task, name) = (call.task, &call.request.name);
+    let why = match Tool::named(name) {
+        Some(tool) if task.offers(name) || task.mcp().get(name).is_some() => return Ok(tool),
+        Some(tool) if task.offered_tools.permits(tool) && !(tool.available)(task) => "available",
+        _ => "permitted",
+    };
+    let names: Vec<_> = task.offer().tools.iter().map(|spec| spec.name.clone()).collect();
+    let choice = if names.is_empty() { "No tool is.".to_owned() } else { format!("These are: {}.", names.join(", ")) };
+    Err(Halt::Refused(format!("`{name}` is not a tool that is {why} here. {choice}")))
 }
 
 /// The before-image is stored and logged first. If either fails, the file is not touched.

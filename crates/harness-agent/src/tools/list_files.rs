@@ -1,5 +1,6 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::ListQuery;
+use serde_json::Value;
 
 use super::{Call, Effect, Heading, Prepared, Tool};
 use crate::error::Result;
@@ -10,7 +11,7 @@ pub(super) const TOOL: Tool = Tool {
     schema: super::arguments::schema::<Arguments>,
     groups: &["read", "search"],
     category: ToolCategory::Search,
-    heading: |arguments| Heading::new("List", &arguments[if arguments["glob"].is_string() { "glob" } else { "path" }]),
+    heading,
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -21,6 +22,11 @@ struct Arguments {
     path: Option<String>,
     /// Such as **/*.rs
     glob: Option<String>,
+}
+
+fn heading(arguments: &Value) -> Heading {
+    let given = ["glob", "path"].into_iter().filter_map(|key| arguments[key].as_str()).find(|text| !text.is_empty());
+    Heading { title: "List", subject: given.unwrap_or("the workspace").to_owned(), prose: None }
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {

@@ -242,7 +242,7 @@ impl Planned {
         state.push_at(now, Record::Changed(Changed { by_user: true, ..self.store.changed(None, done) }));
         if let Some(before) = self.scope.rewind_before {
             state.push_at(now, Record::Rewind { before });
-            state.end_task(harness_protocol::Outcome::Cancelled);
+            state.end_cut_task();
         }
         state
             .record(Record::Undo { first, report: report.clone() })

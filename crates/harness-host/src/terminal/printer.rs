@@ -14,6 +14,7 @@ use super::approval::{self, Approver};
 use super::style::{Colour, Style, visible};
 
 const PATIENCE: Duration = Duration::from_secs(3);
+const MAX_LISTED_FILES: usize = 20;
 
 pub struct Printer {
     json: bool,
@@ -205,9 +206,14 @@ impl Printer {
                 format!("{} {} {}", style.paint(Colour::Green, "✓"), heading.trim_end(), counts.unwrap_or_default())
             }
             ToolStatus::Failed | ToolStatus::Refused | ToolStatus::Cancelled => {
-                // A command's output is already on the screen, and its verdict is the last line.
+                // A command's output is already on the screen, and its verdict is the last line in brackets.
                 let mut lines = card.output.lines();
-                let cause = if self.growing.contains_key(id) { lines.next_back() } else { lines.next() };
+                let cause = if self.growing.contains_key(id) {
+                    lines.rfind(|line| line.starts_with('[')).map(|verdict| verdict.trim_matches(['[', ']']))
+                } else {
+                    None
+                };
+                let cause = cause.or_else(|| card.output.lines().next());
                 format!("{} {heading}: {}", style.paint(Colour::Red, "✗"), visible(cause.unwrap_or_default()))
             }
         };
@@ -247,7 +253,10 @@ fn summary(end: &TaskEnd, style: Style) -> String {
     ];
     parts.extend(end.todos.as_ref().map(|progress| {
         let done = progress.todos.iter().filter(|todo| todo.status == TodoStatus::Done).count();
-        format!("todos {done}/{} done, round {}/{}", progress.todos.len(), progress.round, progress.max_rounds)
+        match progress.round {
+            0 => format!("todos {done}/{} done", progress.todos.len()),
+            round => format!("todos {done}/{} done, round {round}/{}", progress.todos.len(), progress.max_rounds),
+        }
     }));
     parts.push(format!("{:.1} s", end.duration_ms as f64 / 1000.0));
     if end.usage.total_tokens() > 0 {
@@ -257,11 +266,14 @@ fn summary(end: &TaskEnd, style: Style) -> String {
     }
     parts.extend(end.usage.cost_usd.map(|cost| format!("${cost:.4}")));
     let mut text = style.paint(Colour::Dim, &parts.join(" · ")) + "\n";
-    for file in end.changes.iter().take(20) {
+    for file in end.changes.iter().take(MAX_LISTED_FILES) {
         text += &format!("  {} {}\n", visible(&file.path), style.counts(file));
     }
-    if end.changes.len() > 20 {
-        text += &format!("  and {} more files\n", end.changes.len() - 20);
+    if end.changes.len() > MAX_LISTED_FILES {
+        text += &format!("  and {} more files\n", end.changes.len() - MAX_LISTED_FILES);
+    }
+    if !end.changes.is_empty() {
+        text += &(style.paint(Colour::Dim, "`harness-host revert` takes these changes back.") + "\n");
     }
     text
 }

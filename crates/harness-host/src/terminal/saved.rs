@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use harness_protocol::{ConversationSummary, ExportFormat, Notice};
+use harness_workspace::text::counted;
 
 use super::Exit;
 use super::session::{NO_CONVERSATION, Session, nothing_here};
@@ -34,9 +35,13 @@ fn describe(row: &ConversationSummary) -> String {
     let (style, time) =
         (Style::for_stdout(), jiff::Timestamp::from_millisecond(row.updated_ms as i64).unwrap_or_default());
     let time = time.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string();
-    let origin = if row.imported { "imported, " } else { "" };
-    let facts =
-        style.paint(Colour::Dim, &format!("({origin}{}, runs: {}, tokens: {})", row.model, row.runs, row.tokens));
+    let facts = [
+        row.imported.then(|| "imported".to_owned()),
+        (!row.model.is_empty()).then(|| row.model.clone()),
+        Some(counted(row.runs as usize, "run", "runs")),
+        (row.tokens > 0).then(|| format!("{} tokens", row.tokens)),
+    ];
+    let facts = style.paint(Colour::Dim, &format!("({})", facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")));
     let excerpt = row.excerpt.as_ref().map(|excerpt| format!("    …{}…\n", visible(excerpt))).unwrap_or_default();
     format!("{}  {time}  {} {facts}\n{excerpt}", row.id, visible(&row.title))
 }

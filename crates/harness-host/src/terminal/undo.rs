@@ -129,6 +129,9 @@ async fn carry_out(
     if preview.files.is_empty() {
         writeln!(std::io::stdout(), "  No file changes.")?;
     }
+    if preview.rewinds && matches!(target, UndoTarget::Rewind { .. }) {
+        writeln!(std::io::stdout(), "  The messages from there on are set aside.")?;
+    }
     if let UndoTarget::Item { absolute_path: Some(path), hunk: Some(hunk), item } = target {
         let mut diff = agent.diff_hunks(conversation, item.clone(), path.clone()).await?;
         let count = diff.hunks.len();
@@ -151,7 +154,10 @@ async fn carry_out(
         }
         (false, _) => "Nothing was changed.".to_owned(),
         (true, 0) => "Done. `harness-host revert --undo` takes this back.".to_owned(),
-        (true, left) => format!("Done, with {left} left as they were. `harness-host revert --undo` takes this back."),
+        (true, 1) => format!("Done, except for {}. `harness-host revert --undo` takes this back.", report.left[0].path),
+        (true, left) => format!(
+            "Done, except for the {left} paths that are marked above. `harness-host revert --undo` takes this back."
+        ),
     };
     Style::for_stderr().print_notice(&Notice::info(ending));
     let has = |outcome| report.left.iter().any(|file| file.outcome == outcome);

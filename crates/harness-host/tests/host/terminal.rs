@@ -139,3 +139,16 @@ fn a_diff_is_coloured_on_a_terminal_unless_no_color_is_set() {
     let plain = screen_of(Project::new().env("NO_COLOR", "1"));
     assert!(plain.contains("+new") && !plain.contains('\x1b'), "{plain}");
 }
+
+#[cfg(unix)]
+#[test]
+fn each_row_says_what_happened_in_plain_words() {
+    let calls = Answer::call("list_files", json!({}))
+        .and_call("find_symbol", json!({"name": "a"}))
+        .and_call("run_command", json!({"command": "touch a; exit 4"}));
+    let project = Project::new();
+    let rows =
+        ["List the workspace", "not a tool that is available", ": Exit code 4.\n", "`harness-host revert` takes"];
+    assert_has(&project.run(script![calls, done()], &["--auto"]).exits(0).stderr, &rows);
+    assert_has(project.offline(&["sessions"]).stdout, &["(scripted · 1 run"]);
+}

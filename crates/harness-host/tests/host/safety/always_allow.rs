@@ -59,7 +59,7 @@ fn only_shapes_that_would_decide_the_call_are_offered() {
 #[test]
 fn a_choice_for_the_conversation_ends_with_it() {
     for (settings, label) in
-        [(json!({}), "every `write_file`"), (json!({"permissions.enabled": false}), "changes to a")]
+        [(json!({}), "every create and edit"), (json!({"permissions.enabled": false}), "changes to a")]
     {
         let project = Project::new();
         let (mut editor, _server) =
@@ -73,6 +73,24 @@ fn a_choice_for_the_conversation_ends_with_it() {
         editor.reject();
         assert_eq!(project.read("a"), "2");
     }
+}
+
+#[test]
+fn one_choice_covers_every_create_and_edit_but_no_delete_and_no_guarded_file() {
+    let project = Project::with(&[("old", "one")]);
+    let calls = [
+        write("a", "x"),
+        replace("old", "one", "two"),
+        ("create_file", json!({"path": "b", "content": "x"})),
+        delete("old"),
+        write("AGENTS.md", "x"),
+    ];
+    let (mut editor, _server) = project.editor_for(json!({}), &[&calls]);
+    editor.send("Go.");
+    allow_always(&mut editor, "every create and edit", false);
+    let asked = [editor.reject(), editor.reject()].map(|mut approval| approval["proposal"]["file"]["path"].take());
+    assert_eq!(asked, ["old", "AGENTS.md"]);
+    assert_eq!([project.read("old"), project.read("b")], ["two", "x"]);
 }
 
 #[test]

@@ -45,7 +45,9 @@ fn a_rewind_into_a_reply_leaves_a_history_that_every_api_accepts() {
     for api in [Api::Chat, Api::Responses, Api::Messages] {
         let project = Project::new().speaking(api);
         let (mut editor, server) = two_tasks(&project);
+        let whole_ms = editor.view.last("taskEnd")["durationMs"].as_u64();
         editor.undo(&rewind_to(editor.view.all("tool")[2]));
+        assert!(editor.view.last("taskEnd")["durationMs"].as_u64() <= whole_ms, "a part is no longer than the whole");
         assert_eq!(names(&project), "ab");
         assert_eq!(editor.task("Go on.")["outcome"], "done");
         let results = server.requests().last().unwrap().tool_results();
@@ -134,7 +136,8 @@ fn the_terminal_lists_the_steps_and_takes_only_those() {
     }
     project.offline(&["rewind", step(" d (1 changed)"), "--yes", "--files-only"]).exits(0);
     assert_eq!(names(&project), "abc");
-    project.offline(&["rewind", step("> Second."), "--yes", "--keep", "c"]).exits(0);
+    let both = project.offline(&["rewind", step("> Second."), "--yes", "--keep", "c"]).exits(0);
+    assert_has(both.stdout, &["messages from there on are set aside"]);
     assert_eq!(names(&project), "ac");
     let fork = project.offline(&["rewind", reply, "--fork"]).exits(0).stdout;
     assert_eq!(project.offline(&["rewind", "--resume", fork.trim()]).stdout.lines().count(), 1);
