@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::api::Outgoing;
 use crate::quirks::Quirk;
-use crate::{Api, Author, Block, Content, Image, Message, Reply, Stop, ToolCall, ToolResult};
+use crate::{Api, Author, Block, Content, Image, Message, Reply, Stop, Text, ToolCall, ToolResult};
 
 /// OpenAI's Chat Completions has the shortest limit on a call's id.
 const MAX_ID_BYTES: usize = 40;
@@ -25,7 +25,7 @@ pub(crate) enum Turn<'a> {
 
 /// The text is blank only when there are images.
 pub(crate) struct Input<'a> {
-    pub text: Cow<'a, str>,
+    pub text: Cow<'a, Text>,
     pub images: Vec<&'a Image>,
 }
 
@@ -99,8 +99,8 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn text(text: impl Into<Cow<'a, str>>) -> Self {
-        Self { text: text.into(), images: Vec::new() }
+    fn text(text: impl Into<Text>) -> Self {
+        Self { text: Cow::Owned(text.into()), images: Vec::new() }
     }
 
     pub fn has_text(&self) -> bool {
@@ -179,8 +179,8 @@ impl<'a> Adapter<'a, '_> {
         self.turns.push(Turn::Assistant(parts));
         self.is_paused = reply.stop == Stop::Paused && is_current && self.target.api == Api::Messages;
         if in_words {
-            for Answer { input, .. } in answers {
-                self.user(Input { text: format!("[Result]\n{}", input.text).into(), ..input });
+            for Answer { input: Input { text, images }, .. } in answers {
+                self.user(Input { images, ..Input::text(format!("[Result]\n{text}")) });
             }
         } else if !answers.is_empty() {
             self.results(answers);
@@ -195,7 +195,7 @@ impl<'a> Adapter<'a, '_> {
         }
         self.turns.push(Turn::Results(answers));
         if !images.is_empty() {
-            self.user(Input { text: "These images belong to the tool results above.".into(), images });
+            self.user(Input { images, ..Input::text("These images belong to the tool results above.") });
         }
     }
 
@@ -214,7 +214,7 @@ impl<'a> Adapter<'a, '_> {
             None => Input::text("The call was interrupted, and its result is unknown."),
         };
         if !input.has_text() {
-            input.text = "(no text)".into();
+            input.text = Cow::Owned("(no text)".into());
         }
         Answer { id: self.legal_id(&call.id, is_own), input, is_error: result.is_none_or(|result| result.is_error) }
     }

@@ -23,6 +23,7 @@ mod request;
 mod schema;
 mod stream;
 mod surrogates;
+mod text;
 mod think;
 mod vendors;
 
@@ -34,3 +35,4 @@ pub use key::ApiKey;
 pub use message::*;
 pub use proxy::Proxy;
 pub use request::{Progress, Request};
+pub use text::Text;

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::Text;
+
 /// One entry of the history. Cloning is cheap, and an entry never changes once it has been sent.
 #[derive(Debug, Clone)]
 pub enum Message {
@@ -17,7 +19,7 @@ pub enum Message {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Content {
-    pub text: String,
+    pub text: Text,
     pub images: Vec<Image>,
 }
 
@@ -119,7 +121,7 @@ pub struct ToolSpec {
 }
 
 impl Message {
-    pub fn user(text: impl Into<String>) -> Self {
+    pub fn user(text: impl Into<Text>) -> Self {
         Self::User(Arc::new(Content { text: text.into(), images: Vec::new() }))
     }
 }

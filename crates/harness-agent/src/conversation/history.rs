@@ -218,7 +218,7 @@ impl History {
         let attached = self.attach(self.originals.len().saturating_sub(1), attached);
         let Some(Original { message: Message::User(content), .. }) = self.originals.last_mut() else { return };
         let before = tokens_in(&content.text);
-        Arc::make_mut(content).text.insert_str(0, &wrap_context(context, &attached));
+        Arc::make_mut(content).text = (wrap_context(context, &attached) + &content.text).into();
         self.size.text += tokens_in(&content.text) - before;
         if let Some(last) = Arc::make_mut(&mut self.active).last_mut() {
             *last = Message::User(content.clone());
@@ -271,7 +271,7 @@ impl History {
                 request.text
             );
         }
-        Message::User(Arc::new(Content { text, images }))
+        Message::User(Arc::new(Content { text: text.into(), images }))
     }
 }
 
@@ -293,5 +293,5 @@ fn collapse(text: &str) -> String {
 fn with_images(text: &str, hashes: &[Hash], blobs: &BlobStore) -> Content {
     let images: Vec<_> = hashes.iter().filter_map(|hash| Image::from_bytes(&blobs.get(hash).ok()?).ok()).collect();
     let lost = if images.len() < hashes.len() { "\n[An attached image is no longer available.]" } else { "" };
-    Content { text: [text, lost].concat(), images }
+    Content { text: [text, lost].concat().into(), images }
 }

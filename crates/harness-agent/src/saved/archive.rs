@@ -101,8 +101,10 @@ fn to_json(conversation: &Conversation) -> Result<Vec<u8>> {
 
 fn plain_message(message: &Message) -> Value {
     match message {
-        Message::User(content) => json!({ "role": "user", "text": content.text }),
-        Message::ToolResult(result) => json!({ "role": "tool", "callId": result.call_id, "text": result.content.text }),
+        Message::User(content) => json!({ "role": "user", "text": *content.text }),
+        Message::ToolResult(result) => {
+            json!({ "role": "tool", "callId": result.call_id, "text": *result.content.text })
+        }
         Message::Assistant(reply) => {
             let calls: Vec<_> = reply
                 .calls()

@@ -17,7 +17,7 @@ use crate::history::{self, Input, Part, Turn};
 use crate::image::DataUrl;
 use crate::quirks::Quirk;
 use crate::think::Lanes;
-use crate::{Stop, schema};
+use crate::{Stop, Text, schema};
 
 pub(super) static WIRE: Wire =
     Wire { path: "chat/completions", scheme: |_| BEARER, encode, decoder: || Box::<ChatDecoder>::default() };
@@ -66,7 +66,7 @@ struct ChatMessage<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Content<'a> {
-    Text(Cow<'a, str>),
+    Text(Cow<'a, Text>),
     Parts(Vec<ContentPart<'a>>),
 }
 
@@ -74,7 +74,7 @@ enum Content<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ContentPart<'a> {
     Text {
-        text: Cow<'a, str>,
+        text: Cow<'a, Text>,
         #[serde(skip_serializing_if = "Option::is_none")]
         cache_control: Option<Breakpoint>,
     },
@@ -107,7 +107,8 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
     let Outgoing { request, quirks, .. } = outgoing;
     let turns = history::adapt(outgoing);
     let plain = |role, text| ChatMessage { role, content: Some(Content::Text(text)), ..ChatMessage::default() };
-    let mut messages: Vec<_> = outgoing.system().map(|system| plain("system", system.into())).into_iter().collect();
+    let mut messages: Vec<_> =
+        outgoing.system().map(|system| plain("system", Cow::Owned(system.into()))).into_iter().collect();
     for turn in &turns {
         match turn {
             Turn::User(input) => {
@@ -172,10 +173,10 @@ fn mark(message: &mut ChatMessage<'_>) {
 fn assistant<'a>(parts: &'a [Part<'_>], outgoing: &Outgoing<'_>) -> ChatMessage<'a> {
     let has = |quirk| outgoing.quirks.has(quirk);
     let mut message = ChatMessage { role: "assistant", ..ChatMessage::default() };
-    let mut said = Cow::Borrowed("");
+    let mut said = String::new();
     for part in parts {
         match part {
-            Part::Text { text, .. } => said += &**text,
+            Part::Text { text, .. } => said += text,
             Part::Reasoning { text, opaque, is_current } if !has(Quirk::NoReasoningEcho) => {
                 match (opaque.get("details"), text_of(&opaque["field"])) {
                     (Some(details), _) => message.reasoning_details = is_current.then_some(details),
@@ -197,7 +198,8 @@ fn assistant<'a>(parts: &'a [Part<'_>], outgoing: &Outgoing<'_>) -> ChatMessage<
     if has(Quirk::AlwaysReasoningContent) && !has(Quirk::NoReasoningEcho) && !has_other_field {
         message.reasoning_content.get_or_insert("");
     }
-    message.content = (!said.is_empty() || message.tool_calls.is_empty()).then_some(Content::Text(said));
+    message.content =
+        (!said.is_empty() || message.tool_calls.is_empty()).then(|| Content::Text(Cow::Owned(said.into())));
     message
 }
 

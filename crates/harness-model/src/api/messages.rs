@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::history::{self, Input, Part, Turn};
 use crate::quirks::{Quirk, Quirks};
-use crate::{Stop, schema};
+use crate::{Stop, Text, schema};
 
 pub(super) static WIRE: Wire = Wire { path: "messages", scheme, encode, decoder: || Box::<MessagesDecoder>::default() };
 
@@ -61,6 +61,10 @@ struct Marked<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
+    #[serde(rename = "text")]
+    Input {
+        text: &'a Text,
+    },
     Text {
         text: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -175,7 +179,7 @@ fn entry<'a>(turn: &'a Turn<'_>, quirks: Quirks) -> Entry<'a> {
 
 fn blocks<'a>(input: &'a Input<'_>) -> impl Iterator<Item = Content<'a>> {
     let sources = input.images.iter().map(|image| Source { media_type: image.media_type, data: &image.base64 });
-    let text = input.has_text().then_some(Content::Text { text: &input.text, citations: None });
+    let text = input.has_text().then_some(Content::Input { text: &input.text });
     sources.map(|source| Content::Image { source }).chain(text)
 }
 

@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::history::{self, Input, Part, Turn};
 use crate::image::DataUrl;
 use crate::quirks::Quirk;
-use crate::{Stop, schema};
+use crate::{Stop, Text, schema};
 
 pub(super) static WIRE: Wire =
     Wire { path: "responses", scheme: |_| BEARER, encode, decoder: || Box::<ResponsesDecoder>::default() };
@@ -57,7 +57,7 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: &'a str,
+        output: &'a Text,
     },
     #[serde(untagged)]
     Verbatim(&'a Value),
@@ -66,7 +66,7 @@ enum Item<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
-    InputText { text: &'a str },
+    InputText { text: &'a Text },
     InputImage { image_url: DataUrl<'a>, detail: &'static str },
     OutputText { text: &'a str, annotations: [(); 0] },
 }

@@ -75,7 +75,7 @@ pub fn tool(name: &str) -> ToolSpec {
 }
 
 pub fn picture(text: &str) -> Content {
-    Content { text: text.to_owned(), images: vec![Image::from_bytes(b"GIF89a\x01\0\x01\0").unwrap()] }
+    Content { text: text.into(), images: vec![Image::from_bytes(b"GIF89a\x01\0\x01\0").unwrap()] }
 }
 
 pub fn result(call_id: &str, content: Content, is_error: bool) -> Message {
@@ -126,7 +126,7 @@ impl Conversation {
             self.reasoning_from = self.messages.len();
         }
         self.messages.push(Message::Assistant(Arc::new(reply.clone())));
-        let content = Content { text: outcome.unwrap_or_else(|fault| fault).to_owned(), images: Vec::new() };
+        let content = Content { text: outcome.unwrap_or_else(|fault| fault).into(), images: Vec::new() };
         self.messages.extend(reply.calls().map(|call| result(&call.id, content.clone(), outcome.is_err())));
         reply
     }

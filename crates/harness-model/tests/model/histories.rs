@@ -20,7 +20,7 @@ fn text(random: &mut Rng) -> String {
 
 fn content(random: &mut Rng) -> Content {
     let text = text(random);
-    if random.u8(..5) == 0 { picture(&text) } else { Content { text, images: Vec::new() } }
+    if random.u8(..5) == 0 { picture(&text) } else { Content { text: text.into(), images: Vec::new() } }
 }
 
 fn opaque_reasoning(author: &Author) -> Value {
@@ -101,7 +101,7 @@ async fn results_reach_their_calls_and_a_missing_one_is_admitted() {
         let mut conversation = Conversation::with(&server, api);
         let reply = Arc::new(conversation.ask().await.unwrap());
         let ids: Vec<_> = reply.calls().map(|call| call.id.clone()).collect();
-        let third = Content { text: "third".to_owned(), images: Vec::new() };
+        let third = Content { text: "third".into(), images: Vec::new() };
         let round =
             [Message::Assistant(reply), result(&ids[2], third, false), result(&ids[0], picture("first"), false)];
         conversation.messages.extend(round);

@@ -4,6 +4,7 @@ use std::{
     fs::File,
     io::{self, Read},
     path::Path,
+    sync::Arc,
 };
 
 use rayon::prelude::*;
@@ -11,16 +12,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Limits,
+    listing::{Bytes, Listing},
     tree::{Entry, Gap, Kind, Tree},
-    walk::{Listing, gap_for},
+    walk::gap_for,
 };
 use crate::{
     Error,
     checkpoint::{Hash, store::Batch},
 };
-
-/// Larger files are seldom source, and together get only a quarter of the total.
-const SMALL_FILE_BYTES: u64 = 1 << 20;
 
 /// Reads and stores the unread files, as far as the limits allow.
 pub fn read_files(
@@ -48,21 +47,25 @@ pub fn read_files(
         Ok(Kind::File { hash, trust: entry.stamp.trust(started, bytes) })
     });
     for (kind, (listing, index)) in read.collect::<Result<Vec<_>, _>>()?.into_iter().zip(admitted) {
-        listings[listing].entries[index].kind = kind;
+        listings[listing].set_kind(index, kind);
     }
     Ok(())
 }
 
 /// Stores each folder that differs from the earlier snapshot's, innermost first.
 pub fn build_tree(mut listings: Vec<Listing>, batch: &Batch) -> Result<Tree, Error> {
-    while let Some(Listing { mut entries, earlier, parent, .. }) = listings.pop() {
-        entries.retain(|entry| !matches!(entry.kind, Kind::Uncaptured(Gap::Vanished)));
+    while let Some(Listing { entries, earlier, parent, .. }) = listings.pop() {
         let tree = match earlier {
-            Some(earlier) if *earlier.entries == entries => earlier,
-            _ => Tree::store(entries, batch)?,
+            Some(earlier) if earlier.is_whole() && Arc::ptr_eq(&earlier.entries, &entries) => earlier,
+            earlier => {
+                let mut entries = Arc::unwrap_or_clone(entries);
+                entries.retain(|entry| !matches!(entry.kind, Kind::Uncaptured(Gap::Vanished)));
+                let same = earlier.filter(|earlier| earlier.is_whole() && *earlier.entries == entries);
+                same.map_or_else(|| Tree::store(entries, batch), Ok)?
+            }
         };
         match parent {
-            Some((listing, index)) => listings[listing].entries[index].kind = Kind::Folder(tree),
+            Some((listing, index)) => listings[listing].set_kind(index, Kind::Folder(tree)),
             None => return Ok(tree),
         }
     }
@@ -85,15 +88,12 @@ fn claim(listing: &Listing, index: usize) -> Claim {
     }
 }
 
-/// Takes files by their claim, and then smallest first.
+/// Takes files by their claim, and then smallest first. Large files together get only a quarter of the total.
 fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
-    let (mut total, mut large) = (0, 0);
-    let large_part = |size| if size > SMALL_FILE_BYTES { size } else { 0 };
+    let mut taken = Bytes::default();
     let mut unread = Vec::new();
     for (position, listing) in listings.iter().enumerate() {
-        for Entry { stamp, .. } in listing.entries.iter().filter(|entry| matches!(entry.kind, Kind::File { .. })) {
-            (total, large) = (total + stamp.size, large + large_part(stamp.size));
-        }
+        taken = taken.plus(listing.kept);
         unread.extend(
             listing
                 .unread
@@ -109,10 +109,11 @@ fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
             Claim::New => limits.total_bytes / 16,
             Claim::Other => 0,
         };
-        let fits = total + size <= limits.total_bytes + slack
-            && (size <= SMALL_FILE_BYTES || large + size <= limits.total_bytes / 4 + slack);
+        let with_it = taken.plus(Bytes::of_file(size));
+        let fits = with_it.total <= limits.total_bytes + slack
+            && (with_it.large == taken.large || with_it.large <= limits.total_bytes / 4 + slack);
         if fits {
-            (total, large) = (total + size, large + large_part(size));
+            taken = with_it;
         }
         fits
     });

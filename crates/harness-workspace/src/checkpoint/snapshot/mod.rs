@@ -4,7 +4,9 @@ mod capture;
 mod compare;
 mod generated;
 mod git_index;
+mod listing;
 mod stamp;
+mod status;
 mod tree;
 mod walk;
 

@@ -48,7 +48,7 @@ impl Stamp {
         #[cfg(unix)]
         {
             use cap_std::fs::MetadataExt;
-            let changed = metadata.ctime().saturating_mul(SECOND).saturating_add(metadata.ctime_nsec());
+            let changed = time_from(metadata.ctime(), metadata.ctime_nsec());
             Self {
                 changed,
                 inode: metadata.ino(),
@@ -112,6 +112,11 @@ impl Rereads {
 
 pub fn now() -> i64 {
     nanoseconds(SystemTime::now())
+}
+
+#[cfg(unix)]
+pub fn time_from(seconds: i64, nanoseconds: i64) -> i64 {
+    seconds.saturating_mul(SECOND).saturating_add(nanoseconds)
 }
 
 fn nanoseconds(time: SystemTime) -> i64 {

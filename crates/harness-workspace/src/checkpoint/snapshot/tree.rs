@@ -18,6 +18,8 @@ use crate::{
     checkpoint::{BlobStore, Hash, PathState, store::Batch},
 };
 
+const ALTERED: Hash = Hash([0; 32]);
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Tree {
     pub hash: Hash,
@@ -94,12 +96,16 @@ impl Tree {
             }
             Ok::<_, Error>(())
         })?;
-        let altered = Hash([0; 32]);
         let is_altered = |entry: &Entry| match &entry.kind {
-            Kind::Folder(inner) => inner.hash == altered,
+            Kind::Folder(inner) => !inner.is_whole(),
             kind => *kind == Kind::Uncaptured(Gap::Vanished),
         };
-        Ok(Self { hash: if entries.iter().any(is_altered) { altered } else { hash }, entries: Arc::new(entries) })
+        Ok(Self { hash: if entries.iter().any(is_altered) { ALTERED } else { hash }, entries: Arc::new(entries) })
+    }
+
+    /// Whether this is the folder as it was stored.
+    pub fn is_whole(&self) -> bool {
+        self.hash != ALTERED
     }
 
     pub fn find(&self, name: &OsStr) -> Option<&Entry> {

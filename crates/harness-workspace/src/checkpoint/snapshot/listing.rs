@@ -1,0 +1,83 @@
+//! One folder during a scan. It shares the earlier snapshot's entries until one of them turns out to differ.
+
+use std::{ffi::OsStr, path::PathBuf, sync::Arc};
+
+use super::{
+    stamp::Stamp,
+    tree::{Entry, Kind, Tree},
+};
+
+#[derive(Default)]
+pub struct Listing {
+    pub path: PathBuf,
+    /// The index of the listing that holds this folder, and of its entry there.
+    pub parent: Option<(usize, usize)>,
+    pub earlier: Option<Tree>,
+    pub entries: Arc<Vec<Entry>>,
+    /// The entries that are files to read. They stand as not captured until then.
+    pub unread: Vec<usize>,
+    /// The entries that are folders. They keep their earlier kind until each has been scanned or left out.
+    pub folders: Vec<usize>,
+    /// The size of the files that need no reading.
+    pub kept: Bytes,
+    pub depth: usize,
+    /// The folder's own stamp, if it is the same as in the earlier snapshot.
+    pub same_stamp: Option<Stamp>,
+}
+
+/// The size of some files.
+#[derive(Default, Clone, Copy)]
+pub struct Bytes {
+    pub total: u64,
+    /// The part of the total that is in large files, which are seldom source.
+    pub large: u64,
+}
+
+impl Bytes {
+    pub fn of_file(size: u64) -> Self {
+        Self { total: size, large: if size > 1 << 20 { size } else { 0 } }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { total: self.total + other.total, large: self.large + other.large }
+    }
+}
+
+impl Listing {
+    /// What had this name in the earlier snapshot. It is nearly always at the same index.
+    pub fn earlier_entry(&self, index: usize, name: &OsStr) -> Option<&Entry> {
+        let earlier = self.earlier.as_ref()?;
+        earlier.entries.get(index).filter(|entry| entry.name == name).or_else(|| earlier.find(name))
+    }
+
+    /// Sets the entry at `index`, which either has this name already or is the next one.
+    pub fn put(&mut self, index: usize, name: &OsStr, mode: u32, stamp: Stamp, kind: Kind) {
+        match self.entries.get(index) {
+            Some(entry) if entry.mode == mode && entry.stamp == stamp && entry.kind == kind => {}
+            Some(_) => Arc::make_mut(&mut self.entries)[index] = Entry { name: name.into(), mode, stamp, kind },
+            None => Arc::make_mut(&mut self.entries).push(Entry { name: name.into(), mode, stamp, kind }),
+        }
+    }
+
+    pub fn set_kind(&mut self, index: usize, kind: Kind) {
+        if self.entries[index].kind != kind {
+            Arc::make_mut(&mut self.entries)[index].kind = kind;
+        }
+    }
+
+    /// A new listing for each folder in this one.
+    pub fn inner(&self, own_index: usize) -> impl Iterator<Item = Self> {
+        self.folders.iter().map(move |&index| {
+            let Entry { name, stamp, .. } = &self.entries[index];
+            let earlier = self.earlier_entry(index, name);
+            Self {
+                path: self.path.join(name),
+                parent: Some((own_index, index)),
+                earlier: earlier.and_then(Entry::folder).cloned(),
+                same_stamp: earlier.map(|earlier| earlier.stamp).filter(|earlier| earlier == stamp),
+                depth: self.depth + 1,
+                ..Self::default()
+            }
+        })
+    }
+}
