@@ -19,7 +19,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench wide", description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
     parser.add_argument("--interfaces", nargs="+", choices=list(CLIENTS), default=list(CLIENTS))
-    parser.add_argument("--runs", type=int, default=1, help="each cell is the median of these")
+    parser.add_argument("--runs", type=int, default=3, help="each cell is the median of these")
     args = parser.parse_args()
 
     table, failures = Table(args.interfaces), 0

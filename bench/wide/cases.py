@@ -1,5 +1,6 @@
 """What is timed. Each case also checks that the work really happened."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,7 @@ from .model import Model, read, search, shell, wait_until, words, write
 
 # It may write, so it runs between two checkpoints, but it leaves the tree as it is.
 WATCHED = 'touch "$TMPDIR/mark"'
+SUMMARY_PATH = "/v1/chat/completions"
 
 
 @contextmanager
@@ -115,8 +117,25 @@ def long_conversation(kind: type[Client], home: Path, steps: int) -> Metrics:
                 client.export(home / "export.json")
             assert (home / "export.json").read_text().count("return value") >= steps
             with timed(metrics, "compact"):
-                client.compact()
-            assert "/v1/chat/completions" in model.side_requests
+                client.begin_compaction()
+                client.compaction_ended()
+            assert SUMMARY_PATH in model.side_requests
+    return metrics
+
+
+def stop_compacting(kind: type[Client], home: Path, steps: int) -> Metrics:
+    folder, original, conversation = saved(steps)
+    shutil.copytree(original, home, dirs_exist_ok=True)
+    metrics: Metrics = {}
+    model = Model().never_summarise()
+    with kind(folder, home, model) as client:
+        if isinstance(client, FullClient):
+            client.open(conversation)
+            client.begin_compaction()
+            wait_until(lambda: SUMMARY_PATH in model.side_requests)
+            with timed(metrics, "Stop"):
+                client.stop()
+                client.compaction_ended()
     return metrics
 
 
@@ -165,20 +184,21 @@ def stop(kind: type[Client], home: Path, files: int) -> Metrics:
             client.begin()
             wait_until(model.exchanges.__len__)
             time.sleep(delay)
-            _time_stop(client, metrics, state)
+            with timed(metrics, state):
+                client.stop()
+                assert client.outcome() == "cancelled"
     mark = home / "tmp/running"
-    with kind(tree(files), home, Model([shell(f"touch {mark}; sleep 60")])) as client:
+    os.mkfifo(mark)
+    with kind(tree(files), home, Model([shell(f"sleep 60 > {mark}")])) as client:
         client.open()
         client.begin()
-        wait_until(mark.exists)
-        _time_stop(client, metrics, "running a command")
+        # The pipe opens when the command starts, and ends when the command has been killed.
+        with mark.open() as output, timed(metrics, "a command, until its changes are listed"):
+            with timed(metrics, "a command, until it is dead"):
+                client.stop()
+                output.read()
+            assert client.outcome() == "cancelled"
     return metrics
-
-
-def _time_stop(client: Client, metrics: Metrics, state: str) -> None:
-    with timed(metrics, state):
-        client.stop()
-        assert client.outcome() == "cancelled"
 
 
 def idle(kind: type[Client], home: Path, seconds: int) -> Metrics:
@@ -204,6 +224,7 @@ CASES = {
     "revert": Case(revert, "files", [500, 5_000]),
     "saved": Case(conversations, "conversations", [200, 2_000]),
     "long": Case(long_conversation, "steps", [500, 5_000]),
+    "compacting": Case(stop_compacting, "steps", [5_000]),
     "argument": Case(argument, "MB", [1, 10]),
     "reply": Case(stream, "deltas", [5_000, 50_000]),
     "reads": Case(reads, "steps", [100, 1_000]),

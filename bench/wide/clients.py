@@ -64,7 +64,10 @@ class FullClient(Client):
     def export(self, path: Path) -> None: ...
 
     @abstractmethod
-    def compact(self) -> None: ...
+    def begin_compaction(self) -> None: ...
+
+    @abstractmethod
+    def compaction_ended(self) -> None: ...
 
 
 class Serve(FullClient):
@@ -112,9 +115,12 @@ class Serve(FullClient):
     def export(self, path: Path) -> None:
         self.call("conversation/export", format="json", path=str(path))
 
-    def compact(self) -> None:
+    def begin_compaction(self) -> None:
         self.host.ask("conversation/compact", conversation=self.conversation, locally=False)
-        self.host.until(b'"kind":"compaction"')
+        self.host.until(b'"phase":"compacting"')
+
+    def compaction_ended(self) -> None:
+        self.host.until(b'"activity":null')
 
 
 class Acp(Client):
@@ -177,8 +183,11 @@ class Terminal(FullClient):
     def export(self, path: Path) -> None:
         self._start("export", "--force", str(path)).output()
 
-    def compact(self) -> None:
-        self._start("compact").output()
+    def begin_compaction(self) -> None:
+        self._start("compact")
+
+    def compaction_ended(self) -> None:
+        assert self.outcome() in ("done", "cancelled")
 
 
 CLIENTS: dict[str, type[Client]] = {"serve": Serve, "acp": Acp, "run": Terminal}

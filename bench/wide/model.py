@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count, pairwise
+from typing import Self
 
 from race.server import Server
 from race.wire import CHAT, Call, Reply
@@ -30,6 +31,10 @@ class Model(Server):
         if len(self.exchanges) > 1:
             self.exchanges[-2] = replace(self.exchanges[-2], body=b"")
         return super()._answer(path, body, received)
+
+    def never_summarise(self) -> Self:
+        self._stock = b""
+        return self
 
     @property
     def step_ms(self) -> list[float]:

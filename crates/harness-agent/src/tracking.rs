@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::Notice;
 use harness_protocol::rpc::GetSavedFiles;
+use harness_protocol::{Notice, Phase};
 use harness_workspace::checkpoint::{Change, PathState, Snapshot, Tracker};
 use tokio_util::sync::CancellationToken;
 
@@ -94,6 +94,9 @@ impl Task {
         let started = now_ms();
 
         let done = work.await;
+        if self.cancel.is_cancelled() {
+            conversation.set_activity(Phase::Tool, "Stopped. Listing what it changed");
+        }
 
         let was_long = now_ms().saturating_sub(started) > CERTAIN_WITHIN_MS;
         // Held from here, so that a background command which ends during the snapshot finds the new baseline.

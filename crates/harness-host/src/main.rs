@@ -15,6 +15,11 @@ use tracing::Level;
 use crate::cli::{Cli, Command};
 use crate::terminal::Exit;
 
+/// The released Linux hosts are linked with musl, whose own allocator is slow and takes one lock for all threads.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let command = Cli::parse().command;
     start_logging(if matches!(command, Command::Serve) { Level::INFO } else { Level::ERROR });

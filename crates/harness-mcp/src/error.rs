@@ -6,6 +6,8 @@ use rmcp::ServiceError;
 use rmcp::service::ClientInitializeError;
 use rmcp::transport::streamable_http_client::{HttpStatusError, StreamableHttpError};
 
+use crate::transport::AnyError;
+
 /// Each completes "The server failed: …".
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,6 +37,7 @@ impl Error {
     }
 
     fn from_transport(error: &(dyn std::error::Error + 'static)) -> Self {
+        let error = error.downcast_ref::<AnyError>().map_or(error, |AnyError(inner)| &**inner);
         match error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
             Some(StreamableHttpError::Client(error)) => Self::from_cause(error),
             Some(StreamableHttpError::HttpStatus(HttpStatusError { status, .. })) => {

@@ -18,6 +18,7 @@ mod server;
 mod session;
 mod sse;
 mod stdio;
+mod transport;
 
 pub use asker::User;
 pub use definition::{ConfigFile, Definition};

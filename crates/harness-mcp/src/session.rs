@@ -23,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::oauth::Login;
 use crate::sse::{Sender, Sse};
 use crate::stdio::Child;
+use crate::transport::any;
 use crate::{CallResult, elicitation, schema};
 
 const MAX_TOOLS: usize = 10_000;
@@ -62,7 +63,7 @@ impl Session {
     pub async fn over_stdio(handler: &Handler, config: &McpServerConfig, folder: &std::path::Path) -> Result<Self> {
         let attempt = async |lifecycle| {
             let (child, streams) = Child::start(config, folder)?;
-            match handler.clone().serve_with_lifecycle(streams, lifecycle).await.map_err(Error::from) {
+            match handler.clone().serve_with_lifecycle(any(streams), lifecycle).await.map_err(Error::from) {
                 Ok(service) => Ok(Self { child: Some(child), ..Self::new(service, McpTransport::Stdio) }),
                 Err(Error::Closed) => Err(child.explain_end().await),
                 Err(error) => Err(error),
@@ -105,16 +106,11 @@ impl Session {
     ) -> Result<Self> {
         let mut options = StreamableHttpClientTransportConfig::with_uri(login.url().as_str());
         options.custom_headers = headers(config)?.iter().map(|(name, value)| (name.clone(), value.clone())).collect();
-        let service = match login.signed_in() {
-            Some(client) => {
-                let transport = StreamableHttpClientTransport::with_client(client, options);
-                handler.clone().serve_with_lifecycle(transport, lifecycle).await?
-            }
-            None => {
-                let transport = StreamableHttpClientTransport::with_client(login.client.clone(), options);
-                handler.clone().serve_with_lifecycle(transport, lifecycle).await?
-            }
+        let transport = match login.signed_in() {
+            Some(client) => any(StreamableHttpClientTransport::with_client(client, options)),
+            None => any(StreamableHttpClientTransport::with_client(login.client.clone(), options)),
         };
+        let service = handler.clone().serve_with_lifecycle(transport, lifecycle).await?;
         Ok(Self::new(service, McpTransport::Http))
     }
 
@@ -122,7 +118,7 @@ impl Session {
         let sender = Sender { client: login.client.clone(), headers: headers(config)?, signed_in: login.signed_in() };
         let stream_ended = CancellationToken::new();
         let transport = Sse::open(sender, login.url(), stream_ended.clone().drop_guard()).await?;
-        let service = handler.clone().serve_with_lifecycle(transport, ClientLifecycleMode::Initialize).await?;
+        let service = handler.clone().serve_with_lifecycle(any(transport), ClientLifecycleMode::Initialize).await?;
         Ok(Self { stream_ended, ..Self::new(service, McpTransport::Sse) })
     }
 

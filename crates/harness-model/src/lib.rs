@@ -5,6 +5,7 @@
 
 mod api;
 mod arguments;
+mod chunks;
 mod client;
 mod discovery;
 mod draft;

@@ -9,10 +9,10 @@ use bytes::{Buf, Bytes};
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::{Stream, StreamExt};
 use reqwest::Response;
-use tokio::time::timeout;
 
 use crate::ModelError;
 use crate::api::{Decoder, Flow};
+use crate::chunks::Chunks;
 use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::surrogates::Surrogates;
@@ -43,13 +43,9 @@ pub(crate) async fn read_reply(
         b'<' => Err(Failure::NotAnApi("it sent a web page".to_owned())),
         b'{' => decoder.whole(&read_whole(&mut response, head, MAX_EVENT_BYTES).await?, draft),
         _ => {
-            let mut chunks = Box::pin(response.bytes_stream());
-            read_events(LineGuard::new(head.into(), &mut chunks), decoder, draft).await?;
-            // A connection is reused only once its response has been read to the end, which is normally here already.
-            let mut drain = Box::pin(async move { while let Some(Ok(_)) = chunks.next().await {} });
-            if timeout(Duration::from_millis(2), &mut drain).await.is_err() {
-                tokio::spawn(timeout(Duration::from_secs(2), drain));
-            }
+            let mut chunks = Chunks::new(response);
+            read_events(LineGuard::new(head.into(), pin!(chunks.stream())), decoder, draft).await?;
+            chunks.finish().await;
             Ok(())
         }
     }
