@@ -2,9 +2,10 @@
 
 use std::net::IpAddr;
 
-use harness_protocol::{OpenAiApi, Provider, ReasoningEffort, Settings};
+use harness_protocol::{ReasoningEffort, Settings};
 use reqwest::Url;
 
+use crate::api::WIRES;
 use crate::quirks::Quirks;
 use crate::vendors::{self, Vendor};
 use crate::{Api, Author, ModelError};
@@ -25,14 +26,10 @@ pub struct Endpoint {
 impl Endpoint {
     /// An empty model is accepted, so that the endpoint can be asked for its list.
     pub fn from_settings(settings: &Settings) -> Result<Self, ModelError> {
-        let typed = |default| parse(Some(settings.base_url.trim()).filter(|url| !url.is_empty()).unwrap_or(default));
-        let (api, base) = match settings.provider {
-            Provider::Mock => (Api::Planner, None),
-            Provider::Anthropic => (Api::Messages, Some(anthropic_base(typed("https://api.anthropic.com")?))),
-            Provider::OpenAi => {
-                let url = typed("https://api.openai.com")?;
-                (openai_api(settings.openai_api, &url), Some(openai_base(url)))
-            }
+        let located = WIRES.iter().find_map(|(api, wire)| Some((*api, (wire.locate)(settings).transpose()?)));
+        let (api, base) = match located {
+            Some((api, base)) => (api, Some(base?)),
+            None => (Api::Planner, None),
         };
         Ok(Self {
             api,
@@ -77,11 +74,12 @@ impl Endpoint {
     }
 }
 
-fn vendor_at(url: &Url) -> Option<&'static Vendor> {
+pub(crate) fn vendor_at(url: &Url) -> Option<&'static Vendor> {
     vendors::by_host(url.host_str()?)
 }
 
-fn parse(typed: &str) -> Result<Url, ModelError> {
+pub(crate) fn typed_url(settings: &Settings, default: &str) -> Result<Url, ModelError> {
+    let typed = Some(settings.base_url.trim()).filter(|url| !url.is_empty()).unwrap_or(default);
     let bad = |cause: String| ModelError::BadUrl { cause };
     let has_scheme = typed.contains("://");
     let mut url = Url::parse(&if has_scheme { typed.to_owned() } else { format!("https://{typed}") })
@@ -106,45 +104,17 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
 }
 
 /// The path without its trailing slash or a pasted operation, and whether it had such an operation.
-fn base_path(url: &Url) -> (String, bool) {
+pub(crate) fn base_path(url: &Url) -> (String, bool) {
     let path = url.path().trim_end_matches('/');
     let operations = ["/chat/completions", "/responses", "/messages", "/models"];
     let base = operations.iter().find_map(|operation| path.strip_suffix(operation));
     (base.unwrap_or(path).to_owned(), base.is_some())
 }
 
-fn openai_api(chosen: OpenAiApi, url: &Url) -> Api {
-    let suggests_responses = vendor_at(url).is_some_and(|vendor| vendor.prefers_responses)
-        || url.path().trim_end_matches('/').ends_with("/responses");
-    match chosen {
-        OpenAiApi::Responses => Api::Responses,
-        OpenAiApi::Auto if suggests_responses => Api::Responses,
-        OpenAiApi::Auto | OpenAiApi::Chat => Api::Chat,
-    }
-}
-
-fn openai_base(mut url: Url) -> Url {
-    let (path, was_complete) = base_path(&url);
-    match vendor_at(&url) {
-        // Azure's portal shows per-deployment URLs with an `api-version`, which its current API does without.
-        Some(vendor) if vendor.path.starts_with(&path) || path.starts_with("/openai/deployments/") => {
-            url.set_path(vendor.path);
-            url.set_query(None);
-        }
-        None if path.is_empty() && !was_complete => url.set_path("/v1"),
-        _ => url.set_path(&path),
-    }
-    url
-}
-
-fn anthropic_base(mut url: Url) -> Url {
-    let (path, was_complete) = base_path(&url);
-    url.set_path(&if was_complete || path.ends_with("/v1") { path } else { format!("{path}/v1") });
-    url
-}
-
 #[cfg(test)]
 mod tests {
+    use harness_protocol::Provider;
+
     use super::*;
 
     fn endpoint(provider: Provider, base_url: &str) -> Result<Endpoint, ModelError> {

@@ -10,11 +10,37 @@ use serde_json::Value;
 
 use crate::api::Outgoing;
 use crate::quirks::Quirk;
-use crate::{Api, Author, Block, Content, Image, Message, Reply, Stop, Text, ToolCall, ToolResult};
+use crate::{Author, Block, Content, Image, Message, Reply, Stop, Text, ToolCall, ToolResult};
 
 /// OpenAI's Chat Completions has the shortest limit on a call's id.
 const MAX_ID_BYTES: usize = 40;
 const MAX_NAME_BYTES: usize = 64;
+
+/// How an API differs from the usual in what it asks of a history.
+pub(crate) struct Demands {
+    /// Calls and results are refused in a request that defines no tools, so they are told in words.
+    pub calls_need_tools: bool,
+    /// It may pause a long turn, and then wants to see that turn last.
+    pub pauses_turns: bool,
+    /// Reasoning has no position in a reply, so it cannot be left leading to nothing.
+    pub reasoning_is_a_field: bool,
+    /// Some models, such as Kimi, read meaning into their own oddly shaped ids.
+    pub takes_any_own_id: bool,
+    /// Otherwise a result's images follow as the user's.
+    pub takes_images_in_results: bool,
+    pub signs_for_all_its_models: bool,
+}
+
+impl Demands {
+    pub const USUAL: Self = Self {
+        calls_need_tools: false,
+        pauses_turns: false,
+        reasoning_is_a_field: false,
+        takes_any_own_id: false,
+        takes_images_in_results: false,
+        signs_for_all_its_models: false,
+    };
+}
 
 pub(crate) enum Turn<'a> {
     User(Input<'a>),
@@ -58,10 +84,16 @@ pub(crate) enum Part<'a> {
     Hosted(&'a Value),
 }
 
-pub(crate) fn adapt<'a>(outgoing: &Outgoing<'a>) -> Vec<Turn<'a>> {
+pub(crate) fn adapt<'a>(outgoing: &Outgoing<'a>, demands: Demands) -> Vec<Turn<'a>> {
     let request = &outgoing.request;
-    let mut adapter =
-        Adapter { outgoing, target: outgoing.author(), turns: Vec::new(), ids: HashSet::new(), is_paused: false };
+    let mut adapter = Adapter {
+        outgoing,
+        demands,
+        target: outgoing.author(),
+        turns: Vec::new(),
+        ids: HashSet::new(),
+        is_paused: false,
+    };
     if outgoing.quirks.has(Quirk::NoSystemRole) {
         adapter.user(Input::text(request.system));
     }
@@ -85,6 +117,7 @@ pub(crate) fn adapt<'a>(outgoing: &Outgoing<'a>) -> Vec<Turn<'a>> {
 
 struct Adapter<'a, 'b> {
     outgoing: &'b Outgoing<'a>,
+    demands: Demands,
     target: Author,
     turns: Vec<Turn<'a>>,
     ids: HashSet<Cow<'a, str>>,
@@ -141,8 +174,7 @@ impl<'a> Adapter<'a, '_> {
     fn round(&mut self, reply: &'a Reply, is_current: bool, results: &[&'a ToolResult]) {
         // The user has read a stopped reply's text and may refer to it. Whatever else it holds is unfinished.
         let is_whole = reply.stop != Stop::Cancelled;
-        // Anthropic's API refuses tool blocks in a request that defines no tools, so the round is told in words.
-        let in_words = self.target.api == Api::Messages && self.outgoing.request.tools.is_empty();
+        let in_words = self.demands.calls_need_tools && self.outgoing.request.tools.is_empty();
         let is_own = self.is_own(&reply.author) && !in_words && is_whole;
         let is_current = is_own && is_current;
         let signed = |opaque: &'a Option<Value>| opaque.as_ref().filter(|_| is_current);
@@ -171,13 +203,13 @@ impl<'a> Adapter<'a, '_> {
             }
         }
         let Some(last) = parts.iter().rposition(|part| !matches!(part, Part::Reasoning { .. })) else { return };
-        // Reasoning that leads to nothing is refused, except in Chat Completions, where it has no position.
-        if self.target.api != Api::Chat {
+        // Reasoning that leads to nothing is refused.
+        if !self.demands.reasoning_is_a_field {
             parts.truncate(last + 1);
         }
         self.prompt_for_reply();
         self.turns.push(Turn::Assistant(parts));
-        self.is_paused = reply.stop == Stop::Paused && is_current && self.target.api == Api::Messages;
+        self.is_paused = reply.stop == Stop::Paused && is_current && self.demands.pauses_turns;
         if in_words {
             for Answer { input: Input { text, images }, .. } in answers {
                 self.user(Input { images, ..Input::text(format!("[Result]\n{text}")) });
@@ -188,9 +220,8 @@ impl<'a> Adapter<'a, '_> {
     }
 
     fn results(&mut self, mut answers: Vec<Answer<'a>>) {
-        // Only Messages takes images in a result on every server. Elsewhere they follow as the user's.
         let mut images = Vec::new();
-        if self.target.api != Api::Messages {
+        if !self.demands.takes_images_in_results {
             answers.iter_mut().for_each(|answer| images.append(&mut answer.input.images));
         }
         self.turns.push(Turn::Results(answers));
@@ -199,12 +230,11 @@ impl<'a> Adapter<'a, '_> {
         }
     }
 
-    /// Anthropic reads its signatures across models. Elsewhere they belong to one model.
     fn is_own(&self, author: &Author) -> bool {
         let target = &self.target;
         author.api == target.api
             && author.origin == target.origin
-            && (author.model == target.model || target.api == Api::Messages)
+            && (author.model == target.model || self.demands.signs_for_all_its_models)
     }
 
     fn answer(&mut self, call: &'a ToolCall, is_own: bool, results: &[&'a ToolResult]) -> Answer<'a> {
@@ -223,8 +253,7 @@ impl<'a> Adapter<'a, '_> {
         let is_legal = if self.outgoing.quirks.has(Quirk::NineCharacterIds) {
             id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
         } else {
-            // Some models, such as Kimi, read meaning into their own oddly shaped ids.
-            is_plain(id, MAX_ID_BYTES) || is_own && self.target.api == Api::Chat
+            is_plain(id, MAX_ID_BYTES) || is_own && self.demands.takes_any_own_id
         };
         let mut id = if is_legal { Cow::Borrowed(id) } else { nine_characters(fingerprint(id, 0)).into() };
         while !self.ids.insert(id.clone()) {

@@ -28,6 +28,7 @@ mod text;
 mod think;
 mod vendors;
 
+pub use api::Api;
 pub use client::Client;
 pub use endpoint::Endpoint;
 pub use error::ModelError;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::Text;
+use crate::{Api, Text};
 
 /// One entry of the history. Cloning is cheap, and an entry never changes once it has been sent.
 #[derive(Debug, Clone)]
@@ -51,15 +51,6 @@ pub struct Author {
     pub api: Api,
     pub origin: String,
     pub model: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Api {
-    Chat,
-    Responses,
-    Messages,
-    Planner,
 }
 
 /// `opaque` is whatever the author's API wants back with the block: a signature, encrypted content, a field name.

@@ -2,25 +2,33 @@
 
 use std::borrow::Cow;
 
-use harness_protocol::{ReasoningEffort, Usage};
+use harness_protocol::{OpenAiApi, ReasoningEffort, Usage};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{
-    BEARER, Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of,
+    BEARER, Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai,
+    text_of,
 };
 use crate::draft::Draft;
 use crate::failure::Failure;
-use crate::history::{self, Input, Part, Turn};
+use crate::history::{self, Demands, Input, Part, Turn};
 use crate::image::DataUrl;
 use crate::quirks::Quirk;
 use crate::think::Lanes;
 use crate::{Stop, Text, schema};
 
-pub(super) static WIRE: Wire =
-    Wire { path: "chat/completions", scheme: |_| BEARER, encode, decoder: || Box::<ChatDecoder>::default() };
+pub(super) static WIRE: Wire = Wire {
+    locate: |settings| openai::locate(settings, OpenAiApi::Chat),
+    path: "chat/completions",
+    scheme: |_| BEARER,
+    encode,
+    decoder: || Box::<ChatDecoder>::default(),
+};
+
+const DEMANDS: Demands = Demands { reasoning_is_a_field: true, takes_any_own_id: true, ..Demands::USUAL };
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -105,7 +113,7 @@ struct Invocation<'a> {
 
 fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
     let Outgoing { request, quirks, .. } = outgoing;
-    let turns = history::adapt(outgoing);
+    let turns = history::adapt(outgoing, DEMANDS);
     let plain = |role, text| ChatMessage { role, content: Some(Content::Text(text)), ..ChatMessage::default() };
     let mut messages: Vec<_> =
         outgoing.system().map(|system| plain("system", Cow::Owned(system.into()))).into_iter().collect();

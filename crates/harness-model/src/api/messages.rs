@@ -3,21 +3,41 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use harness_protocol::ReasoningEffort;
+use harness_protocol::{Provider, ReasoningEffort, Settings};
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Breakpoint, Decoder, Flow, Outgoing, Parameters, Scheme, Wire, document, items_of, text_of};
 use crate::draft::Draft;
+use crate::endpoint::{base_path, typed_url};
 use crate::failure::Failure;
-use crate::history::{self, Input, Part, Turn};
+use crate::history::{self, Demands, Input, Part, Turn};
 use crate::quirks::{Quirk, Quirks};
-use crate::{Stop, Text, schema};
+use crate::{ModelError, Stop, Text, schema};
 
-pub(super) static WIRE: Wire = Wire { path: "messages", scheme, encode, decoder: || Box::<MessagesDecoder>::default() };
+pub(super) static WIRE: Wire =
+    Wire { locate, path: "messages", scheme, encode, decoder: || Box::<MessagesDecoder>::default() };
 
+const DEMANDS: Demands = Demands {
+    calls_need_tools: true,
+    pauses_turns: true,
+    takes_images_in_results: true,
+    signs_for_all_its_models: true,
+    ..Demands::USUAL
+};
 const MIN_THINKING_BUDGET: u64 = 1024;
+
+fn locate(settings: &Settings) -> Result<Option<Url>, ModelError> {
+    if settings.provider != Provider::Anthropic {
+        return Ok(None);
+    }
+    let mut url = typed_url(settings, "https://api.anthropic.com")?;
+    let (path, was_complete) = base_path(&url);
+    url.set_path(&if was_complete || path.ends_with("/v1") { path } else { format!("{path}/v1") });
+    Ok(Some(url))
+}
 
 /// Compatible servers know only the first version, and disagree on which header holds the key.
 fn scheme(quirks: Quirks) -> Scheme {
@@ -100,7 +120,7 @@ struct Source<'a> {
 }
 
 fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
-    let turns = history::adapt(outgoing);
+    let turns = history::adapt(outgoing, DEMANDS);
     let mut messages: Vec<_> = turns.iter().map(|turn| entry(turn, outgoing.quirks)).collect();
     let mut system = unmarked(outgoing.system().map(|text| Content::Text { text, citations: None }));
     if outgoing.marks_cache() {

@@ -1,28 +1,46 @@
-//! The wire formats. Each file is one API, and `wire` is the only place that lists them.
+//! The wire formats. To add one, write its file and put it in the list below.
 
-mod chat;
-mod messages;
-mod responses;
+mod openai;
 
-use harness_protocol::ReasoningEffort;
-use serde::Serialize;
+use harness_protocol::{ReasoningEffort, Settings};
+use reqwest::Url;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::quirks::{Quirk, Quirks};
-use crate::{Api, Author, Block, Endpoint, Message, Request};
+use crate::{Author, Block, Endpoint, Message, ModelError, Request};
+
+/// Declares each API's module, its name in the conversation log, and its `WIRE`.
+macro_rules! apis {
+    ($($name:ident in $module:ident,)*) => {
+        $(mod $module;)*
+
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Api {
+            $($name,)*
+            Planner,
+        }
+
+        pub(crate) static WIRES: &[(Api, &Wire)] = &[$((Api::$name, &$module::WIRE)),*];
+    };
+}
+
+apis! {
+    Chat in chat,
+    Messages in messages,
+    Responses in responses,
+}
 
 pub(crate) fn wire(api: Api) -> Option<&'static Wire> {
-    match api {
-        Api::Chat => Some(&chat::WIRE),
-        Api::Messages => Some(&messages::WIRE),
-        Api::Responses => Some(&responses::WIRE),
-        Api::Planner => None,
-    }
+    WIRES.iter().find_map(|&(listed, wire)| (listed == api).then_some(wire))
 }
 
 pub(crate) struct Wire {
+    /// The base URL, if the settings choose this API.
+    pub locate: fn(&Settings) -> Result<Option<Url>, ModelError>,
     /// Where requests are posted, beneath the base URL.
     pub path: &'static str,
     pub scheme: fn(Quirks) -> Scheme,

@@ -2,21 +2,28 @@
 
 use std::borrow::Cow;
 
-use harness_protocol::Usage;
+use harness_protocol::{OpenAiApi, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
+use super::{
+    BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai, text_of,
+};
 use crate::draft::Draft;
 use crate::failure::Failure;
-use crate::history::{self, Input, Part, Turn};
+use crate::history::{self, Demands, Input, Part, Turn};
 use crate::image::DataUrl;
 use crate::quirks::Quirk;
 use crate::{Stop, Text, schema};
 
-pub(super) static WIRE: Wire =
-    Wire { path: "responses", scheme: |_| BEARER, encode, decoder: || Box::<ResponsesDecoder>::default() };
+pub(super) static WIRE: Wire = Wire {
+    locate: |settings| openai::locate(settings, OpenAiApi::Responses),
+    path: "responses",
+    scheme: |_| BEARER,
+    encode,
+    decoder: || Box::<ResponsesDecoder>::default(),
+};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -72,7 +79,7 @@ enum Content<'a> {
 }
 
 fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
-    let turns = history::adapt(outgoing);
+    let turns = history::adapt(outgoing, Demands::USUAL);
     let mut input = Vec::new();
     for turn in &turns {
         match turn {
