@@ -1,13 +1,16 @@
 //! Keeps the checkpoint store bounded. What the newest conversations need goes last.
 
 use std::collections::HashSet;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 
 use harness_workspace::checkpoint::{Hash, STORE_BUDGET_BYTES};
 
+use super::held::Held;
 use crate::agent::Agent;
 use crate::conversation::record::Record;
-use crate::conversation::{Store, read_log, saved_in};
-use crate::error::Result;
+use crate::conversation::{LOG_FILE, Store, read_log, saved_in};
+use crate::error::{Error, Result};
 use crate::runtime::blocking;
 
 /// What the logs refer to.
@@ -27,8 +30,10 @@ impl Agent {
         let collected = blocking(move || {
             let mut needs = Needs::default();
             open.iter().for_each(|entries| needs.add(entries.iter().map(|entry| &entry.record)));
-            needs.add_saved(&store)?;
-            Ok::<_, crate::Error>(store.blobs.collect(&needs.always, &needs.newest_first, STORE_BUDGET_BYTES)?)
+            let held = Held::for_logs(needs.add_saved(&store)?, &store)?;
+            needs.always.extend(held.contents);
+            let budget = STORE_BUDGET_BYTES.saturating_add(held.bytes);
+            Ok::<_, Error>(store.blobs.collect(&needs.always, &needs.newest_first, budget)?)
         });
         if let Err(error) = collected.await {
             tracing::warn!(%error, "the checkpoint store was not collected");
@@ -37,14 +42,21 @@ impl Agent {
 }
 
 impl Needs {
-    /// The editor and the terminal may save in different folders. A log that cannot be read might need anything.
-    fn add_saved(&mut self, store: &Store) -> Result<()> {
+    /// Returns the logs that cannot be read. The editor and the terminal may save in different folders.
+    fn add_saved(&mut self, store: &Store) -> Result<Vec<PathBuf>> {
         let mut folders = store.choices.read()?.save_folders;
         folders.insert(store.folder.join("conversations"));
-        for (_, folder) in folders.iter().flat_map(|folder| saved_in(folder)) {
-            self.add(read_log(&folder)?.iter().map(|entry| &entry.record));
+        let mut unreadable = Vec::new();
+        for folder in &folders {
+            ensure_listable(folder).map_err(|error| Error::in_file(folder, None, error))?;
+            for (_, conversation) in saved_in(folder) {
+                match read_log(&conversation) {
+                    Ok(entries) => self.add(entries.iter().map(|entry| &entry.record)),
+                    Err(_) => unreadable.push(conversation.join(LOG_FILE)),
+                }
+            }
         }
-        Ok(())
+        Ok(unreadable)
     }
 
     fn add<'a>(&mut self, records: impl DoubleEndedIterator<Item = &'a Record>) {
@@ -68,4 +80,17 @@ impl Needs {
             }
         }
     }
+}
+
+/// A listing passes over what it may not look at, and such a conversation is not gone.
+fn ensure_listable(conversations: &Path) -> io::Result<()> {
+    let unless_gone = |error: io::Error| match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(()),
+        _ => Err(error),
+    };
+    let look_at = |folder: io::Result<std::fs::DirEntry>| folder?.path().join(LOG_FILE).metadata().map(drop);
+    let folders = std::fs::read_dir(conversations);
+    folders
+        .and_then(|mut folders| folders.try_for_each(|folder| look_at(folder).or_else(unless_gone)))
+        .or_else(unless_gone)
 }

@@ -1,6 +1,7 @@
 //! Reverts and rewinds. Each is previewed, applied only as previewed, and logged so that it can be undone in turn.
 
 mod collection;
+mod held;
 mod selection;
 mod target;
 

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod attribution;
+mod collection;
 mod full_disk;
 mod kills;
 mod random;

@@ -49,6 +49,22 @@ impl BlobStore {
         self.sweep(keep, history, budget_bytes).map_err(Error::io("clean up the checkpoints in", self.folder.display()))
     }
 
+    /// The size of every content that is stored now.
+    pub fn inventory(&self) -> Result<HashMap<Hash, u64>, Error> {
+        let _alone = self.lock(File::lock)?;
+        let list = || -> io::Result<_> {
+            let mut sizes = HashMap::new();
+            for pack in self.list_packs().iter() {
+                sizes.extend(pack.rows.iter().map(|row| (row.hash, u64::from(row.length))));
+            }
+            for (hash, path) in self.list_loose()? {
+                sizes.insert(hash, path.metadata()?.len());
+            }
+            Ok(sizes)
+        };
+        list().map_err(Error::io("list the checkpoints in", self.folder.display()))
+    }
+
     fn sweep(&self, keep: &HashSet<Hash>, history: &[Hash], budget_bytes: u64) -> io::Result<Collected> {
         let (packs, loose) = (self.list_packs(), self.list_loose()?);
         let (mut live, mut recent) = self.mark_snapshots(keep)?;
