@@ -19,7 +19,8 @@ impl Error {
 
     /// A mistake in a file that the user wrote, with a fix that opens it there.
     pub(crate) fn in_file(path: &std::path::Path, line: Option<usize>, cause: impl std::fmt::Display) -> Self {
-        let path = path.display().to_string();
+        // A parser may quote the whole of a wrong value.
+        let (path, cause) = (path.display().to_string(), harness_workspace::text::shorten(&cause.to_string(), 1000));
         let place = line.map_or_else(|| path.clone(), |line| format!("{path}:{line}"));
         Self::new(format!("{place}: {cause}")).with_fix(Fix::OpenFile { path, line: line.map(|line| line as u32) })
     }

@@ -1,6 +1,13 @@
 //! The `---` block that may open a Markdown file. Other tools write near-YAML there, such as `globs: *.ts`.
 
 use serde_json::{Map, Value};
+use serde_saphyr::Error;
+use serde_saphyr::budget::BudgetBreach;
+
+const MAX_ALIAS_GROWTH: usize = 10;
+
+/// The line, where it is known, and the cause.
+type YamlError = (Option<usize>, String);
 
 pub(crate) struct FrontMatter<'a> {
     block: &'a str,
@@ -11,8 +18,26 @@ pub(crate) struct FrontMatter<'a> {
     pub body: Option<&'a str>,
 }
 
-pub(crate) fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_saphyr::Error> {
-    serde_saphyr::from_str(text)
+/// The room for aliases grows with the text, so that many small texts cannot add up to much more than they are.
+pub(crate) fn parse_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, YamlError> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: MAX_ALIAS_GROWTH * text.len() + 64 },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: text.len() },
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| (error.location().map(|place| place.line() as usize), cause_of(&error)))
+}
+
+fn cause_of(error: &Error) -> String {
+    match error {
+        Error::AliasError { error, .. } => cause_of(error),
+        Error::AliasReplayLimitExceeded { .. } | Error::Budget { breach: BudgetBreach::ScalarBytes { .. }, .. } => {
+            "its aliases make it many times its size. Write their values out.".to_owned()
+        }
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => "it is nested more than 64 levels deep.".to_owned(),
+        other => other.to_string(),
+    }
 }
 
 impl<'a> FrontMatter<'a> {
@@ -83,6 +108,6 @@ fn read_field(source: &str) -> Option<(String, Result<Value, String>, &str)> {
     let (key, typed) = source.split_once(':')?;
     let value = parse_yaml::<Map<String, Value>>(&format!("key: {}", typed.replace('\t', "  ")));
     let value = value.map(|mut map| map.remove("key").unwrap_or_default());
-    let value = value.map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned());
+    let value = value.map_err(|(_, cause)| cause);
     Some((key.trim().trim_matches(['"', '\'']).to_owned(), value, typed))
 }

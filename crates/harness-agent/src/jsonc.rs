@@ -1,8 +1,10 @@
 //! JSON config files as people write them: with a BOM, comments and trailing commas.
 
+use std::borrow::Cow;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+use harness_workspace::text::Typed;
 use jsonc_parser::ParseOptions;
 use serde::de::DeserializeOwned;
 
@@ -29,17 +31,31 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
+    let bytes = read_bytes(path, MAX_CONFIG_BYTES)?;
+    bytes.map(|bytes| decode(path, &bytes).map(Cow::into_owned)).transpose()
+}
+
+/// Never opens a pipe or a device, which may neither answer nor end. A missing file is `None`.
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let failed = |cause: &dyn std::fmt::Display| Error::in_file(path, None, cause);
+    let too_large = || failed(&format!("it is over the limit of {} MiB.", limit >> 20));
+    let mut bytes = Vec::new();
     match path.metadata() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         Err(error) => return Err(failed(&error)),
         Ok(metadata) if !metadata.is_file() => return Err(failed(&"it is not a regular file.")),
-        Ok(metadata) if metadata.len() > MAX_CONFIG_BYTES => return Err(failed(&"it is over the limit of 4 MiB.")),
-        Ok(_) => {}
+        Ok(metadata) if metadata.len() > limit => return Err(too_large()),
+        Ok(metadata) => bytes.try_reserve_exact(metadata.len() as usize).map_err(|error| failed(&error))?,
     }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|error| failed(&error))?;
-    Ok(Some(harness_workspace::text::display(&bytes)))
+    // A file may grow meanwhile, and those under /proc give their size as 0.
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| failed(&error))? as u64 > limit { Err(too_large()) } else { Ok(Some(bytes)) }
+}
+
+/// A misread character could make a rule miss its path, so none is replaced.
+pub(crate) fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
+    let Typed { text, flaw } = Typed::decode(bytes);
+    flaw.map_or(Ok(text), |(line, flaw)| Err(Error::in_file(path, Some(line), flaw)))
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<Option<T>> {

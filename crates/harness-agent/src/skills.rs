@@ -99,7 +99,8 @@ pub(crate) fn ensure_project_file(path: &Path, workspace: &Workspace) -> Result<
 impl Skill {
     /// Also gives its name as it was typed.
     fn read(file: &Path) -> Result<(Self, String)> {
-        let text = jsonc::read_text(file)?.unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
+        let text = jsonc::read_text(file)?.unwrap_or_default();
+        let text = harness_workspace::text::to_lf(&text);
         let matter = FrontMatter::of(&text).filter(|matter| matter.body.is_some());
         let description = matter.as_ref().and_then(|matter| matter.text("description"));
         let (Some(matter), Some(description)) = (matter, description) else {
@@ -136,11 +137,10 @@ impl Skill {
 
     /// Its other files, from its folder.
     fn files(&self) -> Vec<PathBuf> {
-        let walk = ignore::WalkBuilder::new(&self.folder)
+        let walk = harness_workspace::guarded_walk(&self.folder, |entry| entry.file_name() != "node_modules")
             .parents(false)
             .max_depth(Some(4))
             .sort_by_file_name(Ord::cmp)
-            .filter_entry(|entry| entry.file_name() != "node_modules")
             .build();
         let files = walk
             .flatten()

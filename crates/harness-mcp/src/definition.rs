@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use harness_model::Proxy;
@@ -36,7 +37,7 @@ pub struct Definition {
     /// Where the entry was written. The value of an input is shared only by the entries of one origin.
     pub origin: String,
     /// The `inputs` of that origin.
-    pub inputs: Vec<Value>,
+    pub inputs: Arc<[Value]>,
     /// Changes with the scripts that the entry names.
     pub version: String,
     pub timeout: Duration,

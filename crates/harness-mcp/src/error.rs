@@ -22,6 +22,8 @@ pub enum Error {
     Silent(Duration),
     #[error("the connection closed")]
     Closed,
+    #[error("it sent a message over the limit of 16 MiB")]
+    TooLarge,
     /// The user said no, so trying again unasked would only repeat the question.
     #[error("{0}")]
     Declined(String),
@@ -43,6 +45,7 @@ impl Error {
             Some(StreamableHttpError::HttpStatus(HttpStatusError { status, .. })) => {
                 Self::Failed(format!("it answered HTTP {status}"))
             }
+            Some(StreamableHttpError::ResponseBodyTooLarge { .. }) => Self::TooLarge,
             Some(other) => Self::Rejected(other.to_string()),
             None if error.is::<std::io::Error>() => Self::Closed,
             None => Self::from_cause(error),
@@ -73,6 +76,7 @@ impl From<ServiceError> for Error {
         match error {
             ServiceError::TransportSend(error) => Self::from_transport(&*error.error),
             ServiceError::TransportClosed => Self::Closed,
+            ServiceError::ResponseTooLarge { .. } => Self::TooLarge,
             ServiceError::McpError(error) => Self::Failed(format!("{} (error {})", error.message, error.code.0)),
             other => Self::Failed(other.to_string()),
         }

@@ -16,12 +16,11 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::{Map, Value, json};
 use tokio::sync::Notify;
-use tokio_util::sync::CancellationToken;
 
 use crate::asker::Asker;
 use crate::error::{Error, Result};
 use crate::oauth::Login;
-use crate::sse::{Sender, Sse};
+use crate::sse::{Ending, Sender, Sse};
 use crate::stdio::Child;
 use crate::transport::any;
 use crate::{CallResult, elicitation, schema};
@@ -50,12 +49,12 @@ pub(crate) struct Session {
     service: RunningService<RoleClient, Handler>,
     pub transport: McpTransport,
     child: Option<Child>,
-    stream_ended: CancellationToken,
+    stream_ending: Ending,
 }
 
 impl Session {
     fn new(service: RunningService<RoleClient, Handler>, transport: McpTransport) -> Self {
-        Self { service, transport, child: None, stream_ended: CancellationToken::new() }
+        Self { service, transport, child: None, stream_ending: Ending::default() }
     }
 
     /// The handshake is tried first: some older servers crash or stay silent on the newer revision's probe, and silence
@@ -116,10 +115,10 @@ impl Session {
 
     pub async fn over_sse(handler: &Handler, config: &McpServerConfig, login: &Login) -> Result<Self> {
         let sender = Sender { client: login.client.clone(), headers: headers(config)?, signed_in: login.signed_in() };
-        let stream_ended = CancellationToken::new();
-        let transport = Sse::open(sender, login.url(), stream_ended.clone().drop_guard()).await?;
+        let stream_ending = Ending::default();
+        let transport = Sse::open(sender, login.url(), &stream_ending).await?;
         let service = handler.clone().serve_with_lifecycle(any(transport), ClientLifecycleMode::Initialize).await?;
-        Ok(Self { stream_ended, ..Self::new(service, McpTransport::Sse) })
+        Ok(Self { stream_ending, ..Self::new(service, McpTransport::Sse) })
     }
 
     pub fn revision(&self) -> String {
@@ -179,6 +178,11 @@ impl Session {
     async fn explain(&self, error: ServiceError) -> Error {
         match (Error::from(error), &self.child) {
             (Error::Closed, Some(child)) => child.explain_end().await,
+            // The SDK ends a stream of events at the limit, and does not say why.
+            (Error::Closed, None) if self.transport == McpTransport::Http => {
+                Error::Failed("the connection closed, or its answer was over the limit of 16 MiB".to_owned())
+            }
+            (Error::Closed, None) => self.stream_ending.cause(),
             (error, _) => error,
         }
     }
@@ -187,8 +191,7 @@ impl Session {
     pub async fn watch(&self) -> Error {
         let gone = async {
             let Some(child) = &self.child else {
-                self.stream_ended.cancelled().await;
-                return Error::Closed;
+                return self.stream_ending.wait().await;
             };
             child.wait().await;
             child.explain_end().await

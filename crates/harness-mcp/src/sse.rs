@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use eventsource_stream::{Event, Eventsource};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, future};
 use reqwest::header::{ACCEPT, HeaderMap, WWW_AUTHENTICATE};
@@ -13,7 +12,8 @@ use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::auth::AuthClient;
 use rmcp::transport::streamable_http_client::AuthRequiredError;
-use tokio_util::sync::DropGuard;
+use sse_stream::{Sse as Event, SseStream};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::error::{Error, Result};
 
@@ -36,6 +36,29 @@ pub(crate) struct Sender {
     pub client: Client,
     pub headers: HeaderMap,
     pub signed_in: Option<AuthClient<Client>>,
+}
+
+/// Tells the session when and why its stream has ended.
+#[derive(Clone, Default)]
+pub(crate) struct Ending {
+    ended: CancellationToken,
+    /// What has arrived since the last event.
+    pending_bytes: Arc<AtomicUsize>,
+}
+
+impl Ending {
+    pub async fn wait(&self) -> Error {
+        self.ended.cancelled().await;
+        self.cause()
+    }
+
+    pub fn cause(&self) -> Error {
+        if self.is_too_large() { Error::TooLarge } else { Error::Closed }
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.pending_bytes.load(Ordering::Relaxed) > MAX_EVENT_BYTES
+    }
 }
 
 pub(crate) struct Sse {
@@ -67,32 +90,37 @@ impl Sender {
 }
 
 impl Sse {
-    pub async fn open(sender: Sender, url: &Url, ended: DropGuard) -> Result<Self> {
+    pub async fn open(sender: Sender, url: &Url, ending: &Ending) -> Result<Self> {
         let listen = sender.client.get(url.clone()).header(ACCEPT, "text/event-stream");
-        let mut events = events_of(sender.send(listen).await.map_err(|error| match error {
-            SendError::Unauthorized(cause) => Error::Unauthorized { challenge: Some(cause.www_authenticate_header) },
-            other => Error::from_cause(&other),
-        })?);
-        let named = events.by_ref().filter(|event| future::ready(event.event == "endpoint")).next().await;
-        let endpoint = named.and_then(|event| url.join(event.data.trim()).ok());
+        let mut events = events_of(
+            ending.clone(),
+            sender.send(listen).await.map_err(|error| match error {
+                SendError::Unauthorized(cause) => {
+                    Error::Unauthorized { challenge: Some(cause.www_authenticate_header) }
+                }
+                other => Error::from_cause(&other),
+            })?,
+        );
+        let named =
+            events.by_ref().filter(|event| future::ready(event.event.as_deref() == Some("endpoint"))).next().await;
+        let endpoint = named.and_then(|event| url.join(event.data?.trim()).ok());
         // The headers and the token are meant for one origin.
         let endpoint = endpoint.filter(|endpoint| endpoint.origin() == url.origin());
         let endpoint =
             endpoint.ok_or_else(|| Error::Failed("its stream named no endpoint on its own origin".into()))?;
-        Ok(Self { sender, endpoint, events, _ended: ended })
+        Ok(Self { sender, endpoint, events, _ended: ending.ended.clone().drop_guard() })
     }
 }
 
 /// The stream ends at its first fault, or at an event that outgrows the limit.
-fn events_of(response: Response) -> BoxStream<'static, Event> {
-    let pending = Arc::new(AtomicUsize::new(0));
-    let counted = pending.clone();
+fn events_of(ending: Ending, response: Response) -> BoxStream<'static, Event> {
+    let pending_bytes = ending.pending_bytes.clone();
     let chunks = response.bytes_stream().take_while(move |chunk| {
-        let fits = |bytes: usize| counted.fetch_add(bytes, Ordering::Relaxed) <= MAX_EVENT_BYTES;
-        future::ready(chunk.as_ref().is_ok_and(|chunk| fits(chunk.len())))
+        ending.pending_bytes.fetch_add(chunk.as_ref().map_or(0, |chunk| chunk.len()), Ordering::Relaxed);
+        future::ready(!ending.is_too_large())
     });
-    let events = chunks.eventsource().scan(pending, |pending, event| {
-        pending.store(0, Ordering::Relaxed);
+    let events = SseStream::from_bytes_stream(chunks).scan(pending_bytes, |pending_bytes, event| {
+        pending_bytes.store(0, Ordering::Relaxed);
         future::ready(event.ok())
     });
     events.boxed()
@@ -108,7 +136,7 @@ impl Transport<RoleClient> for Sse {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            if let Ok(message) = serde_json::from_str(&self.events.next().await?.data) {
+            if let Ok(message) = serde_json::from_str(&self.events.next().await?.data.unwrap_or_default()) {
                 return Some(message);
             }
         }

@@ -1,5 +1,6 @@
 //! Making a model's tool arguments into one JSON object, without ever inventing their end.
 
+use harness_protocol::check_json_shape;
 use serde_json::Value;
 
 const MAX_DEPTH: usize = 64;
@@ -9,11 +10,11 @@ pub(crate) const CUT_OFF: &str = "The call was cut off before its arguments ende
 
 /// Valid arguments come back byte for byte. The error is in words for the model.
 pub(crate) fn repair(written: String) -> Result<String, String> {
-    let (text, value) = match serde_json::from_str(&written) {
+    let (text, value) = match parse(&written)? {
         Ok(value) => (written, value),
         Err(_) => {
             let tidied = tidy(unwrap(&written));
-            match serde_json::from_str(if tidied.is_empty() { "null" } else { &tidied }) {
+            match parse(if tidied.is_empty() { "null" } else { &tidied })? {
                 Ok(value) => (tidied, value),
                 Err(error) if error.is_eof() => return Err(CUT_OFF.to_owned()),
                 Err(error) => return Err(format!("The arguments are not valid JSON ({error}). Send the call again.")),
@@ -21,15 +22,18 @@ pub(crate) fn repair(written: String) -> Result<String, String> {
         }
     };
     match value {
-        Value::Object(_) if depth(&value) > MAX_DEPTH => {
-            Err(format!("The arguments are nested more than {MAX_DEPTH} levels deep."))
-        }
         Value::Object(_) => Ok(text),
         Value::Null => Ok("{}".to_owned()),
         // Each encoding doubles the backslashes, so this recursion is logarithmic.
         Value::String(inner) if inner.is_empty() || inner.trim_start().starts_with(['{', '`']) => repair(inner),
         _ => Err("The arguments must be one JSON object. Send the call again.".to_owned()),
     }
+}
+
+/// The outer error is one that no repair could mend.
+fn parse(text: &str) -> Result<serde_json::Result<Value>, String> {
+    check_json_shape(text.as_bytes(), MAX_DEPTH).map_err(|fault| format!("The arguments are {fault}."))?;
+    Ok(serde_json::from_str(text))
 }
 
 /// Removes a Markdown fence, and the empty object that some gateways send ahead of the real one.
@@ -55,14 +59,6 @@ fn tidy(text: &str) -> String {
         escaped = in_string && character == '\\' && !escaped;
     }
     tidied
-}
-
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ pub(crate) async fn read_reply(
     };
     match first {
         b'<' => Err(Failure::NotAnApi("it sent a web page".to_owned())),
-        b'{' => decoder.whole(&read_whole(&mut response, head, MAX_EVENT_BYTES).await?, draft),
+        b'{' => decoder.whole(in_shape(&read_whole(&mut response, head, MAX_EVENT_BYTES).await?)?, draft),
         _ => {
             let mut chunks = Chunks::new(response);
             read_events(LineGuard::new(head.into(), pin!(chunks.stream())), decoder, draft).await?;
@@ -76,7 +76,7 @@ async fn read_events(
             Err(EventStreamError::Transport(failure)) => return Err(failure),
             Err(_) => return Err(Failure::Broken("the event stream was garbled".to_owned())),
         };
-        let data = event.data.trim();
+        let data = in_shape(event.data.trim())?;
         let_stop_in(data.len()).await;
         if event.event == "error" {
             return Err(Failure::in_stream(data));
@@ -89,6 +89,13 @@ async fn read_events(
         let_stop_in(data.len()).await;
     }
     draft.stop.map(drop).ok_or_else(|| Failure::Broken("the stream ended before the reply did".to_owned()))
+}
+
+/// The log wraps parts of a reply in further levels, and must still be able to read them back.
+pub(crate) fn in_shape(json: &str) -> Result<&str, ModelError> {
+    const MAX_DEPTH: usize = 100;
+    let fits = json.len() <= 2 * MAX_DEPTH || harness_protocol::check_json_shape(json.as_bytes(), MAX_DEPTH).is_ok();
+    fits.then_some(json).ok_or(ModelError::TooLarge { limit: "100 levels or 1,000,000 values in one piece" })
 }
 
 /// Each pass over a very large event takes long enough to hold up the event loop.

@@ -11,6 +11,7 @@ mod editor;
 mod endpoint;
 #[cfg(test)]
 mod generate;
+mod json_shape;
 mod mcp;
 pub mod rpc;
 mod settings;
@@ -25,6 +26,7 @@ pub use context::*;
 pub use diff::*;
 pub use editor::*;
 pub use endpoint::*;
+pub use json_shape::*;
 pub use mcp::*;
 pub use settings::*;
 pub use status::*;

@@ -15,10 +15,8 @@ pub(crate) struct Profile(pub(super) Option<AgentFile>);
 
 impl Profile {
     pub(super) fn parse(path: &Path, text: &str, workspace: &Workspace) -> Result<Self> {
-        let file: AgentFile = front_matter::parse_yaml(text).map_err(|error| {
-            let cause = error.without_snippet().to_string();
-            Error::in_file(path, error.location().map(|place| place.line() as usize), cause)
-        })?;
+        let file: AgentFile =
+            front_matter::parse_yaml(text).map_err(|(line, cause)| Error::in_file(path, line, cause))?;
         let wrong = |word: &str, cause: String| {
             Error::in_file(path, text.lines().position(|line| line.contains(word)).map(|index| index + 1), cause)
         };

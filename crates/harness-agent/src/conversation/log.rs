@@ -12,6 +12,8 @@ use crate::home::write_private;
 use crate::runtime::lock;
 
 pub(crate) const LOG_FILE: &str = "log.jsonl";
+/// Later entries count on from the highest id, and must never run out.
+const MAX_ID: u64 = 1 << 62;
 
 pub(super) struct Log {
     folder: PathBuf,
@@ -175,5 +177,9 @@ fn parse(path: &Path, whole_lines: &[u8]) -> Result<Vec<Entry>> {
         let cause = format!("it has format {format}, and this release reads up to {FORMAT}. Update Coding Harness.");
         return Err(Error::in_file(path, None, cause));
     }
-    lines.zip(2..).map(|(line, number)| serde_json::from_slice(line).map_err(|error| damaged(error, number))).collect()
+    let entries = lines.zip(2..).map(|(line, number)| match serde_json::from_slice(line) {
+        Ok(Entry { id: MAX_ID.., .. }) => Err(damaged(serde::de::Error::custom("the id is out of range"), number)),
+        entry => entry.map_err(|error| damaged(error, number)),
+    });
+    entries.collect()
 }

@@ -3,9 +3,9 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use harness_protocol::InstructionState;
+use harness_protocol::{InstructionState, Level, Notice};
 use harness_workspace::checkpoint::Hash;
-use harness_workspace::text::TextFile;
+use harness_workspace::text::{Flaw, Typed, to_lf};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
@@ -28,6 +28,8 @@ pub(crate) struct File {
     pub bytes: u64,
     pub state: InstructionState,
     pub tools: Result<Option<Vec<String>>>,
+    /// Says that some characters were lost in reading it.
+    pub(super) warning: Option<Notice>,
     pub(super) body: String,
     label: String,
 }
@@ -41,14 +43,18 @@ impl File {
         });
         let bytes = size.map_err(|error| Error::in_file(path, None, format!("it cannot be read: {error}.")))?;
         let is_partial = (start.len() as u64) < bytes;
-        let decoded = TextFile::decode(shown.clone(), start, None);
-        let text = decoded.as_ref().map_or("", TextFile::text);
-        let matter = FrontMatter::of(text);
-        let tools = match decoded {
-            Ok(_) => matter.as_ref().map_or(Ok(None), |matter| declared_tools(path, matter)),
-            // It may hold a `tools` list, so going on without it could permit more than its author meant.
-            Err(_) => Err(Error::in_file(path, None, "it is not text, since it holds NUL bytes. Save it as UTF-8.")),
+        let Typed { text, flaw } = Typed::decode(&start);
+        let fault = |wanted| {
+            flaw.filter(|(_, flaw)| *flaw == wanted).map(|(line, flaw)| Error::in_file(path, Some(line), flaw))
         };
+        let binary = fault(Flaw::Binary);
+        let text = &*to_lf(if binary.is_some() { "" } else { &text });
+        let matter = FrontMatter::of(text);
+        // What is not text may hold a `tools` list, so going on without it could permit more than its author meant.
+        let tools = binary.map_or_else(|| matter.as_ref().map_or(Ok(None), |matter| declared_tools(path, matter)), Err);
+        // A partial read may end inside a character.
+        let warning = fault(Flaw::OtherEncoding).filter(|_| !is_partial);
+        let warning = warning.map(|Error(notice)| Notice { level: Level::Warning, ..notice });
         // Without a key that we know, the dashes may be a horizontal rule.
         let matter =
             matter.filter(|matter| LABEL_KEYS.iter().chain(&["tools", "alwaysApply"]).any(|key| matter.has(key)));
@@ -70,7 +76,7 @@ impl File {
         } else {
             (whole.to_owned(), InstructionState::Sent)
         };
-        Ok(Self { path: path.to_owned(), shown, scope, bytes, state, tools, body, label })
+        Ok(Self { path: path.to_owned(), shown, scope, bytes, state, tools, warning, body, label })
     }
 
     pub fn is_sent(&self) -> bool {

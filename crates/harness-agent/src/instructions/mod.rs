@@ -142,6 +142,7 @@ impl Instructions {
         {
             file.state = InstructionState::Skipped;
         }
+        self.warnings.extend(file.warning.take());
         let imports = file.imports();
         self.files.push(file);
         imports

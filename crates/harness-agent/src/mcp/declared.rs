@@ -1,7 +1,8 @@
 //! The servers that the files and settings declare, and which of them come with the project. Nothing here starts one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use harness_mcp::{ConfigFile, Definition};
@@ -148,12 +149,13 @@ fn define(
     entries: BTreeMap<String, McpEntry>,
     inputs: &[Value],
 ) -> Vec<Definition> {
+    let inputs = Arc::<[Value]>::from(inputs);
     let definitions = entries.into_iter().map(|(id, entry)| Definition {
         id,
         entry,
         folder: folder.to_owned(),
         origin: json!(source).to_string(),
-        inputs: inputs.to_vec(),
+        inputs: inputs.clone(),
         version: String::new(),
         timeout: Duration::from_millis(config.settings.mcp_timeout_ms),
         proxy: config.proxy.clone(),
@@ -168,7 +170,10 @@ fn scripts_of(server: &Definition) -> Vec<PathBuf> {
     let variables = entry["env"].as_object().into_iter().flat_map(|env| env.values());
     let words = [&entry["command"]].into_iter().chain(arguments).chain(variables).filter_map(Value::as_str);
     let cwd = entry["cwd"].as_str().unwrap_or(".");
-    let line: String = words.map(|word| format!("\"{word}\" \"{cwd}/{word}\" ")).collect();
-    let line = line.replace("${workspaceFolder}", ".").replace("${/}", "/").replace("${pathSeparator}", "/");
-    scripts_named(&line, &server.folder)
+    let named = words.flat_map(|word| {
+        let line = format!("\"{word}\" \"{cwd}/{word}\"");
+        let line = line.replace("${workspaceFolder}", ".").replace("${/}", "/").replace("${pathSeparator}", "/");
+        scripts_named(&line, &server.folder)
+    });
+    Vec::from_iter(named.collect::<BTreeSet<_>>())
 }

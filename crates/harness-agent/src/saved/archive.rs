@@ -15,6 +15,7 @@ use crate::agent::Agent;
 use crate::conversation::record::{CallResult, Entry, Record};
 use crate::conversation::{Conversation, without_keys};
 use crate::error::{Error, Result};
+use crate::jsonc;
 use crate::runtime::blocking;
 
 const FORMAT: &str = "coding-harness-chat";
@@ -146,12 +147,10 @@ fn portable(entry: Entry) -> Option<Entry> {
 fn read(path: &Path, blobs: &BlobStore) -> Result<(Vec<Entry>, String)> {
     let refused =
         |cause: &dyn std::fmt::Display| Error::new(format!("{} cannot be imported: {cause}.", path.display()));
-    let metadata = path.metadata().map_err(|error| refused(&error))?;
-    if !metadata.is_file() || metadata.len() > MAX_IMPORT_BYTES {
-        return Err(refused(&if metadata.is_file() { "it is over the limit of 512 MB" } else { "it is not a file" }));
-    }
-    let text = harness_workspace::text::display(&std::fs::read(path).map_err(|error| refused(&error))?);
-    match serde_json::from_str(&text).map_err(|error| refused(&format!("it is not a chat export in JSON ({error})")))? {
+    let wrong = |what, error: serde_json::Error| Error::in_file(path, Some(error.line()), format!("{what}: {error}."));
+    let bytes = jsonc::read_bytes(path, MAX_IMPORT_BYTES)?.ok_or_else(|| refused(&"there is no such file"))?;
+    let text = jsonc::decode(path, &bytes)?;
+    match serde_json::from_slice(text.as_bytes()).map_err(|error| wrong("it is not a chat export in JSON", error))? {
         Header { format: Some(format), version: Some(VERSION) } if format == FORMAT => {}
         Header { format: Some(format), version: Some(version) } if format == FORMAT && version > VERSION => {
             return Err(refused(&format!(
@@ -160,7 +159,8 @@ fn read(path: &Path, blobs: &BlobStore) -> Result<(Vec<Entry>, String)> {
         }
         _ => return Err(refused(&"it is not a Coding Harness chat export")),
     }
-    let archive: Archive = serde_json::from_str(&text).map_err(|error| refused(&error))?;
+    let archive: Archive =
+        serde_json::from_slice(text.as_bytes()).map_err(|error| wrong("it cannot be imported", error))?;
     let mut ids = HashSet::new();
     if let Some(entry) = archive.log.iter().find(|entry| entry.id > u64::from(u32::MAX) || !ids.insert(entry.id)) {
         return Err(refused(&format!("the entry id {} is repeated or out of range", entry.id)));

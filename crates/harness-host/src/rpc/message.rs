@@ -2,10 +2,13 @@
 
 use std::io::{self, BufRead, Read};
 
+use harness_protocol::check_json_shape;
 use harness_protocol::rpc::code;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+
+use super::heading::Heading;
 
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
@@ -15,6 +18,8 @@ pub const INTERNAL_ERROR: i32 = -32603;
 
 /// Above the largest real message: eight 5 MB images in base64.
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
+/// The most that `serde_json` reads.
+const MAX_DEPTH: usize = 127;
 
 pub type Response = Result<Box<RawValue>, RpcError>;
 
@@ -76,15 +81,27 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
             return Ok(None);
         }
     }
-    if line.len() as u64 == MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
-        input.skip_until(b'\n')?;
-        return Ok(Some(invalid(Value::Null, INVALID_REQUEST, "The message is over the limit of 128 MiB.")));
+    // Windows PowerShell may begin what it pipes with a BOM.
+    let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+    if line.len() as u64 == MAX_MESSAGE_BYTES && !line.ends_with(b"\n") && input.skip_until(b'\n')? > 1 {
+        return Ok(Some(unreadable(text, INVALID_REQUEST, "The message is over the limit of 128 MiB.".to_owned())));
     }
-    Ok(Some(match serde_json::from_slice(&line) {
-        Ok(Value::Object(fields)) => classify(fields),
-        Ok(_) => invalid(Value::Null, INVALID_REQUEST, "A message must be one JSON object. Batches are not supported."),
-        Err(error) => invalid(Value::Null, PARSE_ERROR, format!("The line is not JSON: {error}.")),
+    Ok(Some(match check_json_shape(text, MAX_DEPTH).map(|()| serde_json::from_slice(text)) {
+        Ok(Ok(Value::Object(fields))) => classify(fields),
+        Ok(Ok(_)) => {
+            invalid(Value::Null, INVALID_REQUEST, "A message must be one JSON object. Batches are not supported.")
+        }
+        Ok(Err(error)) => unreadable(text, PARSE_ERROR, format!("The line is not JSON: {error}.")),
+        Err(fault) => unreadable(text, PARSE_ERROR, format!("The message is {fault}.")),
     }))
+}
+
+/// Whichever side waits for the message must hear that it failed, or it would wait for ever.
+fn unreadable(text: &[u8], code: i32, cause: String) -> Incoming {
+    match Heading::of(text) {
+        Heading { id, is_response: true } => Incoming::Response { id, result: Err(cause) },
+        Heading { id, .. } => invalid(id, code, cause),
+    }
 }
 
 fn classify(mut fields: Map<String, Value>) -> Incoming {

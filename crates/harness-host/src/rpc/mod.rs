@@ -1,5 +1,6 @@
 //! A JSON-RPC connection on stdio. It ends, with all its tasks, when stdin closes.
 
+mod heading;
 mod message;
 mod peer;
 

@@ -20,6 +20,7 @@ mod llama;
 mod main_job;
 mod mcp;
 mod mentions;
+mod oversized;
 #[cfg(windows)]
 mod powershell;
 mod safety;
@@ -28,6 +29,7 @@ mod saved_log;
 mod serve;
 mod summaries;
 mod terminal;
+mod typed_files;
 mod undo;
 mod windows;
 mod workflow;

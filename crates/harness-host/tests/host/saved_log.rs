@@ -93,9 +93,12 @@ fn a_log_that_is_torn_anywhere_can_be_continued() {
 fn a_damaged_log_is_reported_with_its_line_and_left_as_it_is() {
     let project = Project::new();
     project.run(script![done()], &[]).exits(0);
-    let damaged = std::fs::read_to_string(log_of(&project)).unwrap().replacen('\n', "\ngarbage\n", 1);
-    std::fs::write(log_of(&project), &damaged).unwrap();
-    assert_has(&project.run(script![done()], &["--continue"]).exits(1).stderr, &["log.jsonl:2", "damaged"]);
-    assert_eq!(std::fs::read_to_string(log_of(&project)).unwrap(), damaged);
+    let sound = std::fs::read_to_string(log_of(&project)).unwrap();
+    for line in ["garbage".to_owned(), json!({"id": u64::MAX, "at": 1, "record": "resumed"}).to_string()] {
+        let damaged = sound.replacen('\n', &format!("\n{line}\n"), 1);
+        std::fs::write(log_of(&project), &damaged).unwrap();
+        assert_has(&project.run(script![done()], &["--continue"]).exits(1).stderr, &["log.jsonl:2", "damaged"]);
+        assert_eq!(std::fs::read_to_string(log_of(&project)).unwrap(), damaged);
+    }
     project.run(script![done()], &[]).exits(0);
 }

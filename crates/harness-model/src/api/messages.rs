@@ -375,8 +375,8 @@ impl Open {
         }
         if let Some(input) = self.hosted_input.filter(|input| !input.is_empty()) {
             let block = draft.opaque_mut(self.position);
-            match serde_json::from_str(&input) {
-                Ok(input) if block.is_object() => block["input"] = input,
+            match crate::stream::in_shape(&input).map(serde_json::from_str) {
+                Ok(Ok(input)) if block.is_object() => block["input"] = input,
                 // It was cut off, and must not be sent back.
                 _ => *block = Value::Null,
             }

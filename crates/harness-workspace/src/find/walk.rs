@@ -19,11 +19,12 @@ const MAX_NAMED_SKIPS: usize = 3;
 pub(crate) fn walker(start: &Path, elsewhere: &[&Path]) -> WalkBuilder {
     let nested: Vec<PathBuf> =
         elsewhere.iter().filter(|other| **other != start && other.starts_with(start)).map(Into::into).collect();
-    let mut builder = WalkBuilder::new(start);
+    let mut builder = crate::guarded_walk(start, move |entry| {
+        entry.file_name() != ".git" && !nested.iter().any(|other| other == entry.path())
+    });
     // Requiring git where there is a repository keeps ignore files above it from applying.
     let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
     builder.hidden(false).require_git(in_repository).current_dir(start);
-    builder.filter_entry(move |entry| entry.file_name() != ".git" && !nested.iter().any(|other| other == entry.path()));
     builder
 }
 

@@ -6,15 +6,18 @@ mod file;
 mod fit;
 mod nearest;
 mod page;
+mod typed;
 
 use std::borrow::Cow;
 
 use encoding::Codec;
+pub use endings::to_lf;
 pub use file::{Replaced, TextFile};
 pub(crate) use fit::clip;
 pub use fit::{counted, fenced, keep_last_bytes, last_bytes, one_line, shorten};
 use harness_protocol::LineEndings;
 pub use page::{PageRequest, page};
+pub use typed::{Flaw, Typed};
 
 /// The bytes of a new file: UTF-8, with the system's line endings unless the setting names others.
 pub fn new_file(content: &str, setting: LineEndings) -> Vec<u8> {

@@ -48,7 +48,7 @@ fn mcp_tools(request: &Recorded) -> Vec<&str> {
 }
 
 /// Starts a Node server on a free loopback port, and returns it with its origin.
-fn listening(project: &Project, arguments: &[&str]) -> (Process, String) {
+pub fn listening(project: &Project, arguments: &[&str]) -> (Process, String) {
     let mut command = project.program("node");
     command.current_dir(peer(".")).args(["--import", "./loopback.mjs"]).args(arguments).env("PORT", "0");
     let process = Process::start(&mut command);

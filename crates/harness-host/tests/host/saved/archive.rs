@@ -80,8 +80,8 @@ fn a_file_that_is_no_sound_export_is_refused_with_the_cause() {
         assert_has(project.offline(&["import", "../chat.json"]).exits(1).stderr, &["chat.json", cause]);
     }
     std::fs::File::create(project.root.join("../chat.json")).unwrap().set_len((512 << 20) + 1).unwrap();
-    assert_has(project.offline(&["import", "../chat.json"]).exits(1).stderr, &["512 MB"]);
-    assert_has(project.offline(&["import", "."]).exits(1).stderr, &["not a file"]);
+    assert_has(project.offline(&["import", "../chat.json"]).exits(1).stderr, &["512 MiB"]);
+    assert_has(project.offline(&["import", "."]).exits(1).stderr, &["not a regular file"]);
     assert_eq!(listed(&project, &[]).len(), 1);
 }
 

@@ -1,10 +1,13 @@
 //! The programs that read whole folders. Each is proved by walking the files that it would open.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ignore::{WalkBuilder, overrides::OverrideBuilder};
 
 use super::{Proof, require};
+use crate::ignore_files::has_endless;
 use crate::shell::{expand::matches_wildcards, options::Arguments};
 
 impl Proof<'_> {
@@ -61,7 +64,15 @@ impl Proof<'_> {
         }
         let globs = globs.build().ok()?;
         for folder in self.folders(arguments, !piped || arguments.has("f file")) {
-            let mut walker = WalkBuilder::new(&folder);
+            let is_endless = |folder: &Path| has_endless(folder, &[".gitignore", ".ignore", ".rgignore"]);
+            require(!folder.ancestors().any(is_endless))?;
+            let (mut walker, left_out) = (WalkBuilder::new(&folder), Arc::new(AtomicBool::new(false)));
+            let leaving_out = left_out.clone();
+            walker.filter_entry(move |entry| {
+                let stalls = entry.file_type().is_some_and(|kind| kind.is_dir()) && is_endless(entry.path());
+                leaving_out.fetch_or(stalls, Ordering::Relaxed);
+                !stalls
+            });
             walker.current_dir(&cwd);
             if arguments.has("u no-ignore") {
                 walker.standard_filters(false);
@@ -80,6 +91,7 @@ impl Proof<'_> {
                 walker.standard_filters(false);
             }
             self.walk(&walker, false, &|_| true)?;
+            require(!left_out.load(Ordering::Relaxed))?;
         }
         Some(())
     }

@@ -1,0 +1,46 @@
+//! Tells from the start of a message that cannot be read whose request it belongs to.
+
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+const SEARCHED_BYTES: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Heading {
+    /// Null if it does not come before the fault.
+    pub id: Value,
+    pub is_response: bool,
+}
+
+impl Heading {
+    pub fn of(message: &[u8]) -> Self {
+        let mut heading = Self::default();
+        let start = &message[..message.len().min(SEARCHED_BYTES)];
+        // This is expected to fail, and what it found until then stays.
+        let _ = serde_json::Deserializer::from_slice(start).deserialize_map(&mut heading);
+        heading
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Heading {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a message")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(name) = fields.next_key::<&str>()? {
+            self.is_response |= matches!(name, "result" | "error");
+            if name == "id" {
+                let id = Some(fields.next_value::<&RawValue>()?.get()).filter(|id| !id.starts_with(['[', '{']));
+                self.id = id.and_then(|id| id.parse().ok()).unwrap_or_default();
+            } else {
+                fields.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(())
+    }
+}
