@@ -73,6 +73,7 @@ impl Agent {
         let mut findings = Vec::new();
         let checked = async { check_model(&self.rehearse(conversation).await?, &mut findings).await }.await;
         findings.extend(checked.err().map(|error| error.0));
+        findings.extend(self.list_mcp_servers(false).into_iter().flat_map(|state| state.problems));
         let settings = &self.config().settings;
         let sandbox = crate::permissions::sandbox::state(settings);
         let level = match (sandbox.on, settings.sandbox_mode) {

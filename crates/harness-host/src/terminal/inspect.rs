@@ -61,6 +61,7 @@ pub async fn trust(setup: Setup) -> anyhow::Result<Exit> {
     if let Some(problem) = state.problem {
         return Err(harness_agent::Error(problem).into());
     }
+    agent.list_mcp_servers(false)?.problems.iter().for_each(|problem| style.print_notice(problem));
     if state.unaccepted.is_empty() {
         style.print_notice(&Notice::info("Nothing is waiting to be accepted."));
     }

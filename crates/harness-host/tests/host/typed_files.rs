@@ -201,3 +201,10 @@ fn a_file_that_would_be_misread_is_named_with_the_line_and_the_cause() {
         is_told(&utf16(&windows, u16::to_le_bytes), line, cause);
     }
 }
+
+#[test]
+fn a_wrong_mcp_file_is_named_where_the_user_looks_for_its_servers() {
+    let (project, server) = (Project::with(&[("mcp.json", "\n{servers: {}}")]), Server::start(script![done()]));
+    assert_has(project.output(&server, &["trust"]).exits(0).stderr, &["mcp.json:2"]);
+    assert_has(project.output(&server, &["doctor"]).exits(0).stdout, &["mcp.json:2"]);
+}
