@@ -157,6 +157,8 @@ impl History {
                 }
                 self.learn(changed.seen.as_ref());
             }
+            // Only a damaged log withdraws a message that a summary already stands for.
+            Record::Withdrawn if self.originals.len() == self.summarized_before => {}
             Record::Withdrawn => {
                 self.originals.pop();
                 self.later_requests.retain(|&place| place < self.originals.len());

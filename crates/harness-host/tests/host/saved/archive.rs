@@ -117,3 +117,22 @@ fn no_export_holds_the_key_and_markdown_keeps_output_inside_its_fence() {
     assert_has(std::fs::read_to_string(&precious).unwrap(), &["coding-harness-chat"]);
     assert_has(project.offline(&["export", "."]).exits(1).stderr, &["not a plain file"]);
 }
+
+#[test]
+fn withdrawing_a_message_that_was_summarised_keeps_the_summary() {
+    let summary = json!({"before": 1, "text": "Short.", "local": true, "tokens_before": 9, "tokens_after": 1});
+    let records = [
+        json!({"task": {"text": "Go."}}),
+        json!({"summary": summary}),
+        json!("withdrawn"),
+        json!({"collapse": {"before": 0}}),
+    ];
+    let log: Vec<_> =
+        records.iter().zip(1..).map(|(record, id)| json!({"id": id, "at": 1, "record": record})).collect();
+    let project = Project::new();
+    import(
+        &project,
+        json!({"format": "coding-harness-chat", "version": 1, "title": "t", "log": log, "images": {}}).to_string(),
+    );
+    assert_has(&exported(&project)["history"][0], &["Short.", "Go."]);
+}
