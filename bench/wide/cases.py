@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from race.wire import Call
 from race.workloads import Metrics
 
 from .clients import Client, FullClient, Serve, Terminal
@@ -42,13 +43,18 @@ def memory(client: Client) -> Metrics:
 
 
 def large_tree(kind: type[Client], home: Path, files: int | str) -> Metrics:
-    model = Model(
-        [search(r"item1999\(|fn from_utf16_lossy|function isBuffer\("), shell(WATCHED)] * 2
-    )
+    found_once = search(r"item1999\(|fn from_utf16_lossy|function isBuffer\(")
+    model = Model([*[found_once, shell(WATCHED)] * 2, search("return"), Call("list_files", {})])
     with after_task(kind, tree(files), home, model) as client:
         assert any(home.glob(".coding-harness/**/latest")), "no checkpoint was taken"
-        _, first, found, later = model.step_ms
-        metrics = {"text search, ms": found, "first command, ms": first, "next command, ms": later}
+        _, first, found, later, found_everywhere, listed = model.step_ms
+        metrics = {
+            "text search, ms": found,
+            "search for a common word, ms": found_everywhere,
+            "listing, ms": listed,
+            "first command, ms": first,
+            "next command, ms": later,
+        }
         if isinstance(client, Serve):
             for name, query in (("@ search, first key", "i"), ("@ search, next key", "it")):
                 with timed(metrics, name):
@@ -153,6 +159,13 @@ def argument(kind: type[Client], home: Path, megabytes: int) -> Metrics:
         )
 
 
+def flood(kind: type[Client], home: Path, megabytes: int) -> Metrics:
+    model = Model([shell(f"yes 'a line of output' | head -c {megabytes}000000; echo the''end")])
+    with after_task(kind, scratch(), home, model) as client:
+        assert model.was_told("theend")
+        return {"command, ms": model.step_ms[0]} | memory(client)
+
+
 def stream(kind: type[Client], home: Path, deltas: int) -> Metrics:
     model = Model(answer=words(deltas))
     with after_task(kind, scratch(), home, model):
@@ -226,6 +239,7 @@ CASES = {
     "long": Case(long_conversation, "steps", [500, 5_000]),
     "compacting": Case(stop_compacting, "steps", [5_000]),
     "argument": Case(argument, "MB", [1, 10]),
+    "output": Case(flood, "MB", [20, 200]),
     "reply": Case(stream, "deltas", [5_000, 50_000]),
     "reads": Case(reads, "steps", [100, 1_000]),
     "stop": Case(stop, "files", [20_000, 200_000]),

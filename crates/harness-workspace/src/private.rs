@@ -35,7 +35,7 @@ pub(crate) fn sibling_of(path: &Path) -> io::Result<NamedTempFile> {
     in_folder_of(path, |folder| NamedTempFile::new_in(folder))
 }
 
-/// Opens a file to lock it or to set its time. With `create`, a missing one is made empty.
+/// Opens a file to lock it, to set its time or to change it in place. With `create`, a missing one is made empty.
 #[expect(clippy::disallowed_methods, reason = "this is the host's own state")]
 pub(crate) fn open(path: &Path, create: bool) -> io::Result<File> {
     let mut options = File::options();

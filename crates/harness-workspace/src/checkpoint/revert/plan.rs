@@ -5,7 +5,7 @@ use std::{
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use rayon::prelude::*;
@@ -133,7 +133,7 @@ impl Disk<'_> {
 
     /// `None` if the folder cannot be listed.
     pub fn names_in(&self, folder: &Path) -> Option<Arc<HashSet<OsString>>> {
-        let mut names = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut names = crate::lock(&self.names);
         let list = || {
             let listed = fs::read_dir(folder).ok()?.map(|entry| Some(entry.ok()?.file_name()));
             listed.collect::<Option<_>>().map(Arc::new)

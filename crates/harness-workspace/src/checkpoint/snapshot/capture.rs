@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Limits,
     listing::{Bytes, Listing},
+    stamp::Trust,
     tree::{Entry, Gap, Kind, Tree},
     walk::gap_for,
 };
@@ -41,10 +42,17 @@ pub fn read_files(
             return Ok(Kind::Uncaptured(Gap::TooLarge));
         }
         let hash = Hash::of(bytes);
-        if earlier_hash(listing, index) != Some(hash) {
-            batch.add(hash, bytes)?;
+        let trust = entry.stamp.trust(started, bytes);
+        match listing.earlier_entry(index, &entry.name) {
+            Some(Entry { kind: same @ Kind::File { hash: earlier, .. }, stamp, .. }) if *earlier == hash => {
+                // A young file is read again whichever its trust is, so that is no reason to store its folders anew.
+                if *stamp == entry.stamp && trust == Trust::YoungText {
+                    return Ok(same.clone());
+                }
+            }
+            _ => batch.add(hash, bytes)?,
         }
-        Ok(Kind::File { hash, trust: entry.stamp.trust(started, bytes) })
+        Ok(Kind::File { hash, trust })
     });
     for (kind, (listing, index)) in read.collect::<Result<Vec<_>, _>>()?.into_iter().zip(admitted) {
         listings[listing].set_kind(index, kind);
@@ -120,13 +128,6 @@ fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
     let mut admitted: Vec<_> = unread.into_iter().map(|(.., place)| place).collect();
     admitted.sort_unstable();
     admitted
-}
-
-fn earlier_hash(listing: &Listing, index: usize) -> Option<Hash> {
-    match listing.earlier_entry(index, &listing.entries[index].name)?.kind {
-        Kind::File { hash, .. } => Some(hash),
-        _ => None,
-    }
 }
 
 /// Reads up to one byte more than `limit`. The file may have become a link or a pipe since it was listed.

@@ -5,7 +5,7 @@ use std::{
     ffi::OsStr,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use cap_std::fs::Metadata;
@@ -88,7 +88,7 @@ impl<T> Parsed<T> {
     fn get(&self, file: PathBuf, parse: impl FnOnce(&[u8]) -> T) -> Option<Arc<T>> {
         let metadata = file.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_RULE_FILE_BYTES)?;
         let stamp = Stamp::of(&Metadata::from_just_metadata(metadata));
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = crate::lock(&self.0);
         if let Some((_, parsed)) = known.get(&file).filter(|(known, _)| *known == stamp) {
             return Some(parsed.clone());
         }

@@ -13,8 +13,9 @@ mod walk;
 use std::{
     collections::BTreeMap,
     fs,
+    io::Write,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use serde::{Deserialize, Serialize};
@@ -104,7 +105,7 @@ impl Tracker {
 
     /// Looks at every path, and stores each content that the store lacks.
     pub fn snapshot(&self, cancel: &CancellationToken) -> Result<Snapshot, Error> {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = crate::lock(&self.last);
         let batch = self.blobs.batch()?;
         let started = stamp::now();
         let (earlier, earlier_started) =
@@ -130,7 +131,10 @@ impl Tracker {
         batch.finish()?;
         let pin = self.blobs.pin(&tree.hash, true).map_err(self.blobs.cannot_save())?;
         if earlier.as_ref() != Some(&tree) {
-            private::replace_file(&self.folder.join(LATEST_FILE), tree.hash.to_string().as_bytes())
+            // In place, since ext4 flushes a file that replaces another. A torn hash only costs a slower first scan.
+            let hash = tree.hash.to_string();
+            private::open(&self.folder.join(LATEST_FILE), true)
+                .and_then(|mut file| file.write_all(hash.as_bytes()).and_then(|()| file.set_len(hash.len() as u64)))
                 .map_err(self.blobs.cannot_save())?;
         }
         *last = Some((tree.clone(), started));

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicUsize, Ordering},
     },
 };
@@ -56,7 +56,7 @@ impl Batch<'_> {
 
     /// Makes all that was added readable.
     pub fn finish(&self) -> Result<(), Error> {
-        self.writer.lock().unwrap_or_else(PoisonError::into_inner).finish().map_err(self.store.cannot_save())
+        crate::lock(&self.writer).finish().map_err(self.store.cannot_save())
     }
 
     fn is_packed(&self, hash: &Hash) -> bool {
@@ -67,7 +67,7 @@ impl Batch<'_> {
         if self.added.fetch_add(1, Ordering::Relaxed) < MAX_LOOSE {
             self.store.write_loose(&hash, bytes)
         } else {
-            self.writer.lock().unwrap_or_else(PoisonError::into_inner).add(hash, bytes)
+            crate::lock(&self.writer).add(hash, bytes)
         }
         .map_err(self.store.cannot_save())
     }

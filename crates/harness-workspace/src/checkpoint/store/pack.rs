@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::{self, BufWriter, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
-    sync::{Arc, PoisonError, atomic::Ordering},
+    sync::{Arc, atomic::Ordering},
 };
 
 use tempfile::NamedTempFile;
@@ -69,12 +69,12 @@ fn read_at(file: &mut File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
 
 impl BlobStore {
     pub(super) fn known_packs(&self) -> Arc<[Arc<Pack>]> {
-        self.packs.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        crate::lock(&self.packs).clone()
     }
 
     /// The packs that are on disk now. One that cannot be read counts as missing.
     pub(super) fn list_packs(&self) -> Arc<[Arc<Pack>]> {
-        let mut known = self.packs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = crate::lock(&self.packs);
         let paths = paths_in(&self.folder.join(FOLDER)).filter(|path| is_pack(path));
         let packs = paths.filter_map(|path| {
             known.iter().find(|pack| pack.path == path).cloned().or_else(|| Pack::open(path).ok().map(Arc::new))
