@@ -1,4 +1,4 @@
-//! Makes a Linux release build about a twentieth smaller, with the linker options that this toolchain can use.
+//! Linker options: Windows' stack, and those of this toolchain that make a Linux release build a twentieth smaller.
 
 #![expect(clippy::disallowed_methods, reason = "this runs at build time")]
 
@@ -12,6 +12,10 @@ const OPTIONS: [&str; 2] = ["-Wl,--icf=all", "-Wl,-z,pack-relative-relocs"];
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let is = |name, value| env::var(name).is_ok_and(|it| it == value);
+    // The agent runs on the main thread. Its limits on nesting assume 8 MiB, and Microsoft's linker would give it 1.
+    if is("CARGO_CFG_TARGET_ENV", "msvc") {
+        println!("cargo::rustc-link-arg-bins=/STACK:{}", 8 << 20);
+    }
     if is("PROFILE", "release") && is("CARGO_CFG_TARGET_OS", "linux") {
         for option in OPTIONS.into_iter().filter(|option| gives_a_working_program(option) == Some(true)) {
             println!("cargo::rustc-link-arg-bins={option}");
