@@ -12,6 +12,8 @@ crate::wire! {
         Item { item: String, absolute_path: Option<String>, hunk: Option<usize> },
         /// Back to just before a user or tool item, or to just after a task's end.
         Rewind { item: String, files: bool, conversation: bool },
+        /// What the log entries with these ids changed in these files. An `UndoReport` hands it out.
+        Steps { entries: Vec<u64>, absolute_paths: Vec<String>, hunk: Option<usize> },
     }
 
     pub struct UndoPreview {
@@ -55,6 +57,8 @@ crate::wire! {
         /// The files that it could not revert. They are as they were.
         pub left: Vec<UndoFile>,
         pub rewound: bool,
+        /// Reverts the files that were left in conflict, or opens their merge. Null if there are none.
+        pub remainder: Option<UndoTarget>,
     }
 
     /// A file's texts for a preview, or for a merge editor. A side that does not exist is null.

@@ -889,7 +889,11 @@ export type UndoReport = { title: string, changes: Array<FileSummary>,
 /**
  * The files that it could not revert. They are as they were.
  */
-left: Array<UndoFile>, rewound: boolean, };
+left: Array<UndoFile>, rewound: boolean,
+/**
+ * Reverts the files that were left in conflict, or opens their merge. Null if there are none.
+ */
+remainder: UndoTarget | null, };
 
 /**
  * A file's texts for a preview, or for a merge editor. A side that does not exist is null.
@@ -904,7 +908,7 @@ reverted: string | null,
  */
 base: string | null, };
 
-export type UndoTarget = { "kind": "lastTask", absolutePath: string | null, } | { "kind": "item", item: string, absolutePath: string | null, hunk: number | null, } | { "kind": "rewind", item: string, files: boolean, conversation: boolean, };
+export type UndoTarget = { "kind": "lastTask", absolutePath: string | null, } | { "kind": "item", item: string, absolutePath: string | null, hunk: number | null, } | { "kind": "rewind", item: string, files: boolean, conversation: boolean, } | { "kind": "steps", entries: Array<number>, absolutePaths: Array<string>, hunk: number | null, };
 
 export type Usage = {
 /**

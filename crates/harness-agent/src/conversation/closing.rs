@@ -84,7 +84,7 @@ impl State {
             self.push_at(at, Record::Changed(changed));
             if !reverted.is_empty() {
                 let title = "A revert that was interrupted".to_owned();
-                let report = UndoReport { title, changes: reverted, left: Vec::new(), rewound: false };
+                let report = UndoReport { title, changes: reverted, left: Vec::new(), rewound: false, remainder: None };
                 self.push_at(at, Record::Undo { first, report });
             }
         }

@@ -212,7 +212,8 @@ impl Planned {
         self.plan.hold_back(|path| skip.contains(path), "it was left out");
         let intended = self.plan.checkpoint(&self.store.blobs)?;
         let rewound = self.scope.rewind_before.is_some();
-        let mut report = UndoReport { title: self.scope.title.clone(), changes: Vec::new(), left: Vec::new(), rewound };
+        let (title, remainder) = (self.scope.title.clone(), self.scope.remainder(&left));
+        let mut report = UndoReport { title, changes: Vec::new(), left: Vec::new(), rewound, remainder };
         if intended.is_empty() && !rewound {
             return Ok(UndoReport { left, ..report });
         }

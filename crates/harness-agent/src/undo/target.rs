@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use harness_protocol::{Mode, UndoTarget};
+use harness_protocol::{Mode, UndoFile, UndoOutcome, UndoTarget};
 use harness_workspace::checkpoint::Change;
 
 use super::selection;
@@ -19,6 +19,8 @@ pub(super) struct Scope {
     pub title: String,
     /// Oldest first.
     pub steps: Vec<Vec<Change>>,
+    /// The ids of the steps' entries in the log.
+    pub entries: Vec<u64>,
     pub hunk: Option<usize>,
     pub uncertain: HashSet<PathBuf>,
     /// What changed after the task's end, while its background command ran on. It may well be the user's own.
@@ -29,6 +31,19 @@ pub(super) struct Scope {
     pub rewind_before: Option<u64>,
     /// The mode that the task was in, to which a rewind of the conversation goes back.
     pub mode: Option<Mode>,
+}
+
+impl Scope {
+    /// Names the steps themselves, since a later task changes what the last one is, and a rewind sets items aside.
+    pub fn remainder(&self, left: &[UndoFile]) -> Option<UndoTarget> {
+        let conflicts = left.iter().filter(|file| file.outcome == UndoOutcome::Conflict);
+        let absolute_paths: Vec<_> = conflicts.map(|file| file.absolute_path.clone()).collect();
+        (!absolute_paths.is_empty()).then(|| UndoTarget::Steps {
+            entries: self.entries.clone(),
+            absolute_paths,
+            hunk: self.hunk,
+        })
+    }
 }
 
 impl State {
@@ -76,6 +91,14 @@ impl State {
                 );
                 let rewind_before = self.all.get(cut).filter(|_| *conversation).map(|entry| entry.id);
                 Ok(Scope { rewind_before, mode: rewind_before.and_then(|_| self.mode_at(item)), ..scope })
+            }
+            UndoTarget::Steps { entries, absolute_paths, hunk } => {
+                let entries: HashSet<_> = entries.iter().collect();
+                let named: Vec<_> = self.all.iter().filter(|entry| entries.contains(&entry.id)).cloned().collect();
+                let mut scope = self.scope("Revert what was left".to_owned(), steps(&named).collect(), None);
+                let paths: HashSet<_> = absolute_paths.iter().map(Path::new).collect();
+                scope.steps.iter_mut().for_each(|step| step.retain(|change| paths.contains(change.path.as_path())));
+                Ok(Scope { hunk: *hunk, ..scope })
             }
         }
     }
@@ -148,8 +171,11 @@ impl State {
         let uncertain =
             steps.iter().filter(|step| step.uncertain).flat_map(|step| &step.changes).map(|change| change.path.clone());
         let title = only.map_or(title, |path| format!("Revert {}", self.store.workspace.display(Path::new(path))));
+        let addresses: HashSet<_> = steps.iter().copied().map(std::ptr::from_ref).collect();
+        let is_step = |entry: &&Arc<Entry>| matches!(&entry.record, Record::Changed(step) if addresses.contains(&std::ptr::from_ref(step)));
         Scope {
             title,
+            entries: self.all.iter().filter(is_step).map(|entry| entry.id).collect(),
             uncertain: uncertain.collect(),
             branches: steps.last().map(|step| step.branches.clone()).unwrap_or_default(),
             steps: steps.into_iter().map(chosen).filter(|changes| !changes.is_empty()).collect(),

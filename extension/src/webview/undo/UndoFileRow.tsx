@@ -15,7 +15,7 @@ function fateOf({ outcome, change, reason, uncertain }: UndoFile): string {
 interface UndoFileRowProps {
   file: UndoFile;
   /** Lets the row open its diff, or its merge. */
-  target?: UndoTarget;
+  target: UndoTarget | null;
   choice?: { isChosen: boolean; toggle(): void };
 }
 

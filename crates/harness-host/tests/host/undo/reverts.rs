@@ -246,3 +246,23 @@ fn a_preview_is_no_activity() {
     editor.preview(&last_task());
     assert!(!editor.heard[before..].iter().any(|message| message["method"] == "conversation/event"));
 }
+
+#[test]
+fn a_conflict_can_be_merged_or_reverted_later_even_after_a_rewind_and_another_task() {
+    let project = Project::with(&[("a", LINES), ("b", LINES)]);
+    let script = script![edit("a", "2", "two"), edit("b", "2", "two"), done(), edit("a", "9", "nine"), done()];
+    let server = Server::start(script);
+    let mut editor = project.serve_unasked(&server);
+    editor.task("Spell it out");
+    project.write("b", with_line(LINES, "2", "mine"));
+    let message = editor.view.all("user")[0].clone();
+    let remainder = editor.undo(&rewind_to(&message))["remainder"].take();
+    editor.task("Go on");
+
+    let sides =
+        editor.call_here("undo/sides", json!({"target": remainder, "absolutePath": remainder["absolutePaths"][0]}));
+    assert_eq!(sides, json!({"base": with_line(LINES, "2", "two"), "current": project.read("b"), "reverted": LINES}));
+    project.write("b", with_line(LINES, "2", "two"));
+    assert_eq!(editor.undo(&remainder)["remainder"], Value::Null);
+    assert_eq!([project.read("a"), project.read("b")], [&with_line(LINES, "9", "nine"), LINES]);
+}
