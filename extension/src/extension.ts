@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
+import { AgentChooser } from "./agents/chooser";
 import { AgentManager } from "./agents/manager";
 import { ChatController } from "./chat/controller";
 import { ConversationCommands } from "./conversations/commands";
 import { EditorFocus } from "./editor/focus";
-import { Instructions } from "./editor/instructions";
 import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
 import type { ConversationSummary } from "./generated/protocol";
@@ -12,9 +12,10 @@ import { McpServers } from "./mcp/servers";
 import { mcpServices } from "./mcp/services";
 import { ApiKeys } from "./models/apiKeys";
 import { ModelSetup } from "./models/setup";
-import { Permissions } from "./permissions/permissions";
+import { Instructions } from "./project/instructions";
+import { Permissions } from "./project/permissions";
+import { Skills } from "./project/skills";
 import { Remedies } from "./remedies";
-import { Catalogue } from "./workflow/catalogue";
 
 let host: Supervisor | undefined;
 
@@ -29,11 +30,22 @@ export function activate(context: vscode.ExtensionContext): void {
   const setup = new ModelSetup(host, keys);
   const instructions = new Instructions(host.request);
   const permissions = new Permissions(host.request);
-  const catalogue = new Catalogue(host.request);
+  const skills = new Skills(host.request);
+  const chooser = new AgentChooser(host.request);
   const remedies = new Remedies(host, setup, instructions, log);
-  const chat = new ChatController(context, { host, remedies, instructions, permissions, catalogue, mcp, focus, log });
+  const chat = new ChatController(context, {
+    host,
+    remedies,
+    instructions,
+    permissions,
+    skills,
+    agents: chooser,
+    mcp,
+    focus,
+    log,
+  });
   const saved = new ConversationCommands(host.request, chat);
-  const agents = new AgentManager(context.extensionUri, { host, catalogue, remedies });
+  const agents = new AgentManager(context.extensionUri, { host, chooser, remedies });
   context.subscriptions.push(agents.register());
 
   const commands: Record<string, (row: ConversationSummary) => unknown> = {
@@ -47,14 +59,14 @@ export function activate(context: vscode.ExtensionContext): void {
     chooseModel: () => setup.chooseModel(),
     chooseMode: () => permissions.chooseMode(),
     // An agent file can set the mode.
-    chooseAgent: () => catalogue.chooseAgent().then(() => permissions.describe()),
+    chooseAgent: () => chooser.pick().then(() => permissions.describe()),
     manageAgents: () => agents.manage(),
     manageMcp: () => chat.show("mcp"),
     reloadMcp: () => mcp.act({ kind: "reload" }).then(() => chat.show("mcp")),
     openRules: () => permissions.openRules(),
     reviewProject: () => chat.show("project"),
-    applyProposal: () => chat.answerShown({ kind: "approve" }),
-    rejectProposal: () => chat.answerShown({ kind: "reject", note: null }),
+    applyProposal: () => chat.relay.answerShown({ kind: "approve" }),
+    rejectProposal: () => chat.relay.answerShown({ kind: "reject", note: null }),
     compact: () => chat.compact(),
     openInstructions: () => instructions.open(),
     reloadInstructions: () => instructions.reload(),

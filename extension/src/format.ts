@@ -1,3 +1,4 @@
+// Numbers, errors and quoted text, as the user reads them.
 import type { Usage } from "./generated/protocol";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -6,8 +7,12 @@ export function formatCount(count: number): string {
   return COMPACT.format(count);
 }
 
+export function formatExact(count: number): string {
+  return count.toLocaleString("en");
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${formatExact(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function formatDuration(ms: number): string {
@@ -32,8 +37,15 @@ export function formatUsage({ inputTokens, outputTokens, costUsd }: Usage): stri
 }
 
 export function usageDetail({ inputTokens, cacheReadTokens, outputTokens }: Usage): string {
-  const [input, cached, output] = [inputTokens, cacheReadTokens, outputTokens].map((count) =>
-    count.toLocaleString("en"),
-  );
+  const [input, cached, output] = [inputTokens, cacheReadTokens, outputTokens].map(formatExact);
   return `${input} in (${cached} cached), ${output} out`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** A notification would turn `[text](command:…)` into a live link, and its text may quote a file or an endpoint. */
+export function plainText(text: string): string {
+  return text.replaceAll("](", "] (");
 }

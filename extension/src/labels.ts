@@ -59,15 +59,6 @@ export function proposalWording(proposal: Action): { request: string; accept: st
   }
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** A notification would turn `[text](command:…)` into a live link, and its text may quote a file or an endpoint. */
-export function plainText(text: string): string {
-  return text.replaceAll("](", "] (");
-}
-
 /** A file that is sent whole needs no word. */
 export const INSTRUCTION_STATES: Record<InstructionState, string> = {
   sent: "",

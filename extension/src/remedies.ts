@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
-import type { Instructions } from "./editor/instructions";
 import { revealFile } from "./editor/navigation";
 import { SECTION } from "./editor/settings";
-import { fixesOf } from "./host/process";
+import { messageOf, plainText } from "./format";
+import { fixesOf } from "./host/failures";
 import type { Supervisor } from "./host/supervisor";
-import { messageOf, plainText, REMEDY_LABELS } from "./labels";
+import { REMEDY_LABELS } from "./labels";
 import type { ModelSetup } from "./models/setup";
 import type { Remedy } from "./panelProtocol";
+import type { Instructions } from "./project/instructions";
 
 /** Shows failures with the buttons that fix them, and does what those buttons say. */
 export class Remedies {

@@ -36,7 +36,7 @@ export class AgentManager implements vscode.CustomTextEditorProvider {
   }
 
   async manage(): Promise<void> {
-    const found = await this.services.catalogue.listAgents();
+    const found = await this.services.chooser.list();
     const rows = found.agents.map(({ name, displayName, description, absolutePath, problem }) => ({
       label: `$(${problem ? "error" : "hubot"}) ${displayName}`,
       description: [basename(absolutePath), name === found.active && "in use"].filter(Boolean).join(" · "),

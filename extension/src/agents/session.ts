@@ -1,16 +1,17 @@
 import * as vscode from "vscode";
 import { settings } from "../editor/settings";
-import { fixesOf } from "../host/process";
+import { messageOf } from "../format";
+import { fixesOf } from "../host/failures";
 import type { Supervisor } from "../host/supervisor";
-import { messageOf } from "../labels";
+import { inTurn } from "../inTurn";
 import type { Remedies } from "../remedies";
-import type { Catalogue } from "../workflow/catalogue";
+import type { AgentChooser } from "./chooser";
 import type { AgentChoices, FromAgentEditor, Inspection, ToAgentEditor } from "./messages";
 import { textChange } from "./textChange";
 
 export interface AgentServices {
   host: Supervisor;
-  catalogue: Catalogue;
+  chooser: AgentChooser;
   remedies: Remedies;
 }
 
@@ -23,7 +24,7 @@ export class AgentSession {
   private revision = 0;
   /** The text that the page has, so that its own edits are not echoed into a field that is being typed in. */
   private shown = "";
-  private edits: Promise<unknown> = Promise.resolve();
+  private readonly afterEdits = inTurn();
   private inspecting: NodeJS.Timeout | undefined;
   private isActive = false;
   private isClosed = false;
@@ -37,18 +38,18 @@ export class AgentSession {
   ) {}
 
   register(): vscode.Disposable {
-    const { host, catalogue, remedies } = this.services;
+    const { host, chooser, remedies } = this.services;
     const { workspace } = vscode;
     return vscode.Disposable.from(
       this.webview.onDidReceiveMessage((message: FromAgentEditor) => remedies.attempt(() => this.handle(message))),
       workspace.onDidChangeTextDocument((event) => event.document === this.document && this.follow(event)),
       // Ctrl+S takes a shorter way to the document than the last keystroke does.
-      workspace.onWillSaveTextDocument((event) => event.document === this.document && event.waitUntil(this.edits)),
+      workspace.onWillSaveTextDocument(
+        (event) => event.document === this.document && event.waitUntil(this.afterEdits(async () => [])),
+      ),
       workspace.onDidSaveTextDocument((document) => document === this.document && this.postStanding()),
       host.onDidChangeState(() => this.askHost()),
-      catalogue.onDidList((found) => {
-        if (!("agents" in found)) return;
-        const { agents, active } = found.agents;
+      chooser.onDidList(({ agents, active }) => {
         this.isActive = agents.some(({ name, absolutePath }) => name === active && absolutePath === this.path);
         this.postStanding();
       }),
@@ -66,17 +67,14 @@ export class AgentSession {
         this.postText();
         this.postStanding();
         return this.askHost();
-      case "edit": {
-        const applied = this.edits.then(() => this.apply(message.text, message.revision));
-        this.edits = Promise.allSettled([applied]);
-        return applied;
-      }
+      case "edit":
+        return this.afterEdits(() => this.apply(message.text, message.revision));
       case "save":
         return this.save();
       case "use":
         return this.use();
       case "stopUsing":
-        return this.services.catalogue.choose(null);
+        return this.services.chooser.choose(null);
       case "openText": {
         const row = (message.line ?? 1) - 1;
         const selection = new vscode.Range(row, 0, row, 0);
@@ -115,27 +113,27 @@ export class AgentSession {
   }
 
   private async save(): Promise<boolean> {
-    await this.edits;
+    await this.afterEdits(async () => {});
     return !this.document.isDirty || this.document.save();
   }
 
   private async use(): Promise<void> {
     if (!(await this.save())) return;
-    const { catalogue } = this.services;
-    const { agents, folder } = await catalogue.listAgents();
+    const { chooser } = this.services;
+    const { agents, folder } = await chooser.list();
     const agent = agents.find(({ absolutePath }) => absolutePath === this.path);
     if (!agent) throw new Error(`Only the agents in ${folder} can be used. Move this file there.`);
     // The host would take a name that two files have for the other file's.
     if (agent.problem) throw new Error(agent.problem.text);
-    await catalogue.choose(agent.name);
+    await chooser.choose(agent.name);
   }
 
   /** A list that cannot be had stays empty: the form still takes typed values, and the overview says what is wrong. */
   private async askHost(): Promise<void> {
-    const { host, catalogue } = this.services;
+    const { host, chooser } = this.services;
     this.inspectSoon(0);
     await Promise.allSettled([
-      catalogue.listAgents(),
+      chooser.list(),
       host
         .request("mcp/list", { start: false })
         .then(({ servers }) => this.offer({ servers: servers.map(({ id }) => id) })),

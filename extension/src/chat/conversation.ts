@@ -1,6 +1,7 @@
+import { messageOf } from "../format";
 import type { Event, HostRequests, Snapshot } from "../generated/protocol";
-import { type HostRequest, isRefusal } from "../host/process";
-import { messageOf } from "../labels";
+import { isRefusal } from "../host/failures";
+import type { HostRequest } from "../host/process";
 import type { ToPanel } from "../panelProtocol";
 
 export interface ConversationPeer {

@@ -31,7 +31,7 @@ export class EnvironmentFeed {
   ) {}
 
   register(): vscode.Disposable {
-    const { host, instructions, permissions, catalogue, focus } = this.services;
+    const { host, instructions, permissions, skills, agents, mcp, focus } = this.services;
     const watcher = vscode.workspace.createFileSystemWatcher(
       "{**/*.md,**/*.mdc,**/.cursorrules,**/*mcp.json,**/.harness/**}",
     );
@@ -57,8 +57,9 @@ export class EnvironmentFeed {
       ...causes.map((cause) => cause(() => this.askSoon())),
       ...changes.map((change) => change(() => this.update())),
       host.onEvent((event) => this.follow(event)),
-      this.services.mcp.onDidList((mcp) => this.update({ mcp })),
-      catalogue.onDidList((found) => this.update(found)),
+      mcp.onDidList((state) => this.update({ mcp: state })),
+      skills.onDidList((found) => this.update({ skills: found })),
+      agents.onDidList((found) => this.update({ agents: found })),
       instructions.onDidList((files) => {
         this.update({ instructions: files });
         void markProblem(instructionMarkers, files.problem);
@@ -97,17 +98,11 @@ export class EnvironmentFeed {
   }
 
   private askSoon(): void {
-    const { instructions, permissions, catalogue, mcp } = this.services;
+    const { instructions, permissions, skills, agents, mcp } = this.services;
     clearTimeout(this.asking);
     // Without a host or a folder there is no answer, and the panel already says which is missing.
     const ask = (): unknown =>
-      Promise.allSettled([
-        instructions.list(),
-        permissions.describe(),
-        catalogue.listSkills(),
-        catalogue.listAgents(),
-        mcp.list(),
-      ]);
+      Promise.allSettled([instructions.list(), permissions.describe(), skills.list(), agents.list(), mcp.list()]);
     this.asking = setTimeout(ask, this.described.permissions ? SETTLE_MS : 0);
   }
 }

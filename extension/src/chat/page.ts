@@ -29,10 +29,6 @@ export class Page {
     });
   }
 
-  load(extensionUri: vscode.Uri): Promise<void> {
-    return loadPage(this.webview, extensionUri);
-  }
-
   /** For state, which a page that loads later asks for anew. */
   post(message: ToPanel): void {
     void this.webview.postMessage(message);

@@ -1,11 +1,12 @@
 import type * as vscode from "vscode";
+import type { AgentChooser } from "../agents/chooser";
 import type { EditorFocus } from "../editor/focus";
-import type { Instructions } from "../editor/instructions";
 import type { Supervisor } from "../host/supervisor";
 import type { McpServers } from "../mcp/servers";
-import type { Permissions } from "../permissions/permissions";
+import type { Instructions } from "../project/instructions";
+import type { Permissions } from "../project/permissions";
+import type { Skills } from "../project/skills";
 import type { Remedies } from "../remedies";
-import type { Catalogue } from "../workflow/catalogue";
 
 /** The parts of the extension that the chat draws on. */
 export interface ChatServices {
@@ -13,7 +14,8 @@ export interface ChatServices {
   remedies: Remedies;
   instructions: Instructions;
   permissions: Permissions;
-  catalogue: Catalogue;
+  skills: Skills;
+  agents: AgentChooser;
   mcp: McpServers;
   focus: EditorFocus;
   log: vscode.OutputChannel;

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { FromPanel, ToPanel } from "../panelProtocol";
-import { Page } from "./page";
+import { loadPage, Page } from "./page";
 
 const VIEW_ID = "codingHarness.chat";
 const TAB_ID = "codingHarness.chatTab";
@@ -36,7 +36,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanel
       this.visibilityChanged.fire();
     });
     for (const resolve of this.onSideBarOpen.splice(0)) resolve(page);
-    return page.load(this.extensionUri);
+    return loadPage(frame.webview, this.extensionUri);
   }
 
   async deserializeWebviewPanel(frame: vscode.WebviewPanel): Promise<void> {
@@ -50,7 +50,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.WebviewPanel
       this.tab = undefined;
       this.visibilityChanged.fire();
     });
-    await page.load(this.extensionUri);
+    await loadPage(frame.webview, this.extensionUri);
   }
 
   async openTab(): Promise<void> {

@@ -4,9 +4,9 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { ChatController } from "../chat/controller";
+import { plainText } from "../format";
 import type { ConversationSummary } from "../generated/protocol";
 import type { HostRequest } from "../host/process";
-import { plainText } from "../labels";
 import { pickConversation } from "./picker";
 import { titleOf } from "./wording";
 

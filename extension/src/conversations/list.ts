@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import { SECTION, settings, workspaceRoots } from "../editor/settings";
+import { messageOf } from "../format";
 import type { ConversationSummary } from "../generated/protocol";
 import type { Supervisor } from "../host/supervisor";
-import { messageOf } from "../labels";
 import type { Overview } from "./overview";
 import { dayOf, factsOf, titleOf } from "./wording";
 

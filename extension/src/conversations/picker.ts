@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
+import { messageOf } from "../format";
 import type { ConversationSummary } from "../generated/protocol";
 import type { HostRequest } from "../host/process";
-import { messageOf } from "../labels";
 import { dayOf, factsOf, titleOf } from "./wording";
 
 type Row = vscode.QuickPickItem & { id?: string };

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { hasSameLines } from "./documents";
 
-export const PROPOSAL_SCHEME = "coding-harness-proposal";
+const PROPOSAL_SCHEME = "coding-harness-proposal";
 
 interface Draft {
   proposed: string;

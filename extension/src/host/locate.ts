@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { chmod, readFile, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
-import { messageOf } from "../labels";
+import { messageOf } from "../format";
 
 /** `bin/hosts.json`, which describes the binaries beside it. */
 export interface HostManifest {

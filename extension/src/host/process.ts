@@ -1,16 +1,14 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
-import { createMessageConnection, type MessageConnection, ResponseError } from "vscode-jsonrpc/node";
+import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
 import {
   type ClientRequests,
   EVENT,
   type Event,
-  type Fix,
   type HostRequests,
   MCP_CHANGED,
   type McpState,
-  type Notice,
 } from "../generated/protocol";
 import { LineReader, LineWriter } from "./lineTransport";
 
@@ -31,24 +29,6 @@ export interface HostPeer {
 }
 
 const STOP_GRACE_MS = 3000;
-
-/** Whether the host itself answered a request with this error, as opposed to dying under it. */
-export function isRefusal(error: unknown): error is ResponseError<{ fixes?: Fix[] } | undefined> {
-  return error instanceof ResponseError;
-}
-
-/** A notice from the host that ends what the user asked for. */
-export class Problem extends Error {
-  constructor(readonly notice: Notice) {
-    super(notice.text);
-  }
-}
-
-/** The fixes that came with a failure. */
-export function fixesOf(error: unknown): Fix[] {
-  if (error instanceof Problem) return error.notice.fixes;
-  return isRefusal(error) ? (error.data?.fixes ?? []) : [];
-}
 
 /** One run of `harness-host serve`. */
 export class HostProcess {

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { currentConfiguration, SECTION, settings } from "../editor/settings";
+import { messageOf } from "../format";
 import {
   type Configured,
   type EndpointInfo,
@@ -7,7 +8,6 @@ import {
   type McpState,
   PROTOCOL_REVISION,
 } from "../generated/protocol";
-import { messageOf } from "../labels";
 import type { HostState } from "../panelProtocol";
 import { locateHost } from "./locate";
 import { type ClientServices, HostProcess, type HostRequest } from "./process";

@@ -1,8 +1,8 @@
 // A server's form, as a list of its fields. Nothing is sent until the user has seen every answer and picked Send.
 
 import * as vscode from "vscode";
+import { plainText } from "../format";
 import type { AskMcpForm, JsonValue, McpField, McpFormAnswer } from "../generated/protocol";
-import { plainText } from "../labels";
 
 const YES_OR_NO = [
   { value: true, label: "Yes" },

@@ -1,25 +1,21 @@
 // What the host asks of the editor on behalf of MCP servers.
 
 import * as vscode from "vscode";
+import { plainText } from "../format";
 import type { AskMcpInput, OpenMcpUrl } from "../generated/protocol";
 import type { ClientServices } from "../host/process";
-import { plainText } from "../labels";
+import { inTurn } from "../inTurn";
 import { fillForm } from "./form";
 
 export type McpMethod = Extract<keyof ClientServices, `mcp/${string}` | `secrets/${string}Credentials`>;
 
 export function mcpServices(secrets: vscode.SecretStorage): Pick<ClientServices, McpMethod> {
   // Servers ask at any time, and a second quick input would dismiss the first.
-  let asking: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(ask: () => Promise<T>): Promise<T> => {
-    const answer = asking.then(ask);
-    asking = Promise.allSettled([answer]);
-    return answer;
-  };
+  const ask = inTurn();
   return {
-    "mcp/input": (params) => inTurn(() => askInput(params)),
-    "mcp/form": (params) => inTurn(() => fillForm(params)),
-    "mcp/openUrl": (params) => inTurn(() => openUrl(params)),
+    "mcp/input": (params) => ask(() => askInput(params)),
+    "mcp/form": (params) => ask(() => fillForm(params)),
+    "mcp/openUrl": (params) => ask(() => openUrl(params)),
     "secrets/mcpCredentials": async ({ url }) => (await secrets.get(`mcp:${url}`)) ?? null,
     "secrets/setMcpCredentials": async ({ url, credentials }) => {
       await (credentials === null ? secrets.delete(`mcp:${url}`) : secrets.store(`mcp:${url}`, credentials));

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
+import { messageOf } from "../format";
 import type { EndpointInfo, ModelInfo } from "../generated/protocol";
-import { messageOf } from "../labels";
 
 export type ModelChoice = { kind: "model"; id: string } | { kind: "provider" } | { kind: "key" };
 

@@ -1,8 +1,8 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { ActivityStrip, Announcer } from "./composer/ActivityStrip";
-import { Indicators } from "./composer/Chips";
 import { Composer } from "./composer/Composer";
+import { Indicators } from "./composer/Indicators";
 import { Strips } from "./composer/Strips";
 import { RemedyButtons } from "./controls";
 import { OpenDialog } from "./dialogs/OpenDialog";

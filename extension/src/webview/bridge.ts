@@ -1,5 +1,6 @@
 import type { HostRequests } from "../generated/protocol";
-import type { FromPanel, PanelCommand, RelayedRequest, ToPanel } from "../panelProtocol";
+import type { McpAction } from "../mcp/messages";
+import type { FromPanel, PanelCommand, RelayedRequest, Remedy, ToPanel } from "../panelProtocol";
 
 declare function acquireVsCodeApi(): { postMessage(message: object): void };
 
@@ -15,6 +16,10 @@ export function runCommand(name: PanelCommand): void {
   post({ type: "command", name });
 }
 
+export function applyRemedy(remedy: Remedy): void {
+  post({ type: "remedy", remedy });
+}
+
 /** Asks the host, about the conversation that is shown. */
 export function request<M extends RelayedRequest>(
   method: M,
@@ -27,7 +32,11 @@ export function copyText(text: string): Promise<void> {
   return ask((id) => ({ type: "copy", id, text }));
 }
 
-export function ask<T>(message: (id: number) => FromPanel): Promise<T> {
+export function manageMcp(action: McpAction): Promise<unknown> {
+  return ask((id) => ({ type: "mcp", id, action }));
+}
+
+function ask<T>(message: (id: number) => FromPanel): Promise<T> {
   const id = ++requestCount;
   post(message(id));
   return new Promise((resolve, reject) => unanswered.set(id, { resolve, reject }));

@@ -1,11 +1,10 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
-import { messageOf, REMEDY_LABELS } from "../labels";
+import { messageOf } from "../format";
+import { REMEDY_LABELS } from "../labels";
 import type { Remedy } from "../panelProtocol";
-import { copyText, post } from "./bridge";
+import { applyRemedy, copyText } from "./bridge";
 import { Exact } from "./code/Exact";
-
-export const IS_MAC = navigator.userAgent.includes("Macintosh");
 
 /** A codicon. Without a label it is decoration, hidden from screen readers. */
 export function Icon({ name, label }: { name: string; label?: string }): JSX.Element {
@@ -91,7 +90,7 @@ export function RemedyButtons({ remedies }: { remedies: Remedy[] }): JSX.Element
   return (
     <div class="actions">
       {remedies.map((remedy, index) => (
-        <Button primary={index === 0} onClick={() => post({ type: "remedy", remedy })}>
+        <Button primary={index === 0} onClick={() => applyRemedy(remedy)}>
           {REMEDY_LABELS[remedy.kind]}
         </Button>
       ))}
@@ -99,13 +98,17 @@ export function RemedyButtons({ remedies }: { remedies: Remedy[] }): JSX.Element
   );
 }
 
-/** Whether an input method is using the key, to pick or confirm text. */
-export function isComposing(event: KeyboardEvent): boolean {
-  // Safari ends the composition before the key event, and marks that event with code 229.
-  return event.isComposing || event.keyCode === 229;
+interface ChipProps {
+  title: string;
+  class?: string;
+  onClick(): void;
+  children: ComponentChildren;
 }
 
-/** Enter submits a field, unless it confirms IME text or Shift asks for a new line. */
-export function isSubmitKey(event: KeyboardEvent): boolean {
-  return event.key === "Enter" && !event.shiftKey && !isComposing(event);
+export function Chip({ title, class: kind = "", onClick, children }: ChipProps): JSX.Element {
+  return (
+    <button type="button" class={`chip ${kind}`} title={title} onClick={onClick}>
+      {children}
+    </button>
+  );
 }

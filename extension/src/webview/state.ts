@@ -6,6 +6,8 @@ import { type DialogName, NO_ENVIRONMENT, type ToPanel } from "../panelProtocol"
 import { settle } from "./bridge";
 import { addToDraft, draft } from "./composer/draft";
 
+export type UserItem = Extract<Item, { kind: "user" }>;
+
 export const environment = signal(NO_ENVIRONMENT);
 export const conversationId = signal<string | null>(null);
 export const items = signal<Signal<Item>[]>([]);
@@ -30,7 +32,7 @@ export const isCrowded = computed(() => contextShare.value > 0.75);
 export const permissions = computed(() => environment.value.permissions);
 
 /** What the undo dialog previews, and the message to edit once it is applied. */
-export const undoRequest = signal<{ target: UndoTarget; editing?: Item & { kind: "user" } } | null>(null);
+export const undoRequest = signal<{ target: UndoTarget; editing?: UserItem } | null>(null);
 
 export const dialog = {
   name: signal<DialogName | null>(null),
@@ -46,6 +48,12 @@ const itemsById = new Map<string, Signal<Item>>();
 
 export function focusComposer(): void {
   focusRequests.value++;
+}
+
+/** Opens the preview. With `editing`, that message returns to the composer afterwards. */
+export function askToUndo(target: UndoTarget, editing?: UserItem): void {
+  undoRequest.value = { target, editing };
+  dialog.show("undo");
 }
 
 export function receive(message: ToPanel): void {
@@ -67,8 +75,7 @@ export function receive(message: ToPanel): void {
         dialog.show(message.dialog);
         break;
       case "undo":
-        undoRequest.value = { target: message.target };
-        dialog.show("undo");
+        askToUndo(message.target);
         break;
       case "draft":
         draft.value = message.text;

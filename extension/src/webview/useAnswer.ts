@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { messageOf } from "../labels";
+import { messageOf } from "../format";
 
 export interface Answer<T> {
   value?: T;

@@ -1,12 +1,9 @@
 import type { JSX } from "preact";
+import { formatExact } from "../../format";
 import type { AgentOverview } from "../../generated/protocol";
 import { MODES } from "../../labels";
 import { Icon } from "../controls";
-import { Facts } from "../dialogs/Dialog";
-
-function tokens(count: number): string {
-  return count.toLocaleString("en");
-}
+import { Facts } from "../Facts";
 
 function Names({ title, names }: { title: string; names: string[] }): JSX.Element {
   return (
@@ -60,11 +57,11 @@ export function Overview({ overview }: { overview: AgentOverview }): JSX.Element
         <h3>Budget, in tokens</h3>
         <Facts
           rows={[
-            ["Context window", tokens(budget.window)],
-            ["System and instructions", tokens(budget.system)],
-            ["Tools", tokens(budget.tools)],
-            ["Kept for the reply", tokens(budget.reservedOutput)],
-            ["Summarised at", summarizeAt === null ? "Never" : tokens(summarizeAt)],
+            ["Context window", formatExact(budget.window)],
+            ["System and instructions", formatExact(budget.system)],
+            ["Tools", formatExact(budget.tools)],
+            ["Kept for the reply", formatExact(budget.reservedOutput)],
+            ["Summarised at", summarizeAt === null ? "Never" : formatExact(summarizeAt)],
           ]}
         />
       </section>

@@ -4,7 +4,7 @@ import { DiffView, type HunkChoice } from "../code/DiffView";
 import { Exact, Spans } from "../code/Exact";
 import { highlight } from "../code/highlight";
 
-export function Path({ path, prefix }: { path: string; prefix?: string }): JSX.Element {
+function Path({ path, prefix }: { path: string; prefix?: string }): JSX.Element {
   return (
     <p class="path">
       {prefix && <span class="muted">{prefix} </span>}

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { post, runCommand } from "../bridge";
-import { IconButton, isSubmitKey } from "../controls";
+import { IconButton } from "../controls";
+import { isSubmitKey } from "../keys";
 import { activity, focusRequests, following, isAvailable, items } from "../state";
 import { AttachButton, Attachments, pasteFiles } from "./Attachments";
-import { Pickers } from "./Chips";
 import { attaching, attachments, draft, setDraft, takeDraft } from "./draft";
+import { Pickers } from "./Pickers";
 import { recallPrompt, rememberPrompt } from "./promptHistory";
 import { LIST_ID, Suggestions, useSuggestions } from "./Suggestions";
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { request } from "../bridge";
-import { isComposing, isSubmitKey } from "../controls";
+import { isComposing, isSubmitKey } from "../keys";
 import { environment } from "../state";
 import { useAnswer } from "../useAnswer";
 import { draft, setDraft } from "./draft";

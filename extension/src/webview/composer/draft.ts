@@ -1,8 +1,8 @@
 // The message that is being written. The extension keeps its text, for the other page and for the next reload.
 
 import { signal } from "@preact/signals";
+import { messageOf } from "../../format";
 import type { Attachment } from "../../generated/protocol";
-import { messageOf } from "../../labels";
 import type { Message } from "../../panelProtocol";
 import { post, request } from "../bridge";
 

@@ -1,4 +1,4 @@
-import { isComposing } from "../controls";
+import { isComposing } from "../keys";
 import { items } from "../state";
 import { draft } from "./draft";
 

@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
-import { formatCost, formatCount, percent } from "../../format";
+import { formatCost, formatCount, formatExact, percent } from "../../format";
 import type { ContextMeter, Usage } from "../../generated/protocol";
 import type { PanelCommand } from "../../panelProtocol";
 import { runCommand } from "../bridge";
 import { Button, Link } from "../controls";
+import { Facts } from "../Facts";
 import { activity, contextShare, dialog, status } from "../state";
-import { Dialog, Facts } from "./Dialog";
+import { Dialog } from "./Dialog";
 
 function exact(count: number): string {
-  return count === 0 ? "" : count.toLocaleString("en");
+  return count === 0 ? "" : formatExact(count);
 }
 
 function Breakdown({ meter }: { meter: ContextMeter }): JSX.Element {

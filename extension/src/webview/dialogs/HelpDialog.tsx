@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
 import { SLASH_COMMANDS } from "../composer/slashCommands";
-import { IS_MAC } from "../controls";
-import { Dialog, Facts } from "./Dialog";
+import { Facts } from "../Facts";
+import { IS_MAC } from "../keys";
+import { Dialog } from "./Dialog";
 
 const KEYS: [string, string][] = [
   ["Enter", "Send"],

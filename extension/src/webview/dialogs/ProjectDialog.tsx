@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { ProjectGrant } from "../../generated/protocol";
-import { post } from "../bridge";
+import { applyRemedy, post } from "../bridge";
 import { Exact } from "../code/Exact";
 import { Button, once } from "../controls";
 import { permissions } from "../state";
@@ -20,9 +20,7 @@ function Grant({ file: { path, absolutePath, grants, hash } }: { file: ProjectGr
         ))}
       </ul>
       <div class="actions">
-        <Button onClick={() => post({ type: "remedy", remedy: { kind: "openFile", path: absolutePath, line: null } })}>
-          Open
-        </Button>
+        <Button onClick={() => applyRemedy({ kind: "openFile", path: absolutePath, line: null })}>Open</Button>
         <Button primary onClick={once(() => post({ type: "acceptProjectFile", hash }))}>
           Accept
         </Button>

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useId, useState } from "preact/hooks";
+import { messageOf } from "../../format";
 import type { JsonValue } from "../../generated/protocol";
-import { messageOf } from "../../labels";
 import { PANEL_SETTINGS, type PanelSetting, type PanelSettingKey } from "../../panelProtocol";
-import { post, request } from "../bridge";
+import { applyRemedy, post, request } from "../bridge";
 import { Button, Link } from "../controls";
 import { Markdown } from "../markdown/Markdown";
 import { activity, dialog, environment } from "../state";
-import { NoticeCard } from "../transcript/NoticeCard";
+import { Failure } from "../transcript/NoticeCard";
 import { SkillSwitches } from "../workflow/SkillSwitches";
 import { Dialog } from "./Dialog";
 
@@ -75,7 +75,7 @@ function CompactLocally(): JSX.Element {
           </div>
         </>
       )}
-      {error && <NoticeCard level="error" text={error} fixes={[]} />}
+      <Failure text={error} />
     </section>
   );
 }
@@ -88,7 +88,7 @@ export function SettingsDialog(): JSX.Element {
       ))}
       <CompactLocally />
       <SkillSwitches />
-      <Link onClick={() => post({ type: "remedy", remedy: { kind: "openSetting", key: "" } })}>All settings</Link>
+      <Link onClick={() => applyRemedy({ kind: "openSetting", key: "" })}>All settings</Link>
     </Dialog>
   );
 }

@@ -5,7 +5,7 @@ import type { CompactionRequest } from "../../generated/protocol";
 import { request } from "../bridge";
 import { Button } from "../controls";
 import { activity } from "../state";
-import { NoticeCard } from "../transcript/NoticeCard";
+import { Failure } from "../transcript/NoticeCard";
 import { useAnswer } from "../useAnswer";
 import { Dialog } from "./Dialog";
 
@@ -50,7 +50,7 @@ export function TraceDialog(): JSX.Element {
 
   return (
     <Dialog title="Compaction details">
-      {answer.error && <NoticeCard level="error" text={answer.error} fixes={[]} />}
+      <Failure text={answer.error} />
       {answer.value?.length === 0 && <p>There is no request for a summary to show.</p>}
       {answer.value?.toReversed().map((traced) => (
         <Traced key={traced.number} traced={traced} />

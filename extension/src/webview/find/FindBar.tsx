@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { IconButton, IS_MAC, isComposing } from "../controls";
+import { IconButton } from "../controls";
+import { IS_MAC, isComposing } from "../keys";
 import { focusComposer, following } from "../state";
 import { showMatches } from "./highlight";
 import { currentMatch, cursor, MAX_MATCHES, matches, pattern, query } from "./matches";

@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { messageOf } from "../../labels";
+import { messageOf } from "../../format";
 import type { McpAction } from "../../mcp/messages";
+import { manageMcp } from "../bridge";
 import { Button } from "../controls";
 import { Dialog } from "../dialogs/Dialog";
 import { environment } from "../state";
-import { NoticeCard } from "../transcript/NoticeCard";
-import { act } from "./act";
+import { Failure, NoticeCard } from "../transcript/NoticeCard";
 import { type Editing, ServerForm } from "./ServerForm";
 import { ServerRow } from "./ServerRow";
 
@@ -15,7 +15,7 @@ export function McpDialog(): JSX.Element {
   const [error, setError] = useState("");
   const run = (action: McpAction): void => {
     setError("");
-    act(action).catch((cause) => setError(messageOf(cause)));
+    manageMcp(action).catch((cause) => setError(messageOf(cause)));
   };
   useEffect(() => run({ kind: "start" }), []);
 
@@ -40,7 +40,7 @@ export function McpDialog(): JSX.Element {
       {servers?.map((server) => (
         <ServerRow key={server.id} server={server} run={run} edit={setEditing} />
       ))}
-      {error && <NoticeCard level="error" text={error} fixes={[]} />}
+      <Failure text={error} />
       <div class="actions pinned">
         <Button primary onClick={() => setEditing({ from: null, entry: {} })}>
           Add server

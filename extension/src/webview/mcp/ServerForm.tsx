@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../labels";
+import { messageOf } from "../../format";
 import type { Entry, Layer, Place } from "../../mcp/messages";
-import { Button, isSubmitKey } from "../controls";
+import { manageMcp } from "../bridge";
+import { Button } from "../controls";
 import { Field } from "../Field";
-import { NoticeCard } from "../transcript/NoticeCard";
-import { act } from "./act";
+import { isSubmitKey } from "../keys";
+import { Failure } from "../transcript/NoticeCard";
 import { entryWith, fieldsOf } from "./entry";
 
 export interface Editing {
@@ -33,7 +34,7 @@ export function ServerForm({ from, entry, onDone }: Editing & { onDone(): void }
       const id = values.id.trim();
       if (!id) throw new Error("Give the server a name.");
       if (!(isLocal ? values.command : values.url).trim()) throw new Error(`Give its ${isLocal ? "command" : "URL"}.`);
-      await act({ kind: "save", from, to: { layer: values.layer, id }, entry: entryWith(entry, values) });
+      await manageMcp({ kind: "save", from, to: { layer: values.layer, id }, entry: entryWith(entry, values) });
       onDone();
     } catch (cause) {
       setError(messageOf(cause));
@@ -89,7 +90,7 @@ export function ServerForm({ from, entry, onDone }: Editing & { onDone(): void }
             line("cwd", "Working folder", "The workspace"),
           ]
         : [line("url", "URL", "https://"), lines("headers", "Headers", "Name: value", SECRETS)]}
-      {error && <NoticeCard level="error" text={error} fixes={[]} />}
+      <Failure text={error} />
       <div class="actions">
         <Button primary onClick={save}>
           Save

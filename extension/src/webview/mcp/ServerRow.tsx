@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { plural } from "../../format";
 import type { McpServer, McpStatus } from "../../generated/protocol";
 import type { McpAction, Place } from "../../mcp/messages";
-import { post } from "../bridge";
+import { applyRemedy } from "../bridge";
 import { Exact } from "../code/Exact";
 import { Icon, Link, once } from "../controls";
 import { dialog } from "../state";
@@ -88,13 +88,7 @@ export function ServerRow(props: RowProps): JSX.Element {
       <div class="alternatives">
         {status.kind === "unaccepted" && <Link onClick={() => dialog.show("project")}>Review</Link>}
         {source.kind === "file" && (
-          <Link
-            onClick={() =>
-              post({ type: "remedy", remedy: { kind: "openFile", path: source.absolutePath, line: null } })
-            }
-          >
-            Open
-          </Link>
+          <Link onClick={() => applyRemedy({ kind: "openFile", path: source.absolutePath, line: null })}>Open</Link>
         )}
         {(source.kind === "userSettings" || source.kind === "workspaceSettings") && (
           <SettingsActions {...props} from={{ layer: source.kind, id }} />

@@ -14,3 +14,8 @@ export function NoticeCard({ level, text, fixes }: { level: Level; text: string;
     </div>
   );
 }
+
+/** Why what the user asked for has failed, if it has. */
+export function Failure({ text }: { text: string | undefined }): JSX.Element | null {
+  return text ? <NoticeCard level="error" text={text} fixes={[]} /> : null;
+}

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Item } from "../../generated/protocol";
 import { request } from "../bridge";
 import { CopyButton, Icon, IconButton } from "../controls";
+import type { UserItem } from "../state";
 import { following } from "../state";
 import { fork, rewind } from "../undo/actions";
 import { useAnswer } from "../useAnswer";
@@ -28,7 +28,7 @@ function SentImage({ image }: { image: string }): JSX.Element {
   );
 }
 
-export function UserMessage({ item }: { item: Extract<Item, { kind: "user" }> }): JSX.Element {
+export function UserMessage({ item }: { item: UserItem }): JSX.Element {
   return (
     <article class="user" aria-label="You">
       {item.images.length > 0 && (

@@ -1,27 +1,23 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { UndoFile, UndoPreview, UndoTarget } from "../../generated/protocol";
-import { messageOf } from "../../labels";
+import { messageOf } from "../../format";
+import type { UndoFile, UndoTarget } from "../../generated/protocol";
+import { inTurn } from "../../inTurn";
 import { request } from "../bridge";
 import { addToDraft } from "../composer/draft";
 import { Button, once } from "../controls";
 import { Dialog } from "../dialogs/Dialog";
 import { Limited } from "../Limited";
+import type { UserItem } from "../state";
 import { dialog, focusComposer, following, undoRequest } from "../state";
-import { NoticeCard } from "../transcript/NoticeCard";
+import { Failure } from "../transcript/NoticeCard";
 import { useAnswer } from "../useAnswer";
-import { asDraft, type UserItem } from "./actions";
+import { asDraft } from "./actions";
 import { HunkScope, RewindScope } from "./Scope";
 import { UndoFileRow } from "./UndoFileRow";
 
 /** The host plans one undo of a conversation at a time, and refuses a second. */
-let lastPreview: Promise<unknown> = Promise.resolve();
-
-function preview(target: UndoTarget): Promise<UndoPreview> {
-  const asked = lastPreview.then(() => request("undo/preview", { target }));
-  lastPreview = asked.catch(() => {});
-  return asked;
-}
+const plan = inTurn();
 
 /** What needs a decision comes first, and what was never captured last. */
 function urgency({ outcome, uncertain }: UndoFile): number {
@@ -35,7 +31,11 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
   const [failure, setFailure] = useState<{ text: string }>();
   const [isApplying, setApplying] = useState(false);
   // A failure asks again, since its usual cause is a file that changed under the preview.
-  const { value: shown, error, isStale } = useAnswer(() => preview(target), [target, failure]);
+  const {
+    value: shown,
+    error,
+    isStale,
+  } = useAnswer(() => plan(() => request("undo/preview", { target })), [target, failure]);
 
   const apply = async (fingerprint: string): Promise<void> => {
     setApplying(true);
@@ -66,7 +66,7 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
       {target.kind === "item" && target.absolutePath && (
         <HunkScope target={target} onChange={setTarget} absolutePath={target.absolutePath} />
       )}
-      {problem && <NoticeCard level="error" text={problem} fixes={[]} />}
+      <Failure text={problem} />
       {!shown && !error && <p class="muted">Comparing files…</p>}
       {shown?.files.length === 0 && <p class="muted">No file changes.</p>}
       {shown?.files[0] && (

@@ -2,8 +2,9 @@ import type { JSX } from "preact";
 import type { UndoReport } from "../../generated/protocol";
 import { Icon, Link } from "../controls";
 import { Limited } from "../Limited";
+import { askToUndo } from "../state";
 import { Changes } from "../transcript/Changes";
-import { askToUndo, fork, revert } from "./actions";
+import { fork, revert } from "./actions";
 import { UndoFileRow } from "./UndoFileRow";
 
 export function UndoRow({ id, report }: { id: string; report: UndoReport }): JSX.Element {

@@ -1,15 +1,6 @@
-import type { Item, UndoTarget } from "../../generated/protocol";
 import type { Message } from "../../panelProtocol";
 import { post, request } from "../bridge";
-import { dialog, undoRequest } from "../state";
-
-export type UserItem = Extract<Item, { kind: "user" }>;
-
-/** Opens the preview. With `editing`, that message returns to the composer afterwards. */
-export function askToUndo(target: UndoTarget, editing?: UserItem): void {
-  undoRequest.value = { target, editing };
-  dialog.show("undo");
-}
+import { askToUndo, type UserItem } from "../state";
 
 export function revert(item: string, absolutePath: string | null = null): void {
   askToUndo({ kind: "item", item, absolutePath, hunk: null });

@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Talk } from "../../labels";
 import { answerCard } from "../approval/answer";
-import { Button, Icon, IconButton, isSubmitKey, Link, once } from "../controls";
+import { Button, Icon, IconButton, Link, once } from "../controls";
+import { isSubmitKey } from "../keys";
 import { Markdown } from "../markdown/Markdown";
 
 const WORDING = {

@@ -4,7 +4,8 @@ import { plural } from "../../format";
 import type { QueuedMessage } from "../../generated/protocol";
 import { post } from "../bridge";
 import { addToDraft } from "../composer/draft";
-import { Icon, IconButton, isComposing, isSubmitKey } from "../controls";
+import { Icon, IconButton } from "../controls";
+import { isComposing, isSubmitKey } from "../keys";
 import { focusComposer } from "../state";
 
 /** A message that waits for the task's next step. */

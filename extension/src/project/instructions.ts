@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
+import { openOrStart, revealFile } from "../editor/navigation";
+import { workspaceRoots } from "../editor/settings";
+import { plainText } from "../format";
 import type { InstructionFile, InstructionFiles } from "../generated/protocol";
-import { type HostRequest, Problem } from "../host/process";
-import { INSTRUCTION_STATES, instructionsSummary, plainText } from "../labels";
-import { openOrStart, revealFile } from "./navigation";
-import { workspaceRoots } from "./settings";
+import { Problem } from "../host/failures";
+import type { HostRequest } from "../host/process";
+import { INSTRUCTION_STATES, instructionsSummary } from "../labels";
 
 type Row = vscode.QuickPickItem & { file: InstructionFile };
 

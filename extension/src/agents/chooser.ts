@@ -1,36 +1,26 @@
 import * as vscode from "vscode";
-import { SECTION, settings, writeSetting } from "../editor/settings";
-import type { AgentInfo, Agents, SkillInfo } from "../generated/protocol";
-import { type HostRequest, Problem } from "../host/process";
+import { SECTION } from "../editor/settings";
+import type { AgentInfo, Agents } from "../generated/protocol";
+import { Problem } from "../host/failures";
+import type { HostRequest } from "../host/process";
 
 type Row = vscode.QuickPickItem & { run?(): unknown };
 
-/** The workspace's skills and agent files. */
-export class Catalogue {
-  private readonly listed = new vscode.EventEmitter<{ skills: SkillInfo[] } | { agents: Agents }>();
+/** Lists the workspace's agent files, and chooses the one that runs its tasks. */
+export class AgentChooser {
+  private readonly listed = new vscode.EventEmitter<Agents>();
   readonly onDidList = this.listed.event;
 
   constructor(private readonly request: HostRequest) {}
 
-  async listSkills(): Promise<void> {
-    this.listed.fire({ skills: await this.request("skills/list", {}) });
-  }
-
-  async switchSkill(name: string, enabled: boolean): Promise<void> {
-    const others = settings()
-      .get<string[]>("skills.disabled", [])
-      .filter((each) => each !== name);
-    await writeSetting("skills.disabled", enabled ? others : [...others, name]);
-  }
-
-  async listAgents(): Promise<Agents> {
+  async list(): Promise<Agents> {
     const agents = await this.request("agents/list", {});
-    this.listed.fire({ agents });
+    this.listed.fire(agents);
     return agents;
   }
 
-  async chooseAgent(): Promise<void> {
-    const { agents, active } = await this.listAgents();
+  async pick(): Promise<void> {
+    const { agents, active } = await this.list();
     const rows: Row[] = [
       {
         label: "No agent",
@@ -62,6 +52,6 @@ export class Catalogue {
   }
 
   async choose(name: string | null): Promise<void> {
-    this.listed.fire({ agents: await this.request("agents/choose", { name }) });
+    this.listed.fire(await this.request("agents/choose", { name }));
   }
 }
