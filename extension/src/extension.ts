@@ -4,6 +4,7 @@ import { AgentManager } from "./agents/manager";
 import { ChatController } from "./chat/controller";
 import { ConversationCommands } from "./conversations/commands";
 import { EditorFocus } from "./editor/focus";
+import { reportSaves } from "./editor/savedFiles";
 import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
 import type { ConversationSummary } from "./generated/protocol";
@@ -46,7 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   const saved = new ConversationCommands(host.request, chat);
   const agents = new AgentManager(context.extensionUri, { host, chooser, remedies });
-  context.subscriptions.push(agents.register());
+  context.subscriptions.push(agents.register(), reportSaves(host));
 
   const commands: Record<string, (row: ConversationSummary) => unknown> = {
     newTask: () => chat.open(null),

@@ -13,6 +13,7 @@ mod connection;
 mod context;
 mod conversation;
 mod diagnostics;
+mod editor_saves;
 mod error;
 mod front_end;
 mod front_matter;

@@ -2,15 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use harness_protocol::rpc::GetSavedFiles;
 use harness_protocol::{Notice, Phase};
-use harness_workspace::checkpoint::{Change, PathState, Snapshot, Tracker};
+use harness_workspace::checkpoint::{BlobStore, Change, PathState, Snapshot, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use crate::conversation::Conversation;
 use crate::conversation::record::{CallRef, Changed, Record};
+use crate::editor_saves::EditorSaves;
 use crate::error::Result;
 use crate::front_end::FrontEnd;
 use crate::runtime::{blocking, lock, now_ms};
@@ -24,6 +25,8 @@ pub(crate) struct Tracking {
     pub tracker: Tracker,
     /// What a file tool or a revert last left at each path, and when.
     known: Mutex<HashMap<PathBuf, (u64, PathState)>>,
+    editor_saves: Mutex<Weak<EditorSaves>>,
+    blobs: Arc<BlobStore>,
 }
 
 /// The workspace at one moment.
@@ -31,11 +34,17 @@ pub(crate) struct Tracking {
 pub(crate) struct Baseline {
     snapshot: Snapshot,
     at: u64,
+    editor_saves: Arc<EditorSaves>,
 }
 
 impl Tracking {
-    pub fn new(tracker: Tracker) -> Self {
-        Self { tracker, known: Mutex::default() }
+    pub fn new(tracker: Tracker, blobs: Arc<BlobStore>) -> Self {
+        Self { tracker, blobs, known: Mutex::default(), editor_saves: Mutex::default() }
+    }
+
+    /// `None` while no step is watched, when a save is of no interest.
+    pub fn editor_saves(&self) -> Option<Arc<EditorSaves>> {
+        lock(&self.editor_saves).upgrade()
     }
 
     /// Keeps a step that is being watched just now from taking these changes for its own.
@@ -48,7 +57,9 @@ impl Tracking {
 
     async fn baseline(self: &Arc<Self>, cancel: &CancellationToken) -> Result<Baseline> {
         let (this, cancel, at) = (self.clone(), cancel.clone(), now_ms());
-        Ok(Baseline { snapshot: blocking(move || this.tracker.snapshot(&cancel)).await?, at })
+        let editor_saves = self.editor_saves().unwrap_or_default();
+        *lock(&self.editor_saves) = Arc::downgrade(&editor_saves);
+        Ok(Baseline { snapshot: blocking(move || this.tracker.snapshot(&cancel)).await?, at, editor_saves })
     }
 
     /// What has changed since `before`, less what the user saved in the editor or a known step wrote.
@@ -65,11 +76,14 @@ impl Tracking {
             let known = lock(&self.known);
             changes.retain_mut(|change| {
                 // Where both changed a file, this step's part is what came after the other's.
-                if let Some((_, left)) = known.get(&change.path).filter(|(at, _)| *at >= before.at) {
-                    change.before = left.clone();
+                let mut since = before.at;
+                if let Some((at, left)) = known.get(&change.path).filter(|(at, _)| *at >= since) {
+                    (since, change.before) = (*at, left.clone());
                 }
+                let is_told_apart = before.editor_saves.take_out(change, since, &self.blobs);
                 // The editor names a folder that the user moved or deleted, and not what it holds.
-                change.before != change.after && !change.path.ancestors().any(|path| saved.contains(path))
+                change.before != change.after
+                    && !change.path.ancestors().skip(is_told_apart.into()).any(|path| saved.contains(path))
             });
         }
         Ok((changes, after))

@@ -80,6 +80,7 @@ impl Service for Methods {
             SignOutOfMcpServer { server } => agent()?.sign_out_of_mcp_server(&server).await,
             StopBackgroundCommand { conversation, id } => agent()?.stop_background_command(&conversation, &id)?,
             Attachment { name, base64 } => decode(Attachment { name, base64 })?.check()?,
+            NoteSave { path, is_written } => agent()?.note_save(path, is_written).await?,
             GetImage { conversation, image } => agent()?.image(&conversation, &image)?,
             ListInstructions {} => agent()?.instruction_files().await?,
             PinInstructions { paths } => agent()?.pin_instructions(paths.map(to_paths))?,

@@ -79,6 +79,7 @@ requests! { host_requests:
     "mcp/reload" ReloadMcpServers -> McpState;
     "mcp/signOut" SignOutOfMcpServer -> ();
     "background/stop" StopBackgroundCommand -> ();
+    "file/noteSave" NoteSave -> ();
     "image/check" Attachment -> ();
     "image/get" GetImage -> String;
     "instructions/list" ListInstructions -> InstructionFiles;
@@ -286,6 +287,12 @@ crate::wire! {
     pub struct StopBackgroundCommand {
         pub conversation: String,
         pub id: String,
+    }
+
+    /// Sent just before the editor saves a file, and again after, so that a running command is not blamed for it.
+    pub struct NoteSave {
+        pub path: String,
+        pub is_written: bool,
     }
 
     /// An image file. As a request, it fails with the reason if the file cannot be attached.

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import { pathsOf } from "./documents";
+import type { Supervisor } from "../host/supervisor";
+import { isFile, pathsOf } from "./documents";
 
 /** The host asks only about the time that one command ran, so the oldest entries can go. */
 const MAX_FILES = 10_000;
@@ -11,6 +12,8 @@ export class SavedFiles {
   register(): vscode.Disposable {
     const { workspace } = vscode;
     return vscode.Disposable.from(
+      // The file is on disk before the editor says so, and a command may end in between.
+      workspace.onWillSaveTextDocument(({ document }) => this.note([document.uri])),
       workspace.onDidSaveTextDocument(({ uri }) => this.note([uri])),
       workspace.onDidSaveNotebookDocument(({ uri }) => this.note([uri])),
       workspace.onDidCreateFiles(({ files }) => this.note(files)),
@@ -33,4 +36,17 @@ export class SavedFiles {
       this.times.delete(oldest);
     }
   }
+}
+
+/** Shows the host both sides of each save, so that it can tell the user's lines from a running command's. */
+export function reportSaves(host: Supervisor): vscode.Disposable {
+  const report = async ({ uri }: vscode.TextDocument, isWritten: boolean): Promise<void> => {
+    // A save never fails for this: without it, the host takes the whole change for the user's.
+    if (isFile(uri) && host.state.kind === "ready")
+      await host.request("file/noteSave", { path: uri.fsPath, isWritten }).catch(() => {});
+  };
+  return vscode.Disposable.from(
+    vscode.workspace.onWillSaveTextDocument((event) => event.waitUntil(report(event.document, false))),
+    vscode.workspace.onDidSaveTextDocument((document) => report(document, true)),
+  );
 }

@@ -40,6 +40,7 @@ export interface HostRequests {
   "mcp/reload": { params: ReloadMcpServers; result: McpState };
   "mcp/signOut": { params: SignOutOfMcpServer; result: null };
   "background/stop": { params: StopBackgroundCommand; result: null };
+  "file/noteSave": { params: NoteSave; result: null };
   "image/check": { params: Attachment; result: null };
   "image/get": { params: GetImage; result: string };
   "instructions/list": { params: ListInstructions; result: InstructionFiles };
@@ -582,6 +583,11 @@ export type ModeOrigin = "default" | "project" | "remembered" | "commandLine" | 
  * A model as its endpoint describes it. Null means that the endpoint does not say.
  */
 export type ModelInfo = { id: string, contextWindow: number | null, maxOutputTokens: number | null, supportsTools: boolean | null, supportsImages: boolean | null, };
+
+/**
+ * Sent just before the editor saves a file, and again after, so that a running command is not blamed for it.
+ */
+export type NoteSave = { path: string, isWritten: boolean, };
 
 export type Notice = { level: Level, text: string,
 /**

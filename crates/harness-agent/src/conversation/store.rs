@@ -48,7 +48,7 @@ impl Store {
         let tracker = Tracker::new(workspace.clone(), blobs.clone(), folder.join("snapshots"), private.clone());
         Ok(Self {
             workspace: workspace.clone(),
-            tracking: Arc::new(Tracking::new(tracker)),
+            tracking: Arc::new(Tracking::new(tracker, blobs.clone())),
             choices: ChoicesFile(folder.join("choices.json")),
             user_rules: folder.join("permissions.json"),
             saves: config.settings.chat_save_enabled,

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use harness_protocol::{Mode, UndoFile, UndoOutcome, UndoTarget};
+use harness_protocol::{ItemBody, Mode, UndoFile, UndoOutcome, UndoTarget};
 use harness_workspace::checkpoint::Change;
 
 use super::selection;
@@ -154,12 +154,19 @@ impl State {
                     .filter(|live| matches!(live.record, Record::Result(_)));
                 Ok((
                     position_of(results.nth(index - 1).ok_or_else(|| no_such_item(item))?.id)? + 1,
-                    format!("before step {item}"),
+                    self.before_call(item),
                 ))
             }
-            (Record::Reply { .. }, _) => Ok((position, format!("before step {item}"))),
+            (Record::Reply { .. }, _) => Ok((position, self.before_call(item))),
             (Record::End { .. }, _) => Ok((position + 1, "the end of a task".to_owned())),
             _ => Ok((position + 1, format!("after step {item}"))),
+        }
+    }
+
+    fn before_call(&self, item: &str) -> String {
+        match self.transcript.body(item) {
+            Some(ItemBody::Tool(card)) => format!("before “{}”", title_of(&format!("{} {}", card.title, card.subject))),
+            _ => format!("before step {item}"),
         }
     }
 

@@ -57,6 +57,46 @@ fn what_the_user_saves_or_moves_in_the_editor_during_a_command_is_not_the_comman
 }
 
 #[test]
+fn a_file_that_a_command_and_the_user_both_change_loses_only_the_commands_lines() {
+    // Each edit replaces one line. The user's are saved in the editor, and the others stand for the command's.
+    type Edits = &'static [(&'static str, &'static str)];
+    let cases: [(Edits, &str, Edits); 5] = [
+        (&[("8", "mine")], "own restore", &[("8", "mine")]),
+        (&[("2", "two"), ("8", "mine")], "a merge, own restore", &[("8", "mine")]),
+        (&[("8", "mine"), ("2", "two")], "a restore, own restore", &[("8", "mine")]),
+        (&[("2", "two"), ("8", "mine"), ("14", "late")], "a restore, own restore", &[("8", "mine")]),
+        (
+            &[("2", "two"), ("two", "mine"), ("14", "late")],
+            "a notCaptured, own restore",
+            &[("2", "mine"), ("14", "late")],
+        ),
+    ];
+    for (edits, preview, kept) in cases {
+        let project = Project::with(&[("a", LINES)]);
+        let (mut editor, _server) = in_a_command(&project, Vec::new());
+        let path = project.root.join("a");
+        for &(old, new) in edits {
+            for is_written in [false, true] {
+                if is_written {
+                    project.write("a", with_line(&project.read("a"), old, new));
+                }
+                if new == "mine" {
+                    editor.call("file/noteSave", json!({"path": path, "isWritten": is_written}));
+                }
+            }
+        }
+        editor.on("editor/savedFiles", move |_| json!([path]));
+        assert_eq!(finish(&project, &mut editor).replace('?', ""), preview, "{edits:?}");
+        assert_eq!(editor.view.last("tool")["irreversible"].is_string(), preview.contains("notCaptured"));
+        editor.undo(&last_task());
+        assert_eq!(
+            project.read("a"),
+            kept.iter().fold(LINES.to_owned(), |text, (old, new)| with_line(&text, old, new))
+        );
+    }
+}
+
+#[test]
 fn a_change_during_a_long_command_is_marked() {
     let project = Project::new();
     project.run(script![write_call("a", "a"), command("sleep 2.1; touch b"), done()], &["--auto"]).exits(0);
