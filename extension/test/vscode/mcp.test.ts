@@ -1,8 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: They are the host's placeholders.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
+import { serve } from "../kit/loopback";
 import { call, ScriptedModel, say } from "../kit/model";
 import { AWKWARD, everything, startGuardedServer } from "../kit/peers";
 import { scratchFolder } from "../kit/scratch";
@@ -58,7 +60,7 @@ test("a server is added, used with a prompted input, moved to the workspace, dis
   expect(written()).toEqual({});
 });
 
-test("a project's server starts once accepted, and its form is answered", async () => {
+test("a project's server starts once accepted, and its form and its link are answered", async () => {
   const workspace = scratchFolder({ ".mcp.json": JSON.stringify({ mcpServers: { all: everything() } }) });
   const model = await ScriptedModel.start();
   const code = await Workbench.open({ workspace, model });
@@ -77,16 +79,46 @@ test("a project's server starts once accepted, and its form is answered", async 
   await code.ask("Ask me");
   await code.button("Allow").click();
   await modalButton(code, "Answer").click();
-  await code.quickInputTitled("Answer the MCP server all");
-  await code.pick("String");
+  const openField = async (title: string): Promise<Locator> => {
+    await code.quickInputTitled("Answer the MCP server all");
+    await code.pick(title);
+    return code.quickInputTitled(`all: ${title}`);
+  };
+  await openField("String");
   await code.enter("all: String", "Åsa");
-  await code.quickInputTitled("Answer the MCP server all");
-  await code.pick("Integer");
+  await openField("Integer");
   await code.enter("all: Integer", "7");
+  await openField("Boolean");
+  await code.pick("No");
+  await openField("Titled Single Select Enum");
+  await code.pick("Wonder Woman");
+  const fish = await openField("Titled Multiple Select Enum");
+  await fish.getByText("Trout").click();
+  await fish.getByRole("button", { name: "OK" }).click();
   await (await code.quickInputTitled("Answer the MCP server all")).getByRole("option", { name: "Send" }).click();
   await code.taskEnd(1);
-  expect(model.lastMessage()).toContain("Åsa");
-  expect(model.lastMessage()).toContain("Favorite Integer: 7");
+  const [, raw = ""] = JSON.parse(model.lastMessage()).split("Raw result:");
+  expect(JSON.parse(raw).content).toMatchObject({
+    name: "Åsa",
+    integer: 7,
+    check: false,
+    titledSingleSelectEnum: "hero-3",
+    titledMultipleSelectEnum: ["fish-1", "fish-3"],
+  });
+
+  const url = `${await serve((_, response) => response.end())}/pay?sum=1%262`;
+  const visit = (): object[] => [call("mcp_all_trigger-url-elicitation", { url, message: "Pay here." })];
+  model.script(visit(), visit(), [say("Paid.")]);
+  await code.ask("Pay");
+  await code.button("Allow").click();
+  await code.page.locator(".monaco-dialog-box").getByText(url).waitFor();
+  await modalButton(code, "Cancel").click();
+  await code.button("Allow").click();
+  expect(model.lastMessage()).toContain("declined");
+  expect(code.page.context().pages()).toHaveLength(1);
+  await Promise.all([code.page.context().waitForEvent("page"), modalButton(code, "Open in Browser").click()]);
+  await code.taskEnd(2);
+  expect(model.lastMessage()).toContain("completed");
 });
 
 test("a sign-in opens only when agreed to, and is kept for the next host until Sign out", async () => {

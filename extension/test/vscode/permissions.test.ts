@@ -50,7 +50,7 @@ test("the user applies one hunk, edits a proposal, allows a command for good and
   expect(read(".harness/permissions.json")).toContain("touch made.txt");
 });
 
-test("a project's mode needs accepting, the user's own wins, and a broken rules file opens at its line", async () => {
+test("a project's mode needs accepting, the user's own wins, a broken rules file opens at its line, and schemas check both files", async () => {
   const rules = ".harness/permissions.json";
   const workspace = scratchFolder({ [rules]: '// Ours.\n{ "defaultMode": "accept_edits", }\n' });
   const model = await ScriptedModel.start();
@@ -78,8 +78,18 @@ test("a project's mode needs accepting, the user's own wins, and a broken rules 
   writeFileSync(join(workspace, rules), '// Ours.\n{ "rules": [] }\n');
   await expect.poll(() => marker.count()).toBe(0);
 
-  await code.command("Coding Harness: Open Permission Rules");
+  await code.command("Coding Harness: Choose Mode");
+  await (await code.quickInputTitled("Mode")).getByText("Permission Rules").click();
   await code.quickInputTitled("Permission Rules");
   await code.pick("My rules");
   await code.page.locator('.monaco-editor[data-uri^="untitled:"]').getByText('"rules"').waitFor();
+
+  // The host stops at a file's first mistake, so each second one is the schema's finding.
+  writeFileSync(join(workspace, rules), '// Ours.\n{ "mode": 1, "roles": [], }\n');
+  writeFileSync(join(workspace, ".harness/hooks.json"), '// Ours.\n{ "hooks": { "Start": [], "Halt": [], } }\n');
+  await code.openFile("hooks.json");
+  await code.command("View: Focus Problems (Errors, Warnings, Infos)");
+  const problems = code.page.locator(".markers-panel");
+  for (const key of ["roles", "Halt"]) await problems.getByText(`Property ${key} is not allowed`).waitFor();
+  expect(await problems.innerText()).not.toMatch(/comma|Comments/);
 });

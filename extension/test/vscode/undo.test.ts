@@ -38,10 +38,10 @@ test("after a reload a task is reviewed and reverted, by hunk and whole, keeping
   writeFileSync(at("c.txt"), "mine\n");
   await code.button("Undo").waitFor();
   await code.command("Coding Harness: Revert Changes From Last Task");
-  await code.button("Merge c.txt by hand").click();
-  await code.page.locator(".merge-editor").getByText("old", { exact: true }).first().waitFor();
+  await code.button("Merge c.txt by hand").waitFor();
   await code.button("Revert").click();
-  await code.panel.getByRole("list", { name: "not reverted" }).getByText("c.txt").waitFor();
+  await code.panel.getByRole("list", { name: "not reverted" }).getByLabel("Merge c.txt by hand").click();
+  await code.page.locator(".merge-editor").getByText("old", { exact: true }).first().waitFor();
   expect(readFileSync(at("a.txt"), "utf8")).toBe(`top\n${withMine}end\n`);
   expect(readFileSync(at("c.txt"), "utf8")).toBe("mine\n");
   expect(existsSync(at("b.txt"))).toBe(false);

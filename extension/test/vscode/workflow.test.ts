@@ -4,7 +4,7 @@ import { scratchFolder } from "../kit/scratch";
 import { Workbench } from "../kit/workbench";
 import { WORKFLOW_FILES } from "../kit/workflow";
 
-test("an agent plans, asks, takes a queued message and works through todos, and a skill is switched off", async () => {
+test("an agent plans, asks, takes a queued message and works through todos, a subagent reports, and a skill is switched off", async () => {
   const model = await ScriptedModel.start();
   const code = await Workbench.open({ workspace: scratchFolder(WORKFLOW_FILES), model });
   const box = code.panel.getByLabel("Message", { exact: true });
@@ -46,8 +46,29 @@ test("an agent plans, asks, takes a queued message and works through todos, and 
   await code.panel.getByText("Sanded.").waitFor();
   expect(JSON.stringify(model.requests.at(-1)?.messages)).toContain("Always sand first.");
   await code.command("Coding Harness: Settings");
+  await code.panel.getByLabel("Read-only subagents").check();
   await code.panel.getByRole("checkbox", { name: "paint" }).click();
   await code.button("Close").click();
   await box.fill("/p");
   await expect.poll(() => code.panel.locator("[role=option] .label").allInnerTexts()).toEqual(["/plan"]);
+
+  const findings = gate();
+  model.script(
+    [call("delegate_task", { task: "Find the brushes" })],
+    [call("search_text", { query: "brush" })],
+    [findings.opened, say("There are none.")],
+    [say("Buy some.")],
+  );
+  await code.ask("Do we have brushes?");
+  const subagent = code.panel.locator(".tool", { hasText: "Find the brushes" });
+  await subagent.locator(".output").getByText("Search brush").waitFor();
+  await code.panel.locator(".activity", { hasText: "Subagent" }).waitFor();
+  findings.open();
+  await code.taskEnd(3);
+  await subagent.getByRole("button", { name: "Subagent" }).click();
+  expect(await subagent.locator(".output").first().innerText()).toContain("There are none.");
+
+  await box.fill("/help");
+  await box.press("Enter");
+  expect(await code.panel.getByRole("dialog").innerText()).toMatch(/\/revert.*Shift\+Enter/s);
 });
