@@ -4,7 +4,7 @@ import { messageOf } from "../format";
 import type { ConversationSummary } from "../generated/protocol";
 import type { Supervisor } from "../host/supervisor";
 import type { Overview } from "./overview";
-import { dayOf, factsOf, titleOf } from "./wording";
+import { dayOf, detailsOf, factsOf, titleOf } from "./wording";
 
 const VIEW_ID = "codingHarness.conversations";
 const SHOWN_KEY = "codingHarness.showsConversations";
@@ -85,7 +85,7 @@ export class ConversationList implements vscode.TreeDataProvider<Node> {
       id: node.id,
       label: titleOf(node),
       description,
-      tooltip: [titleOf(node), description, new Date(node.updatedMs).toLocaleString()].join("\n"),
+      tooltip: [titleOf(node), description, ...detailsOf(node)].join("\n"),
       iconPath: new vscode.ThemeIcon(mark?.icon ?? (node.id === this.current ? "arrow-right" : "comment")),
       contextValue: "conversation",
       command: { command: `${SECTION}.openConversation`, title: "Open", arguments: [node] },

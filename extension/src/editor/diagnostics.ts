@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Diagnostic, GetDiagnostics, Severity } from "../generated/protocol";
-import { hasSameLines, isFile, uriOf } from "./documents";
+import { filesInTabs, hasSameLines, isFile, uriOf } from "./documents";
 import { canonical, isWithin } from "./paths";
 
 const SEVERITIES: Partial<Record<vscode.DiagnosticSeverity, Severity>> = {
@@ -21,12 +21,17 @@ async function until(deadline: number, condition: () => boolean): Promise<boolea
   return condition();
 }
 
+/** Many servers, TypeScript's among them, check only the files that have a tab. */
+function kindOf({ languageId, uri }: vscode.TextDocument): string {
+  return `${languageId} ${filesInTabs().some((each) => `${each}` === `${uri}`)}`;
+}
+
 /** The language servers' findings. No API says when a server has finished, so this watches what they report. */
 export class Diagnostics {
   private readonly changedAt = new WeakMap<vscode.TextDocument, number>();
   private readonly reportedAt = new WeakMap<vscode.TextDocument, number>();
-  /** Whether a language has a server. One that stayed silent is not waited for again, until it reports. */
-  private readonly isServed = new Map([["plaintext", false]]);
+  /** Whether a server reports on a kind of document. One that stayed silent is not waited for again, until it reports. */
+  private readonly isServed = new Map<string, boolean>();
 
   register(): vscode.Disposable {
     return vscode.Disposable.from(
@@ -36,7 +41,7 @@ export class Diagnostics {
         const reported = new Set(uris.map(String));
         for (const document of vscode.workspace.textDocuments.filter(({ uri }) => reported.has(String(uri)))) {
           this.reportedAt.set(document, Date.now());
-          this.isServed.set(document.languageId, true);
+          this.isServed.set(kindOf(document), true);
         }
       }),
     );
@@ -63,7 +68,9 @@ export class Diagnostics {
     const document = await vscode.workspace.openTextDocument(await uriOf(path));
     const { uri, languageId, encoding } = document;
     const hasFindings = vscode.languages.getDiagnostics(uri).length > 0;
-    if (document.isDirty || (this.isServed.get(languageId) === false && !hasFindings)) return;
+    const kind = kindOf(document);
+    const isSilent = languageId === "plaintext" ? !this.isServed.get(kind) : this.isServed.get(kind) === false;
+    if (document.isDirty || (isSilent && !hasFindings)) return;
 
     const onDisk = await vscode.workspace.decode(await vscode.workspace.fs.readFile(uri), { encoding });
     await until(deadline, () => hasSameLines(document.getText(), onDisk));
@@ -74,6 +81,6 @@ export class Diagnostics {
       const reportedAt = this.reportedAt.get(document) ?? 0;
       return reportedAt >= changedAt && Date.now() - reportedAt >= QUIET_MS;
     });
-    if (!hasReported && !this.isServed.has(languageId)) this.isServed.set(languageId, false);
+    if (!hasReported && !this.isServed.has(kind)) this.isServed.set(kind, false);
   }
 }

@@ -16,6 +16,11 @@ export async function pathsOf(uris: vscode.Uri[]): Promise<string[]> {
   return [...new Set(await Promise.all(uris.filter(isFile).map((uri) => canonical(uri.fsPath))))];
 }
 
+export function filesInTabs(): vscode.Uri[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []));
+}
+
 export function unsavedDocuments(): vscode.TextDocument[] {
   return vscode.workspace.textDocuments.filter((document) => document.isDirty && isFile(document.uri));
 }

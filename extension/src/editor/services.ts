@@ -1,12 +1,12 @@
 // What the host may ask of the editor.
 
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import type { EditorState } from "../generated/protocol";
 import type { ClientServices } from "../host/process";
 import type { McpMethod } from "../mcp/services";
 import type { ApiKeys } from "../models/apiKeys";
 import { Diagnostics } from "./diagnostics";
-import { namedEncoding, pathsOf, save, unsavedDocuments, unsavedText } from "./documents";
+import { filesInTabs, namedEncoding, pathsOf, save, unsavedDocuments, unsavedText } from "./documents";
 import type { EditorFocus } from "./focus";
 import { revealFile } from "./navigation";
 import { canonical } from "./paths";
@@ -35,11 +35,10 @@ export function editorServices(
 }
 
 async function editorState(focus: EditorFocus): Promise<EditorState> {
-  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
   return {
     activeFile: focus.file ? await canonical(focus.file) : null,
     selection: focus.selection(),
-    openFiles: await pathsOf(tabs.flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []))),
+    openFiles: await pathsOf(filesInTabs()),
     unsavedFiles: await pathsOf(unsavedDocuments().map((document) => document.uri)),
   };
 }

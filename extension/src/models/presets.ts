@@ -41,7 +41,7 @@ export const PRESETS: Preset[] = [
   local("Ollama", 11434),
   local("LM Studio", 1234),
   local("vLLM", 8000),
-  local("llama.cpp", 8080),
+  local("llama.cpp", 9931),
   {
     label: "Custom URL",
     group: "Other",

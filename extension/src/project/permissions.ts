@@ -40,11 +40,16 @@ export class Permissions {
       detail: "Forget the choice, and follow the workspace's rules file",
     };
     const rows = [...modes, fallback].map((row) => ({ ...row, description: row.mode === chosen ? "current" : "" }));
-    const row = await vscode.window.showQuickPick(rows, {
+    const rules: vscode.QuickPickItem[] = [
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
+      { label: "$(law) Permission Rules…", detail: "Allow or deny single commands and paths" },
+    ];
+    const picked = await vscode.window.showQuickPick([...rows, ...rules], {
       title: "Mode",
       placeHolder: "How much runs without asking?",
     });
-    if (row) await this.setMode(row.mode);
+    const row = rows.find((each) => each === picked);
+    if (picked) await (row ? this.setMode(row.mode) : this.openRules());
   }
 
   async openRules(): Promise<void> {

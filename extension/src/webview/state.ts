@@ -19,6 +19,12 @@ export const focusRequests = signal(0);
 
 export const isAvailable = computed(() => environment.value.host.kind === "ready" && environment.value.hasFolder);
 export const activity = computed(() => (isAvailable.value ? (status.value?.activity ?? null) : null));
+/** How many calls at the end wait behind a card. They are only counted, so that the card stays in view. */
+export const heldCalls = computed(() => {
+  if (activity.value?.phase !== "approval") return 0;
+  const isHeld = ({ value }: Signal<Item>): boolean => value.kind === "tool" && value.status === "pending";
+  return items.value.length - 1 - items.value.findLastIndex((item) => !isHeld(item));
+});
 export const showThinking = computed(() => environment.value.settings.showThinking?.value !== false);
 export const endpoint = computed(() =>
   environment.value.host.kind === "ready" ? environment.value.host.endpoint : null,

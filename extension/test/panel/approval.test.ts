@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { AllowOption, Item, Proposal } from "../../src/generated/protocol";
 import { accessibilityFindings } from "../kit/chromium";
-import { Panel, tool } from "../kit/panel";
+import { busy, Panel, tool } from "../kit/panel";
 
 function asking(id: string, proposal: Proposal, always: AllowOption[] = []): Item {
   return tool(id, { status: "awaitingApproval", approval: { id: `approval-${id}`, reason: null, proposal, always } });
@@ -53,16 +53,27 @@ test("keys meant for the composer approve nothing, and the keyboard can reject w
   expect(await panel.page.evaluate(() => document.activeElement?.localName)).toBe("textarea");
 });
 
+test("the calls behind a card do not push it out of view", async () => {
+  const later = Array.from({ length: 100 }, (_, index) => tool(`later ${index}`, { status: "pending" }));
+  const panel = await Panel.open([asking("1", command("make")), ...later]);
+  await panel.update(busy("approval"));
+  expect(await panel.page.locator(".items").innerText()).toMatch(/^Run a command.*100 more calls after this one$/is);
+  await panel.update({ type: "item", item: tool("1", { status: "running" }) }, busy("tool"));
+  expect(await panel.page.locator(".tool.pending").count()).toBeGreaterThan(50);
+});
+
 test("a double click answers once", async () => {
   const panel = await Panel.open([asking("1", command("make"))]);
   await panel.page.getByRole("button", { name: "Run" }).dblclick();
   expect(await panel.posted()).toEqual([{ type: "answer", approval: "approval-1", decision: { kind: "approve" } }]);
 });
 
-test("a long diff says how much of it is folded", async () => {
+test("a long diff keeps its file in view, and says how much of it is folded", async () => {
   const { page } = await Panel.open([
     asking("1", creation(...Array.from({ length: 100 }, (_, line) => `line${line}`))),
   ]);
+  await expect.poll(() => page.locator(".transcript").evaluate((each) => each.scrollTop)).toBeGreaterThan(100);
+  expect((await page.locator(".path").boundingBox())?.y).toBeGreaterThan(0);
   await page.getByRole("button", { name: "60 lines not shown" }).click();
   await expect.poll(() => page.locator("tr.added").count()).toBe(100);
 });

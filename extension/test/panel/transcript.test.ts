@@ -57,6 +57,19 @@ test("tool rows show live output, fold on success and stay open on failure", asy
   await expect.poll(outputs).toEqual(["built"]);
 });
 
+test("a command's output shows its end, and a file that was read can be opened", async () => {
+  const panel = await Panel.open([
+    tool("1", { status: "failed", output: `${"compiling\n".repeat(100)}1 failed` }),
+    tool("2", { category: "read", subject: "src/a.rs" }),
+  ]);
+  const bottoms = await panel.page
+    .locator(".output:visible, .output > pre")
+    .evaluateAll((boxes) => boxes.map((box) => box.getBoundingClientRect().bottom));
+  expect(bottoms[1]).toBeLessThan(bottoms[0] ?? 0);
+  await panel.button("Open src/a.rs").click();
+  expect(await panel.posted()).toEqual([{ type: "openReference", path: "src/a.rs", line: null }]);
+});
+
 test("thinking folds when it ends, and obeys the setting", async () => {
   const panel = await Panel.open([{ id: "r", kind: "reasoning", text: "Hmm.", durationMs: null }]);
   const shown = (): Promise<string> => panel.page.locator(".items").innerText();

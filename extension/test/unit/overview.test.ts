@@ -32,11 +32,13 @@ test("days are calendar days", () => {
     new Date(2026, 0, 1, 23, 59),
     new Date(2026, 0, 1),
     new Date(2025, 11, 31, 23, 59),
+    new Date(0),
   ];
   expect(times.map((time) => dayOf(time.getTime(), now))).toEqual([
     "Today",
     "Yesterday",
     "Yesterday",
     "Wed, Dec 31, 2025",
+    "Undated",
   ]);
 });

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import schema from "../../generated/agent.schema.json";
 import { Choice, Count, type Options, Prose, Text } from "./fields";
-import { choices } from "./state";
+import { choices, read } from "./state";
 import { ToolsSection } from "./ToolsSection";
 
 const EFFORTS: Options = schema.properties.model.properties.options.properties.effort.enum.flatMap((effort) =>
@@ -25,6 +25,10 @@ const PLAN_APPROVALS: Options = [
 ];
 
 export function AgentForm(): JSX.Element {
+  const { models } = choices.value;
+  const model = read("model.id");
+  // Some endpoints serve models that they do not list, so this is only a hint.
+  const isUnlisted = model !== "" && models.length > 0 && !models.includes(model);
   return (
     <>
       <fieldset>
@@ -35,7 +39,13 @@ export function AgentForm(): JSX.Element {
         </div>
         <Text at="description" label="Description" />
         <div class="fields">
-          <Text at="model.id" label="Model" placeholder="Inherit" suggestions={choices.value.models} />
+          <Text
+            at="model.id"
+            label="Model"
+            placeholder="Inherit"
+            suggestions={models}
+            hint={isUnlisted ? "The endpoint does not list this model." : undefined}
+          />
           <Choice at="model.options.effort" label="Reasoning effort" options={EFFORTS} />
         </div>
         <Prose at="instructions.agent" label="Instructions" hint="Sent after the workspace's instruction files." />

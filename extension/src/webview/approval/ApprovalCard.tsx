@@ -8,7 +8,7 @@ import { environment } from "../state";
 import { LineCounts, openDiff } from "../transcript/Changes";
 import { AlwaysAllow, type AlwaysChoice } from "./AlwaysAllow";
 import { answerCard } from "./answer";
-import { Proposed } from "./Proposed";
+import { Path, Proposed } from "./Proposed";
 
 const ICONS: Record<Action["kind"], string> = {
   edit: "edit",
@@ -77,6 +77,7 @@ export function ApprovalCard({ item, approval, irreversible }: ApprovalCardProps
           <>
             <LineCounts files={[proposal.file]} />
             <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(item, proposal.file, id)} />
+            <Path path={proposal.file.path} />
           </>
         )}
       </header>

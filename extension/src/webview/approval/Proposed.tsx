@@ -4,7 +4,7 @@ import { DiffView, type HunkChoice } from "../code/DiffView";
 import { Exact, Spans } from "../code/Exact";
 import { highlight } from "../code/highlight";
 
-function Path({ path, prefix }: { path: string; prefix?: string }): JSX.Element {
+export function Path({ path, prefix }: { path: string; prefix?: string }): JSX.Element {
   return (
     <p class="path">
       {prefix && <span class="muted">{prefix} </span>}
@@ -24,12 +24,7 @@ function Source({ text, language }: { text: string; language: string }): JSX.Ele
 export function Proposed({ proposal, hunks }: { proposal: Action; hunks?: HunkChoice }): JSX.Element {
   switch (proposal.kind) {
     case "edit":
-      return (
-        <>
-          <Path path={proposal.file.path} />
-          <DiffView diff={proposal.diff} path={proposal.file.path} choice={hunks} />
-        </>
-      );
+      return <DiffView diff={proposal.diff} path={proposal.file.path} choice={hunks} />;
     case "command":
       return (
         <>

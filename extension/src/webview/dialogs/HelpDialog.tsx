@@ -16,13 +16,17 @@ const KEYS: [string, string][] = [
 export function HelpDialog(): JSX.Element {
   return (
     <Dialog title="Commands and keys">
-      <Facts
-        rows={[
-          ...SLASH_COMMANDS.map(({ name, description }): [string, string] => [name, description]),
-          ["/SKILL", "Use a skill"],
-        ]}
-      />
-      <Facts rows={KEYS} />
+      <section class="help">
+        <Facts
+          rows={[
+            ...SLASH_COMMANDS.map(({ name, description }): [string, string] => [name, description]),
+            ["/SKILL", "Use a skill"],
+          ]}
+        />
+      </section>
+      <section class="help">
+        <Facts rows={KEYS} />
+      </section>
     </Dialog>
   );
 }

@@ -1,9 +1,11 @@
 import type { JSX } from "preact";
 import { formatDuration } from "../../format";
 import type { ToolCard, ToolCategory, ToolStatus } from "../../generated/protocol";
+import { post } from "../bridge";
 import { Exact } from "../code/Exact";
 import { CopyButton, Icon, IconButton, Link, Remark } from "../controls";
 import { Markdown } from "../markdown/Markdown";
+import { fileReference } from "../markdown/targets";
 import { revert, rewind } from "../undo/actions";
 import { Changes, LineCounts, openDiff } from "./Changes";
 import { Fold } from "./Fold";
@@ -33,12 +35,34 @@ const STATUSES: Record<ToolStatus, { icon?: string; label: string; isSpelledOut?
 /** Laying out more than this on every chunk of a noisy command would hold up typing. */
 const LIVE_CHARACTERS = 8000;
 
+/** Opens the one file that a call changed or read. */
+function OpenButton({
+  id,
+  card: { changes, category, status, subject },
+}: {
+  id: string;
+  card: ToolCard;
+}): JSX.Element | undefined {
+  const [changed, another] = changes;
+  if (changed && !another)
+    return <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(id, changed)} />;
+  const read = category === "read" && status === "done" ? fileReference(subject) : undefined;
+  return (
+    read && (
+      <IconButton
+        icon="go-to-file"
+        label={`Open ${read.path}`}
+        onClick={() => post({ type: "openReference", ...read })}
+      />
+    )
+  );
+}
+
 export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
   const { title, subject, status, output, durationMs, changes, irreversible, prose } = card;
   const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
   const allowedBy = card.allowedBy && `Allowed by ${card.allowedBy}`;
   const isLive = status === "running";
-  const onlyChange = changes.length === 1 ? changes[0] : undefined;
   const summary = (
     <>
       <Icon name={icon} label={isSpelledOut ? undefined : label} />
@@ -63,12 +87,10 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
         class={`tool ${status}`}
         openByDefault={status === "failed" || (isLive && output !== "")}
         summary={summary}
-        actions={
-          onlyChange && <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(id, onlyChange)} />
-        }
+        actions={<OpenButton id={id} card={card} />}
       >
         {output && (
-          <div class={isLive ? "output live" : "output"} tabIndex={0}>
+          <div class={isLive ? "output live" : card.category === "execute" ? "output from-end" : "output"} tabIndex={0}>
             <pre>{isLive ? output.slice(-LIVE_CHARACTERS) : output}</pre>
           </div>
         )}

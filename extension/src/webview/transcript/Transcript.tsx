@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { formatExact, plural } from "../../format";
 import { Icon } from "../controls";
 import { currentMatch, query } from "../find/matches";
-import { following, items } from "../state";
+import { following, heldCalls, items } from "../state";
 import { ItemView } from "./ItemView";
 import { useFollow } from "./useFollow";
 
@@ -13,7 +14,8 @@ export function Transcript(): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   useFollow(scroller);
 
-  const all = items.value;
+  const held = heldCalls.value;
+  const all = items.value.slice(0, items.value.length - held);
   const newestPage = Math.max(all.length - PAGE, 0);
   const [first, setFirst] = useState(newestPage);
   // Old items leave a page at a time, and never while the user may be reading them.
@@ -45,12 +47,13 @@ export function Transcript(): JSX.Element {
         <div class="items">
           {start > 0 && !isFarBack && (
             <button type="button" class="link earlier" onClick={showEarlier}>
-              Show earlier messages
+              Show earlier messages ({formatExact(start)} not shown)
             </button>
           )}
           {shown.map((tracked) => (
             <ItemView key={tracked.peek().id} tracked={tracked} />
           ))}
+          {held > 0 && <p class="meta">{plural(held, "more call")} after this one</p>}
         </div>
       </section>
       {(!following.value || isFarBack) && (
