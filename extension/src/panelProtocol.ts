@@ -103,6 +103,7 @@ export const RELAYED_REQUESTS = [
   "image/check",
   "image/get",
   "conversation/compact",
+  "context/meter",
   "compaction/trace",
   "diff/hunks",
   "undo/preview",

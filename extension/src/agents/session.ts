@@ -140,7 +140,7 @@ export class AgentSession {
       host.request("models/list", {}).then((models) => this.offer({ models: models.map(({ id }) => id) })),
       host
         .request("agents/inspect", { absolutePath: this.path, text: PLAIN_AGENT })
-        .then(({ tools, skills }) => this.offer({ tools, skills })),
+        .then(({ choosableTools, skills }) => this.offer({ tools: choosableTools, skills })),
     ]);
   }
 

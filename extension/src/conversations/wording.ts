@@ -19,8 +19,10 @@ export function titleOf({ id, title }: ConversationSummary): string {
   return title || id;
 }
 
-export function factsOf({ model, runs, tokens }: ConversationSummary): string {
-  return [model, plural(runs, "run"), tokens > 0 && `${formatCount(tokens)} tokens`].filter(Boolean).join(" · ");
+export function factsOf({ imported, model, runs, tokens }: ConversationSummary): string {
+  return [imported && "imported", model, plural(runs, "run"), tokens > 0 && `${formatCount(tokens)} tokens`]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** The id is what `--resume` takes in the terminal. */

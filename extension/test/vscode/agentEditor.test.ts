@@ -16,6 +16,8 @@ test("a new agent is written only when saved, and then runs the next task", asyn
 
   await form.getByRole("heading", { name: "reviewer" }).waitFor();
   await form.locator('datalist option[value="careful"]').waitFor({ state: "attached" });
+  await form.getByLabel("Model").fill("carefull");
+  await form.getByText("does not list this model").waitFor();
   await form.getByLabel("Model").fill("careful");
   await form.getByLabel("Instructions").pressSequentially("Be brief.\nName the line.");
   await form.getByLabel("read", { exact: true }).check();
@@ -46,6 +48,10 @@ compaction:
 
   await code.command("View: Close All Editors");
   await code.openPanel();
+  await code.button("careful").waitFor();
+  await code.button("Context").click();
+  await code.panel.getByText("of 20K tokens").waitFor();
+  await code.button("Close").click();
   model.script([say("Fine.")]);
   await code.ask("Review this");
   await code.taskEnd(1);

@@ -57,6 +57,7 @@ test("a card waits through another conversation and a reload, and chats are foun
   await code.command("Coding Harness: Import Chat");
   await code.choosePath("Import Chat", exported);
   await code.panel.getByText("A quince.").waitFor();
+  await code.page.locator(".label-description", { hasText: "imported" }).waitFor();
 });
 
 test("a chat is exported as Markdown, its folder is shown, and instructions are reloaded", async () => {

@@ -61,6 +61,7 @@ test("an edited message rewinds the files and the history, and the earlier branc
     [say("Blue then.")],
   );
   await code.openPanel();
+  await code.panel.getByRole("button", { name: /^Ask .*commandPolicy/ }).waitFor();
   await code.ask("Paint it red");
   await code.taskEnd(1);
   await code.button("Edit message").click();

@@ -55,7 +55,7 @@ export function AgentForm(): JSX.Element {
         <legend>Blocks</legend>
         <div class="fields">
           <Choice at="fileWrite" label="Write files" options={SWITCH} />
-          <Choice at="webSearch" label="Web search" options={SWITCH} />
+          <Choice at="webSearch" label="Web search" options={[[false, "Off"]]} />
           <Choice at="memory" label="Memory" options={SWITCH} />
           <Choice at="todos" label="Todos" options={SWITCH} />
         </div>

@@ -23,13 +23,12 @@ function Names({ title, names }: { title: string; names: string[] }): JSX.Elemen
 /** What a task would really get, as the host works it out from the text and the settings. */
 export function Overview({ overview }: { overview: AgentOverview }): JSX.Element {
   const { model, effort, tools, skills, webSearch, mode, planApproval, maxRounds, budget, summarizeAt } = overview;
-  const hasTodos = tools.includes("update_todos");
   const blocks = {
-    "Write files": tools.some((tool) => /^(create|write|replace_in|delete)_file$/.test(tool)),
-    Commands: tools.includes("run_command"),
+    "Write files": overview.writesFiles,
+    Commands: overview.runsCommands,
     "Web search": webSearch,
-    Memory: tools.includes("memory"),
-    Todos: hasTodos,
+    Memory: overview.memory,
+    Todos: overview.todos,
     Compaction: summarizeAt !== null,
   };
   return (
@@ -40,7 +39,7 @@ export function Overview({ overview }: { overview: AgentOverview }): JSX.Element
           ["Reasoning effort", effort ?? "The model's own"],
           ["Starts in", MODES[mode].label],
           ["After a plan", planApproval === "ask" ? "Asks you" : "Goes on"],
-          ["Rounds at most", hasTodos && maxRounds],
+          ["Rounds at most", overview.todos && maxRounds],
         ]}
       />
       <ul class="ticks" aria-label="Blocks">

@@ -2,9 +2,6 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { choices, readList, write } from "./state";
 
-/** These come with any other tool, so ticking them would change nothing. */
-const COMPANIONS = ["update_todos", "ask_user", "finish_plan", "memory", "load_skill", "search_history"];
-
 /** The host takes a tool with or without its prefix. */
 function bare(entry: string): string {
   return entry.replace(/^function:/, "");
@@ -70,12 +67,7 @@ export function ToolsSection(): JSX.Element {
             {skills.length > 0 && " Skills are narrowed on their own."}
           </p>
           <Ticks names={groups} />
-          <Kind
-            title="Single tools"
-            prefix="function:"
-            offered={tools.filter((tool) => !COMPANIONS.includes(tool))}
-            named={singles}
-          />
+          <Kind title="Single tools" prefix="function:" offered={tools} named={singles} />
           <Kind title="MCP servers" prefix="mcp:" offered={servers} named={named("mcp:")} />
           <Kind title="Skills" prefix="skill:" offered={skills} named={named("skill:")} />
         </>

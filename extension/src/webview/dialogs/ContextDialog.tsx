@@ -2,10 +2,11 @@ import type { JSX } from "preact";
 import { formatCost, formatCount, formatExact, percent } from "../../format";
 import type { ContextMeter, Usage } from "../../generated/protocol";
 import type { PanelCommand } from "../../panelProtocol";
-import { runCommand } from "../bridge";
+import { request, runCommand } from "../bridge";
 import { Button, Link } from "../controls";
 import { Facts } from "../Facts";
-import { activity, contextShare, dialog, status } from "../state";
+import { activity, dialog, status } from "../state";
+import { useAnswer } from "../useAnswer";
 import { Dialog } from "./Dialog";
 
 function exact(count: number): string {
@@ -13,12 +14,13 @@ function exact(count: number): string {
 }
 
 function Breakdown({ meter }: { meter: ContextMeter }): JSX.Element {
+  const share = meter.used / meter.window;
   return (
     <section>
       <p>
-        About {formatCount(meter.used)} of {formatCount(meter.window)} tokens ({percent(contextShare.value)})
+        About {formatCount(meter.used)} of {formatCount(meter.window)} tokens ({percent(share)})
       </p>
-      <progress aria-label="Share of the context window" value={contextShare.value} />
+      <progress aria-label="Share of the context window" value={share} />
       <Facts
         rows={[
           ["System and instructions", exact(meter.system)],
@@ -30,6 +32,17 @@ function Breakdown({ meter }: { meter: ContextMeter }): JSX.Element {
         ]}
       />
     </section>
+  );
+}
+
+/** Until a task has run, the host can only estimate. */
+function Provisional(): JSX.Element {
+  const { value: meter, error } = useAnswer(() => request("context/meter", {}), []);
+  return (
+    <>
+      {meter && <Breakdown meter={meter} />}
+      <p class="muted">{error ?? "This is provisional until the next task starts."}</p>
+    </>
   );
 }
 
@@ -60,7 +73,7 @@ export function ContextDialog(): JSX.Element {
   };
   return (
     <Dialog title="Context">
-      {context ? <Breakdown meter={context} /> : <p class="muted">The meter starts with the next task.</p>}
+      {context ? <Breakdown meter={context} /> : <Provisional />}
       {usage && usage.inputTokens > 0 && <Spent usage={usage} />}
       <div class="actions">
         <Button onClick={leaveFor("previewContext")}>Preview System Context</Button>

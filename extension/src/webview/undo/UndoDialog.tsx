@@ -19,9 +19,9 @@ import { UndoFileRow } from "./UndoFileRow";
 /** The host plans one undo of a conversation at a time, and refuses a second. */
 const plan = inTurn();
 
-/** What needs a decision comes first, and what was never captured last. */
+/** What needs a decision comes first, and what this undo does not cover last. */
 function urgency({ outcome, uncertain }: UndoFile): number {
-  if (outcome === "notCaptured") return 2;
+  if (outcome === "notCaptured" || outcome === "leftOut") return 2;
   return uncertain || outcome === "conflict" || outcome === "failed" ? 0 : 1;
 }
 
