@@ -42,4 +42,8 @@ test("the composer, Find and the dialogs", async () => {
   summary.open();
   await code.command("Coding Harness: Settings");
   await survey(code, "10 settings");
+  await code.button("Close").click();
+  await box.fill("/help");
+  await box.press("Enter");
+  await survey(code, "help");
 });
