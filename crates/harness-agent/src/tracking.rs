@@ -116,18 +116,18 @@ impl Task {
         // Held from here, so that a background command which ends during the snapshot finds the new baseline.
         let mut baseline = conversation.background_baseline.lock().await;
         let has_background = !conversation.background.running().is_empty();
-        match tracking.changes_since(&before, self.front_end()).await {
+        // The work has been done, so the model must hear its result. A failure to save resurfaces with that record.
+        let _ = match tracking.changes_since(&before, self.front_end()).await {
             Ok((changes, after)) => {
                 *baseline = has_background.then_some(after);
                 let uncertain = was_long || !presence.was_alone();
                 let warning = self.permissions.policy().guarded.warning_about(&changes);
-                self.record(Record::Changed(Changed { uncertain, ..store.changed(call.cloned(), changes) }))?;
-                warning.map_or(Ok(()), |warning| self.notify(warning))?;
+                let recorded =
+                    self.record(Record::Changed(Changed { uncertain, ..store.changed(call.cloned(), changes) }));
+                recorded.and(warning.map_or(Ok(()), |warning| self.notify(warning)))
             }
-            Err(error) => {
-                self.notify(Notice::error(format!("What this step changed could not be recorded. {error}")))?
-            }
-        }
+            Err(error) => self.notify(Notice::error(format!("What this step changed could not be recorded. {error}"))),
+        };
         Ok(done)
     }
 }

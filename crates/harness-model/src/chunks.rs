@@ -8,23 +8,24 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::{Stream, stream};
 use reqwest::Response;
-use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio::sync::mpsc::{self, Receiver};
 use tokio::task::{JoinHandle, yield_now};
 use tokio::time::timeout;
 
+const MAX_WAITING_CHUNKS: usize = 64;
+
 pub(crate) struct Chunks {
-    receiver: UnboundedReceiver<reqwest::Result<Bytes>>,
+    receiver: Receiver<reqwest::Result<Bytes>>,
     reader: JoinHandle<()>,
 }
 
 impl Chunks {
-    /// The channel needs no bound: the tasks share one thread, and the receiver empties it on each of its turns.
     pub fn new(mut response: Response) -> Self {
-        let (sender, receiver) = mpsc::unbounded_channel();
+        let (sender, receiver) = mpsc::channel(MAX_WAITING_CHUNKS);
         let reader = tokio::spawn(async move {
             while let Some(chunk) = response.chunk().await.transpose() {
                 let is_last = chunk.is_err();
-                if sender.send(chunk).is_err() || is_last {
+                if sender.send(chunk).await.is_err() || is_last {
                     break;
                 }
             }

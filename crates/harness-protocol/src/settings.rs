@@ -190,7 +190,7 @@ settings! {
     /// Let the model hand questions to read-only subagents, which cost further requests.
     Workspace "subagents.enabled" subagents_enabled: bool = false;
     /// Whether a finished plan waits for your approval, or is carried out at once in your own mode.
-    /// Only user settings can choose `skip`.
+    /// A workspace's settings cannot choose `skip`.
     Workspace "planApproval" plan_approval: PlanApproval = PlanApproval::Ask;
     /// The names of skills to switch off.
     Workspace "skills.disabled" disabled_skills: Vec<String> = Vec::new();

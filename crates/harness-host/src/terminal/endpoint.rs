@@ -61,7 +61,10 @@ pub fn recall(Session { agent, conversation, .. }: &Session, setup: &mut Setup) 
     flags.retain(|setting, _| !given.contains_key(setting));
     setup.settings.extend(flags.clone());
     let config = load_config(setup)?;
-    let described = flags.iter().map(|(setting, value)| format!("{setting} {value}")).collect::<Vec<_>>().join(", ");
+    // The rest of a URL may hold a password or a key.
+    let origin = Value::from(config.endpoint().origin);
+    let describe = |(setting, value)| format!("{setting} {}", if setting == "baseUrl" { &origin } else { value });
+    let described = flags.iter().map(describe).collect::<Vec<_>>().join(", ");
     let has_other_key = key_hash().is_some_and(|now| Some(now) != key);
     anyhow::ensure!(
         !(has_other_key && is_named_in(&flags) && config.endpoint().origin.is_some()),

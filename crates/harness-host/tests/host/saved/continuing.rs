@@ -19,7 +19,7 @@ fn go_on(project: &Project, flags: &[&str]) -> Process {
 fn the_flags_for_the_endpoint_and_the_model_need_not_be_repeated() {
     let ((project, default), own) = (with_default_endpoint(), Server::start(script![done()]));
     project.output(&own, &["run", "Go."]).exits(0);
-    assert_has(go_on(&project, &[]).finish("").exits(0).stderr, &["As before", &own.url()]);
+    assert_has(go_on(&project, &[]).finish("").exits(0).stderr, &["As before", own.url().trim_end_matches("/v1")]);
     go_on(&project, &["--model", "larger"]).finish("").exits(0);
     go_on(&project, &[]).finish("").exits(0);
     let models: Vec<_> = own.requests().iter().map(|request| request.body["model"].clone()).collect();
@@ -31,6 +31,15 @@ fn the_flags_for_the_endpoint_and_the_model_need_not_be_repeated() {
 
     go_on(&project, &["--base-url", &default.url(), "--model", "other"]).finish("").exits(0);
     assert_eq!((own.requests().len(), default.requests().len()), (4, 1));
+}
+
+#[test]
+fn a_secret_in_the_remembered_url_is_not_printed() {
+    let ((project, _default), own) = (with_default_endpoint(), Server::start(script![done()]));
+    let url = format!("{}?token=hush", own.url());
+    Process::start(&mut project.host(&["run", "Go.", "--base-url", &url, "--model", "m"])).finish("").exits(0);
+    assert_lacks(go_on(&project, &[]).finish("").exits(0).stderr, &["hush"]);
+    assert_eq!(own.requests().len(), 2);
 }
 
 #[test]

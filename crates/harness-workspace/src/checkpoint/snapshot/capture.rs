@@ -15,7 +15,6 @@ use super::{
     listing::{Bytes, Listing},
     stamp::Trust,
     tree::{Entry, Gap, Kind, Tree},
-    walk::gap_for,
 };
 use crate::{
     Error,
@@ -37,7 +36,7 @@ pub fn read_files(
         }
         let (listing, entry) = (&listings[listing], &listings[listing].entries[index]);
         if let Err(error) = read_into(bytes, &listing.path.join(&entry.name), entry.stamp.size, limits.file_bytes) {
-            return Ok(Kind::Uncaptured(gap_for(&error)));
+            return Ok(Kind::Uncaptured(listing.gap_for(&error)));
         } else if bytes.len() as u64 > limits.file_bytes {
             return Ok(Kind::Uncaptured(Gap::TooLarge));
         }

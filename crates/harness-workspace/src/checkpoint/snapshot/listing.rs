@@ -1,10 +1,16 @@
 //! One folder during a scan. It shares the earlier snapshot's entries until one of them turns out to differ.
 
-use std::{ffi::OsStr, path::PathBuf, sync::Arc};
+use std::{
+    ffi::OsStr,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{
-    stamp::Stamp,
-    tree::{Entry, Kind, Tree},
+    stamp::{self, Stamp},
+    status::Folder,
+    tree::{Entry, Gap, Kind, Tree},
 };
 
 #[derive(Default)]
@@ -21,8 +27,10 @@ pub struct Listing {
     /// The size of the files that need no reading.
     pub kept: Bytes,
     pub depth: usize,
-    /// The folder's own stamp, if it is the same as in the earlier snapshot.
-    pub same_stamp: Option<Stamp>,
+    /// The folder's own, from before it was listed.
+    pub stamp: Stamp,
+    /// Whether the earlier snapshot has that stamp too.
+    pub has_same_stamp: bool,
 }
 
 /// The size of some files.
@@ -65,6 +73,16 @@ impl Listing {
         }
     }
 
+    /// What an error about one of the names means. Removing a name moves its folder's times. Otherwise it was a folder
+    /// above that had moved, perhaps only for a moment, and a name that was dropped now would later pass for new.
+    pub fn gap_for(&self, error: &io::Error) -> Gap {
+        let lost_a_name = || match Folder::open(Path::new("")).and_then(|top| top.status(self.path.as_os_str())) {
+            Ok(now) => now.stamp != self.stamp || self.stamp.is_racy(stamp::now()),
+            Err(_) => self.depth == 0,
+        };
+        if error.kind() == io::ErrorKind::NotFound && lost_a_name() { Gap::Vanished } else { Gap::Unreadable }
+    }
+
     /// A new listing for each folder in this one.
     pub fn inner(&self, own_index: usize) -> impl Iterator<Item = Self> {
         self.folders.iter().map(move |&index| {
@@ -74,7 +92,8 @@ impl Listing {
                 path: self.path.join(name),
                 parent: Some((own_index, index)),
                 earlier: earlier.and_then(Entry::folder).cloned(),
-                same_stamp: earlier.map(|earlier| earlier.stamp).filter(|earlier| earlier == stamp),
+                stamp: *stamp,
+                has_same_stamp: earlier.is_some_and(|earlier| earlier.stamp == *stamp),
                 depth: self.depth + 1,
                 ..Self::default()
             }

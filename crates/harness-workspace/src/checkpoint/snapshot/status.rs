@@ -64,7 +64,10 @@ impl Folder {
     /// The empty path stands for the top of a snapshot, where each name is an absolute path.
     pub fn open(path: &Path) -> io::Result<Self> {
         use rustix::fs::{Mode, OFlags};
-        let open = || rustix::fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).map(fs::File::from);
+        let open = || {
+            rustix::fs::open(path, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())
+                .map(fs::File::from)
+        };
         Ok(Self { path: path.into(), handle: (!path.as_os_str().is_empty()).then(open).transpose()? })
     }
 

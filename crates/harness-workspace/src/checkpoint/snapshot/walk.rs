@@ -55,7 +55,9 @@ impl Walk<'_> {
                     }
                     Ok(gap) => gap.unwrap_or(Gap::TooManyEntries),
                     Err(error) if listing.depth == 1 => return Err(Error::io("scan", listing.path.display())(error)),
-                    Err(error) => gap_for(&error),
+                    Err(error) => {
+                        listing.parent.map_or(Gap::Unreadable, |(parent, _)| listings[parent].gap_for(&error))
+                    }
                 };
                 leave_out(&mut listings, &listing, gap);
             }
@@ -105,7 +107,8 @@ impl Walk<'_> {
 
     /// A folder that is certain to hold the same names as before need not be listed, which saves a quarter of a scan.
     fn with_same_names(&self, listing: &Listing, folder: &Folder) -> Option<Tree> {
-        let is_certain = !listing.same_stamp?.is_racy(self.earlier_started?) && folder.keeps_its_times();
+        let is_certain =
+            listing.has_same_stamp && !listing.stamp.is_racy(self.earlier_started?) && folder.keeps_its_times();
         listing.earlier.clone().filter(|_| is_certain)
     }
 
@@ -113,7 +116,7 @@ impl Walk<'_> {
         for (index, name) in names.into_iter().enumerate() {
             match folder.status(name) {
                 Ok(status) => self.add(listing, index, name, status),
-                Err(error) => listing.put(index, name, 0, Stamp::default(), Kind::Uncaptured(gap_for(&error))),
+                Err(error) => listing.put(index, name, 0, Stamp::default(), Kind::Uncaptured(listing.gap_for(&error))),
             }
         }
     }
@@ -128,7 +131,7 @@ impl Walk<'_> {
             }
             (Type::Symlink, _) => match fs::read_link(listing.path.join(name)) {
                 Ok(target) => Kind::Symlink(target.into()),
-                Err(error) => Kind::Uncaptured(gap_for(&error)),
+                Err(error) => Kind::Uncaptured(listing.gap_for(&error)),
             },
             (Type::Special, _) => {
                 // Its times move whenever it is used.
@@ -153,8 +156,4 @@ fn leave_out(listings: &mut [Listing], folder: &Listing, gap: Gap) {
     if let Some((parent, entry)) = folder.parent {
         listings[parent].set_kind(entry, Kind::Uncaptured(gap));
     }
-}
-
-pub fn gap_for(error: &io::Error) -> Gap {
-    if error.kind() == io::ErrorKind::NotFound { Gap::Vanished } else { Gap::Unreadable }
 }

@@ -1,4 +1,5 @@
-use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fs, thread};
 
 use harness_workspace::checkpoint::{Limits, SnapshotId};
 use tokio_util::sync::CancellationToken;
@@ -19,6 +20,27 @@ fn every_kind_of_change_is_seen_and_nothing_else() {
          pipe Absent>NotCaptured"
     );
     assert_eq!(project.step("true"), []);
+}
+
+#[test]
+fn the_files_of_a_folder_that_moved_during_a_scan_do_not_pass_for_new() {
+    let project =
+        Tracked::new("mkdir -p a/b/c; for n in $(seq 40); do echo $n | tee a/b/$n a/b/c/$n; done; sleep 0.05");
+    let (home, away) = (project.root.join("a"), project.root.join("z"));
+    let scanning = AtomicBool::new(true);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while scanning.load(Ordering::Relaxed) {
+                fs::rename(&home, &away).and_then(|()| fs::rename(&away, &home)).unwrap();
+            }
+        });
+        (0..50).for_each(|_| drop(project.track(|| {})));
+        scanning.store(false, Ordering::Relaxed);
+    });
+    assert_eq!(
+        project.describe(&project.step("touch a/b/new a/b/c/new")),
+        "a/b/c/new Absent>File, a/b/new Absent>File"
+    );
 }
 
 #[test]
