@@ -118,7 +118,7 @@ impl State {
         };
         let request = if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
         let mut scope = self.scope(format!("Revert “{request}”"), task_steps(task).collect(), only);
-        let end = self.live.iter().rposition(|entry| entry.id == task[0].id).unwrap_or_default() + task.len();
+        let end = self.live.iter().rposition(|entry| Arc::ptr_eq(entry, &task[0])).unwrap_or_default() + task.len();
         scope.leave_out(&self.live[end..], only);
         Ok(scope)
     }

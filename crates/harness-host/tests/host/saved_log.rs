@@ -102,3 +102,14 @@ fn a_damaged_log_is_reported_with_its_line_and_left_as_it_is() {
     }
     project.run(script![done()], &[]).exits(0);
 }
+
+#[test]
+fn a_task_is_reverted_though_its_log_repeats_an_id() {
+    let project = Project::new();
+    project.run(script![write_call("a", "a"), done()], &["--auto"]).exits(0);
+    let repeat = json!({"id": 1, "at": 1, "record": {"title": "Joined by hand"}});
+    let sound = std::fs::read_to_string(log_of(&project)).unwrap();
+    std::fs::write(log_of(&project), format!("{sound}{repeat}\n")).unwrap();
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert!(!project.root.join("a").exists());
+}
