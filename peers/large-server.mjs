@@ -28,6 +28,8 @@ async function serve(request, response) {
   if (message.id === undefined) return response.writeHead(202).end();
   if (request.url === "/json") return response.setHeader("content-type", "application/json").end(answer(message));
   if (request.url === "/events") return response.writeHead(200, EVENTS).end(`data: ${answer(message)}\n\n`);
+  // A client must pass over the lines that it does not understand.
+  legacyStream.write("x-ping: 1\nping\nretry: soon\nid: 1\nid: 2\n");
   legacyStream.write(`data: ${answer(message)}\n\n`);
   response.writeHead(202).end();
 }

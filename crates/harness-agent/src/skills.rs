@@ -137,7 +137,7 @@ impl Skill {
 
     /// Its other files, from its folder.
     fn files(&self) -> Vec<PathBuf> {
-        let walk = harness_workspace::guarded_walk(&self.folder, |entry| entry.file_name() != "node_modules")
+        let walk = harness_workspace::guarded_walk(&self.folder, |entry| entry.file_name() != "node_modules", |_| {})
             .parents(false)
             .max_depth(Some(4))
             .sort_by_file_name(Ord::cmp)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use eventsource_stream::{Event, Eventsource};
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, future};
 use reqwest::header::{ACCEPT, HeaderMap, WWW_AUTHENTICATE};
@@ -12,7 +13,6 @@ use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::transport::auth::AuthClient;
 use rmcp::transport::streamable_http_client::AuthRequiredError;
-use sse_stream::{Sse as Event, SseStream};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::error::{Error, Result};
@@ -101,9 +101,8 @@ impl Sse {
                 other => Error::from_cause(&other),
             })?,
         );
-        let named =
-            events.by_ref().filter(|event| future::ready(event.event.as_deref() == Some("endpoint"))).next().await;
-        let endpoint = named.and_then(|event| url.join(event.data?.trim()).ok());
+        let named = events.by_ref().filter(|event| future::ready(event.event == "endpoint")).next().await;
+        let endpoint = named.and_then(|event| url.join(event.data.trim()).ok());
         // The headers and the token are meant for one origin.
         let endpoint = endpoint.filter(|endpoint| endpoint.origin() == url.origin());
         let endpoint =
@@ -119,11 +118,24 @@ fn events_of(ending: Ending, response: Response) -> BoxStream<'static, Event> {
         ending.pending_bytes.fetch_add(chunk.as_ref().map_or(0, |chunk| chunk.len()), Ordering::Relaxed);
         future::ready(!ending.is_too_large())
     });
-    let events = SseStream::from_bytes_stream(chunks).scan(pending_bytes, |pending_bytes, event| {
+    let lines =
+        chunks.scan(Vec::new(), |held, chunk| future::ready(Some(chunk.map(|chunk| whole_lines(held, &chunk)))));
+    let events = lines.eventsource().scan(pending_bytes, |pending_bytes, event| {
         pending_bytes.store(0, Ordering::Relaxed);
         future::ready(event.ok())
     });
     events.boxed()
+}
+
+/// The event parser panics at a BOM, stalls on invalid UTF-8, and reads an unfinished line again for every chunk.
+fn whole_lines(held: &mut Vec<u8>, chunk: &[u8]) -> String {
+    let Some(last) = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r')) else {
+        held.extend_from_slice(chunk);
+        return String::new();
+    };
+    let mut lines = std::mem::replace(held, chunk[last + 1..].to_vec());
+    lines.extend_from_slice(&chunk[..=last]);
+    String::from_utf8_lossy(&lines).trim_start_matches('\u{feff}').to_owned()
 }
 
 impl Transport<RoleClient> for Sse {
@@ -136,7 +148,7 @@ impl Transport<RoleClient> for Sse {
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
         loop {
-            if let Ok(message) = serde_json::from_str(&self.events.next().await?.data.unwrap_or_default()) {
+            if let Ok(message) = serde_json::from_str(&self.events.next().await?.data) {
                 return Some(message);
             }
         }

@@ -8,14 +8,25 @@ use ignore::{DirEntry, WalkBuilder};
 const MAX_BYTES: u64 = 4 << 20;
 const NAMES: &[&str] = &[".gitignore", ".ignore"];
 
-/// A walk over the entries that `keep` picks. A folder below `start` with such a file is left out. If `start` or a
-/// folder above it has one, no ignore file applies.
-pub fn guarded_walk(start: &Path, keep: impl Fn(&DirEntry) -> bool + Send + Sync + 'static) -> WalkBuilder {
+/// A walk over the entries that `keep` picks. A folder below `start` with such a file is left out, and `left_out` is
+/// told. If `start` or a folder above it has one, no ignore file applies.
+pub fn guarded_walk(
+    start: &Path,
+    keep: impl Fn(&DirEntry) -> bool + Send + Sync + 'static,
+    left_out: impl Fn(&Path) + Send + Sync + 'static,
+) -> WalkBuilder {
     let is_sound = !start.ancestors().any(|folder| has_endless(folder, NAMES));
     let mut walker = WalkBuilder::new(start);
     walker.git_ignore(is_sound).ignore(is_sound).filter_entry(move |entry| {
-        keep(entry)
-            && !(is_sound && entry.file_type().is_some_and(|kind| kind.is_dir()) && has_endless(entry.path(), NAMES))
+        if !keep(entry) {
+            return false;
+        }
+        let stalls =
+            is_sound && entry.file_type().is_some_and(|kind| kind.is_dir()) && has_endless(entry.path(), NAMES);
+        if stalls {
+            left_out(entry.path());
+        }
+        !stalls
     });
     walker
 }

@@ -42,8 +42,10 @@ impl NearMatches {
         // Siblings are read apart from the walk, which leaves out ignored files and may stop before it gets there.
         let folder = missing.absolute().parent().filter(|_| !missing.is_outside());
         let siblings = folder.into_iter().flat_map(Path::read_dir).flatten().flatten().take(MAX_ENTRIES);
-        let others =
-            workspace.roots().iter().flat_map(|root| walker(root, &[]).build().flatten().skip(1).take(MAX_ENTRIES));
+        let others = workspace
+            .roots()
+            .iter()
+            .flat_map(|root| walker(root, &[], |_| {}).build().flatten().skip(1).take(MAX_ENTRIES));
         let mut scored: Vec<_> = siblings
             .map(|entry| entry.path())
             .chain(others.map(ignore::DirEntry::into_path))

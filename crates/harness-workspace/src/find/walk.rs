@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::Mutex,
+    sync::{Mutex, mpsc},
 };
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -16,12 +16,18 @@ const MAX_NAMED_SKIPS: usize = 3;
 
 /// Sees dotfiles but not `.git`, honours ignore files with or without a repository, and follows no link. It stays out
 /// of the folders in `elsewhere`, which have walks of their own.
-pub(crate) fn walker(start: &Path, elsewhere: &[&Path]) -> WalkBuilder {
+pub(crate) fn walker(
+    start: &Path,
+    elsewhere: &[&Path],
+    left_out: impl Fn(&Path) + Send + Sync + 'static,
+) -> WalkBuilder {
     let nested: Vec<PathBuf> =
         elsewhere.iter().filter(|other| **other != start && other.starts_with(start)).map(Into::into).collect();
-    let mut builder = crate::guarded_walk(start, move |entry| {
-        entry.file_name() != ".git" && !nested.iter().any(|other| other == entry.path())
-    });
+    let mut builder = crate::guarded_walk(
+        start,
+        move |entry| entry.file_name() != ".git" && !nested.iter().any(|other| other == entry.path()),
+        left_out,
+    );
     // Requiring git where there is a repository keeps ignore files above it from applying.
     let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
     builder.hidden(false).require_git(in_repository).current_dir(start);
@@ -45,6 +51,7 @@ pub(super) enum Skip {
     Binary,
     Link,
     Special,
+    IgnoreFile,
 }
 
 impl<'a> Scope<'a> {
@@ -65,21 +72,25 @@ impl<'a> Scope<'a> {
         V: FnMut(usize, DirEntry) + Send,
     {
         for (index, start) in self.starts.iter().enumerate() {
-            walker(start, &self.starts).build_parallel().run(|| {
-                let mut visit = visitor();
-                // A child has its own lock, so the threads do not contend for one.
-                let cancel = cancel.child_token();
-                Box::new(move |entry| {
-                    match entry {
-                        Ok(entry) if self.admits(start, &entry) => visit(index, entry),
-                        Err(error) if error.is_io() => {
-                            self.skip(Skip::Unreadable, failed_path(&error).unwrap_or(start))
+            let (sender, left_out) = mpsc::channel();
+            walker(start, &self.starts, move |folder| drop(sender.send(folder.to_owned()))).build_parallel().run(
+                || {
+                    let mut visit = visitor();
+                    // A child has its own lock, so the threads do not contend for one.
+                    let cancel = cancel.child_token();
+                    Box::new(move |entry| {
+                        match entry {
+                            Ok(entry) if self.admits(start, &entry) => visit(index, entry),
+                            Err(error) if error.is_io() => {
+                                self.skip(Skip::Unreadable, failed_path(&error).unwrap_or(start))
+                            }
+                            _ => {}
                         }
-                        _ => {}
-                    }
-                    if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
-                })
-            });
+                        if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
+                    })
+                },
+            );
+            left_out.try_iter().for_each(|folder| self.skip(Skip::IgnoreFile, &folder));
         }
         if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
@@ -106,6 +117,7 @@ impl<'a> Scope<'a> {
                 Skip::Binary => "binary",
                 Skip::Link => "linked",
                 Skip::Special => "pipe or device",
+                Skip::IgnoreFile => "with an ignore file that is too large or not a regular file",
             };
             let names: Vec<_> = named.iter().map(|path| self.show(path)).collect();
             let more = if *count > names.len() { ", …" } else { "" };

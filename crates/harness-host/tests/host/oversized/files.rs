@@ -81,7 +81,12 @@ fn a_pipe_or_a_device_is_passed_over_where_a_file_is_optional() {
             project.write(".cursor/rules/b.mdc", "");
             lay(&project, &project.root.join(path));
             run_capped(&project, &server, &["run", "--auto", "Go."], 0);
-            assert_has(&server.requests()[3].tool_results()[0], &["tea"]);
+            let results = server.requests()[3].tool_results();
+            assert_has(&results[0], &["tea"]);
+            assert_has(
+                &results[1],
+                if path == "src/.ignore" { &["skipped", "ignore file", "(src)"] } else { &["src/a"] },
+            );
         }
     }
 }
