@@ -20,8 +20,12 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
 
 /// Writes a private file, whole or not at all, and makes any folders that it needs.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace_file_with(path, |file| file.write_all(bytes))
+}
+
+pub fn replace_file_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let mut file = sibling_of(path)?;
-    file.write_all(bytes)?;
+    write(&mut file)?;
     let mut whole = Some(file.into_temp_path());
     outlasting_readers(|| {
         let Some(Err(failure)) = whole.take().map(|whole| whole.persist(path)) else { return Ok(()) };

@@ -100,8 +100,8 @@ async fn check_export(agent: &Arc<Agent>, items: Option<&[Item]>, file: PathBuf)
         let is_said = |body: &&ItemBody| matches!(body, ItemBody::User { .. } | ItemBody::Answer { .. });
         items.iter().map(|item| &item.body).filter(is_said).cloned().collect()
     };
-    agent.export(ID, ExportFormat::Markdown).await.unwrap();
-    std::fs::write(&file, agent.export(ID, ExportFormat::Json).await.unwrap()).unwrap();
+    agent.export(ID, ExportFormat::Markdown).await.unwrap().write_to(&mut std::io::sink()).unwrap();
+    agent.export_to(ID, ExportFormat::Json, file.clone()).await.unwrap();
     match (agent.import(file).await, items) {
         (Ok(id), Some(items)) => assert_eq!(said(&agent.open(Some(id)).await.unwrap().items), said(items)),
         (Ok(_), None) => {}

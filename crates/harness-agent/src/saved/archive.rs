@@ -1,25 +1,22 @@
-//! Export and import: one JSON file that holds a conversation and no checkpoint. See `docs/storage.md`.
+//! Imports the JSON file that holds a conversation and no checkpoint. See `docs/storage.md`.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use harness_model::{Image, Message};
-use harness_protocol::{ExportFormat, Notice};
+use harness_model::Image;
+use harness_protocol::Notice;
 use harness_workspace::checkpoint::{BlobStore, Hash};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
 
 use crate::agent::Agent;
 use crate::conversation::record::{CallResult, Entry, Record};
-use crate::conversation::{Conversation, without_keys};
 use crate::error::{Error, Result};
 use crate::jsonc;
 use crate::runtime::blocking;
 
-const FORMAT: &str = "coding-harness-chat";
-const VERSION: u32 = 1;
+pub(super) const FORMAT: &str = "coding-harness-chat";
+pub(super) const VERSION: u32 = 1;
 const MAX_IMPORT_BYTES: u64 = 512 << 20;
 
 #[derive(Deserialize)]
@@ -28,46 +25,14 @@ struct Header {
     version: Option<u32>,
 }
 
-/// `history` and `originalHistory` are for other programs to read. An import is built from `log`.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Deserialize)]
 struct Archive {
-    format: String,
-    version: u32,
     title: String,
-    #[serde(skip_deserializing)]
-    history: Vec<Value>,
-    #[serde(skip_deserializing)]
-    original_history: Vec<Value>,
     log: Vec<Entry>,
     images: BTreeMap<Hash, String>,
 }
 
 impl Agent {
-    pub async fn export(&self, conversation: &str, format: ExportFormat) -> Result<Vec<u8>> {
-        let conversation = self.load(conversation).await?;
-        blocking(move || {
-            let bytes = match format {
-                ExportFormat::Json => to_json(&conversation)?,
-                ExportFormat::Markdown => {
-                    let title = conversation.state().summary.title.clone();
-                    super::markdown::render(&title, &conversation.snapshot().items).into_bytes()
-                }
-            };
-            Ok(without_keys(bytes, &conversation.store().keys))
-        })
-        .await
-    }
-
-    /// Only the user can read the file, since a conversation may hold anything that they can.
-    pub async fn export_to(&self, conversation: &str, format: ExportFormat, path: PathBuf) -> Result<()> {
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(Error::new(format!("{} is not a plain file, so it was not replaced.", path.display())));
-        }
-        let bytes = self.export(conversation, format).await?;
-        blocking(move || crate::home::write_private(&path, &bytes)).await
-    }
-
     /// Adds the file as a new conversation, and returns its id.
     pub async fn import(&self, path: PathBuf) -> Result<String> {
         let store = self.store()?;
@@ -81,55 +46,9 @@ impl Agent {
     }
 }
 
-fn to_json(conversation: &Conversation) -> Result<Vec<u8>> {
-    let (blobs, state) = (conversation.store().blobs.clone(), conversation.state());
-    let (all, live, active, title) =
-        (state.all.clone(), state.live.clone(), state.history.active.clone(), state.summary.title.clone());
-    drop(state);
-    let images = all.iter().flat_map(|entry| entry.record.images());
-    let archive = Archive {
-        format: FORMAT.to_owned(),
-        version: VERSION,
-        title,
-        history: active.iter().map(plain_message).collect(),
-        original_history: all.iter().filter_map(|entry| plain_record(&entry.record)).collect(),
-        log: live.into_iter().map(Arc::unwrap_or_clone).filter_map(portable).collect(),
-        images: images.filter_map(|hash| Some((*hash, BASE64_STANDARD.encode(blobs.get(hash).ok()?)))).collect(),
-    };
-    serde_json::to_vec(&archive)
-        .map_err(|error| Error::new(format!("The conversation could not be exported: {error}.")))
-}
-
-fn plain_message(message: &Message) -> Value {
-    match message {
-        Message::User(content) => json!({ "role": "user", "text": *content.text }),
-        Message::ToolResult(result) => {
-            json!({ "role": "tool", "callId": result.call_id, "text": *result.content.text })
-        }
-        Message::Assistant(reply) => {
-            let calls: Vec<_> = reply
-                .calls()
-                .map(|call| json!({ "id": call.id, "name": call.name, "arguments": call.arguments }))
-                .collect();
-            json!({ "role": "assistant", "model": reply.author.model, "text": reply.text(), "reasoning": reply.reasoning(), "calls": calls })
-        }
-    }
-}
-
-fn plain_record(record: &Record) -> Option<Value> {
-    match record {
-        Record::Task(task) | Record::Message(task) => {
-            Some(json!({ "role": "user", "text": task.text, "images": task.images }))
-        }
-        Record::Reply { reply, .. } => Some(plain_message(&Message::Assistant(reply.clone()))),
-        Record::Result(result) => Some(json!({ "role": "tool", "callId": result.call.id, "text": result.text })),
-        _ => None,
-    }
-}
-
 /// Leaves out whatever speaks of this machine's files or settings. An imported file could otherwise make a revert
 /// write what it likes, set the mode, or put its own words in the system message.
-fn portable(entry: Entry) -> Option<Entry> {
+pub(super) fn portable(entry: Entry) -> Option<Entry> {
     let record = match entry.record {
         // A summary counts the messages before it, and the note of a revert is one.
         Record::Changed(changed) => Record::Nudge { text: changed.note()? },

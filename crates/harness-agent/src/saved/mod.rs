@@ -1,6 +1,7 @@
 //! The saved conversations of a workspace: listing, searching, renaming, forking and deleting them.
 
 mod archive;
+mod export;
 mod markdown;
 mod search;
 

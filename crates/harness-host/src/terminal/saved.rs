@@ -56,7 +56,7 @@ pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
     }
     match options.file {
         Some(file) => agent.export_to(&conversation, format, std::path::absolute(file)?).await?,
-        None => std::io::stdout().write_all(&agent.export(&conversation, format).await?)?,
+        None => agent.export(&conversation, format).await?.write_to(&mut std::io::stdout())?,
     }
     Ok(Exit::Done)
 }

@@ -31,7 +31,7 @@ fn eight_images_of_the_largest_size_are_sent() {
 
 #[test]
 fn five_thousand_steps_are_exported_and_imported() {
-    let project = Project::with(&[("a", &filler(1000))]);
+    let project = Project::with(&[("a", &filler(2000))]);
     project.run(script![read_call("a"), done()], &[]).exits(0);
     let log = project.saved_path("log.jsonl");
     let lines: Vec<Value> = std::fs::read_to_string(&log).unwrap().lines().map(|line| line.parse().unwrap()).collect();
