@@ -5,12 +5,13 @@
 
 mod api;
 mod arguments;
-mod chunks;
 mod client;
 mod discovery;
 mod draft;
 mod endpoint;
 mod error;
+mod event_parser;
+mod events;
 mod failure;
 mod history;
 mod http;

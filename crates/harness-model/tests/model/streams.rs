@@ -93,6 +93,23 @@ async fn chunk_boundaries_and_line_endings_change_nothing() {
 }
 
 #[tokio::test]
+async fn a_reply_of_many_bursts_arrives_whole_and_in_order() {
+    for seed in 0..12 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let words: Vec<_> = (0..random.usize(1000..6000)).map(|number| format!("é{number} ")).collect();
+        let events =
+            words.iter().map(|word| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": word}}]})));
+        // With no blank line after it, the last event is known only from the response's end.
+        let body = events.collect::<String>() + r#"data: {"choices": [{"delta": {}, "finish_reason": "stop"}]}"#;
+        let chunks = body.as_bytes().chunks(1 << random.u32(5..19));
+        assert!(
+            reply_to(Api::Chat, Response::chunks(200, "text/event-stream", chunks)).await.text() == words.concat(),
+            "{seed}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn an_invalid_byte_or_a_keep_alive_does_not_stall_the_stream() {
     let body = b"data: {\"choices\":[{\"delta\":{\"content\":\"a\xffb\"}}]}\n\ndata: ping\n\ndata: [DONE]\n\n";
     assert_eq!(reply_to(Api::Chat, Response::stream(body)).await.text(), "a\u{fffd}b");
