@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::Response;
-use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::mpsc::{self, Receiver};
 use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 use tokio::time::timeout;
@@ -17,10 +16,10 @@ use crate::event_parser::{Chunk, EventParser, Parsed};
 
 const MAX_WAITING_CHUNKS: usize = 64;
 /// A burst ends at this size. A smaller one is parsed in less time than handing it to a thread would save.
-const LARGE_BURST_BYTES: usize = 64 << 10;
+const LARGE_BURST_BYTES: usize = 256 << 10;
 
 pub(crate) struct Events {
-    chunks: Receiver<reqwest::Result<Bytes>>,
+    chunks: Receiver<Chunk>,
     reader: JoinHandle<()>,
     /// `None` after the last event.
     parser: Option<Parser>,
@@ -36,13 +35,13 @@ impl Events {
     pub fn new(head: Bytes, mut response: Response) -> Self {
         let (sender, chunks) = mpsc::channel(MAX_WAITING_CHUNKS);
         let reader = tokio::spawn(async move {
-            let mut next = Some(Ok(head));
-            while let Some(chunk) = next {
-                let is_last = chunk.is_err();
+            let mut chunk = Some(Ok(head));
+            loop {
+                let is_last = !matches!(chunk, Some(Ok(_)));
                 if sender.send(chunk).await.is_err() || is_last {
                     break;
                 }
-                next = response.chunk().await.transpose();
+                chunk = response.chunk().await.transpose();
             }
         });
         Self { chunks, reader, parser: Some(Parser::Idle(EventParser::new())) }
@@ -54,8 +53,7 @@ impl Events {
             Parser::Idle(parser) => (parser, Vec::new()),
             Parser::Busy(job) => job.await.ok()?,
         };
-        let first = if events.is_empty() { Some(self.chunks.recv().await) } else { None };
-        let (burst, is_large) = self.burst(first).await;
+        let (burst, is_large) = self.burst(events.is_empty()).await;
         if is_large {
             self.parser = Some(Parser::Busy(spawn_blocking(move || {
                 let events = parser.feed(burst);
@@ -68,23 +66,21 @@ impl Events {
         Some(events)
     }
 
-    /// Takes chunks for as long as they come without a wait.
-    async fn burst(&mut self, first: Option<Chunk>) -> (Vec<Chunk>, bool) {
-        let size = |chunk: &Chunk| chunk.iter().flatten().map(Bytes::len).sum::<usize>();
-        let (mut bytes, mut burst, mut has_yielded) = (first.as_ref().map_or(0, size), Vec::from_iter(first), false);
+    /// Takes chunks for as long as they come without a wait, and says whether that made a large burst.
+    async fn burst(&mut self, waits_for_first: bool) -> (Vec<Chunk>, bool) {
+        let (mut burst, mut bytes) = (Vec::new(), 0);
         while bytes < LARGE_BURST_BYTES && !matches!(burst.last(), Some(None)) {
-            match self.chunks.try_recv() {
-                Err(TryRecvError::Empty) if has_yielded => break,
-                Err(TryRecvError::Empty) => {
-                    yield_now().await;
-                    has_yielded = true;
-                }
-                received => {
-                    let chunk = received.ok();
-                    (bytes, has_yielded) = (bytes + size(&chunk), false);
-                    burst.push(chunk);
+            let earlier = burst.len();
+            if earlier > 0 || !waits_for_first {
+                yield_now().await;
+                if self.chunks.is_empty() {
+                    break;
                 }
             }
+            if self.chunks.recv_many(&mut burst, MAX_WAITING_CHUNKS).await == 0 {
+                burst.push(None);
+            }
+            bytes += burst[earlier..].iter().flatten().flatten().map(Bytes::len).sum::<usize>();
         }
         (burst, bytes >= LARGE_BURST_BYTES)
     }

@@ -94,14 +94,14 @@ async fn chunk_boundaries_and_line_endings_change_nothing() {
 
 #[tokio::test]
 async fn a_reply_of_many_bursts_arrives_whole_and_in_order() {
-    for seed in 0..12 {
+    for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let words: Vec<_> = (0..random.usize(1000..6000)).map(|number| format!("é{number} ")).collect();
+        let words: Vec<_> = (0..random.usize(4000..20_000)).map(|number| format!("é{number} ")).collect();
         let events =
             words.iter().map(|word| format!("data: {}\n\n", json!({"choices": [{"delta": {"content": word}}]})));
         // With no blank line after it, the last event is known only from the response's end.
         let body = events.collect::<String>() + r#"data: {"choices": [{"delta": {}, "finish_reason": "stop"}]}"#;
-        let chunks = body.as_bytes().chunks(1 << random.u32(5..19));
+        let chunks = body.as_bytes().chunks(1 << random.u32(6..20));
         assert!(
             reply_to(Api::Chat, Response::chunks(200, "text/event-stream", chunks)).await.text() == words.concat(),
             "{seed}"
