@@ -12,6 +12,10 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 
+const ENTRY_KEYS: &[&str] =
+    &["type", "command", "args", "env", "cwd", "url", "headers", "oauth", "disabled", "enabled"];
+const OAUTH_KEYS: &[&str] = &["clientId", "clientSecret", "clientMetadataUrl", "callbackPort"];
+
 /// `{"servers": …, "inputs": […]}` as VS Code writes it, or `{"mcpServers": …}`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an object with `servers` or `mcpServers`")]
@@ -34,6 +38,8 @@ pub struct Definition {
     pub entry: McpEntry,
     /// What `${workspaceFolder}` stands for, and where a relative path begins.
     pub folder: PathBuf,
+    /// The file or setting that holds the entry, as a message names it.
+    pub place: String,
     /// Where the entry was written. The value of an input is shared only by the entries of one origin.
     pub origin: String,
     /// The `inputs` of that origin.
@@ -49,9 +55,15 @@ impl Definition {
         self.entry.0["disabled"] == true || self.entry.0["enabled"] == false
     }
 
+    /// Each unknown key that is a slip away from a known one, with that one. Other programs' keys are left alone.
+    pub fn misspelled_keys(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        near_misses(&self.entry.0, ENTRY_KEYS).chain(near_misses(&self.entry.0["oauth"], OAUTH_KEYS))
+    }
+
     pub(crate) fn parse(&self) -> Result<(McpTransport, McpServerConfig)> {
-        let wrong = |cause: &dyn std::fmt::Display| Error::Failed(format!("its entry is wrong: {cause}"));
-        let config = McpServerConfig::deserialize(&self.entry.0).map_err(|error| wrong(&error))?;
+        let wrong =
+            |cause: &dyn std::fmt::Display| Error::Failed(format!("its entry in {} is wrong: {cause}", self.place));
+        let config: McpServerConfig = serde_path_to_error::deserialize(&self.entry.0).map_err(|error| wrong(&error))?;
         if self.entry.0.get("envFile").is_some() {
             return Err(wrong(&"`envFile` is not supported. Put `${env:NAME}` or `${input:ID}` in `env` instead"));
         }
@@ -66,4 +78,16 @@ impl Definition {
         };
         Ok((transport, config))
     }
+}
+
+fn near_misses<'a>(object: &'a Value, known: &'static [&'static str]) -> impl Iterator<Item = (&'a str, &'static str)> {
+    let keys = object.as_object().into_iter().flat_map(|object| object.keys()).map(String::as_str);
+    keys.filter(move |key| !known.contains(key)).filter_map(move |key| {
+        // By its letters alone, `cmd` would be taken for `cwd`.
+        let written = if key == "cmd" { "command".to_owned() } else { key.to_lowercase() };
+        let is_near = |name: &&str| {
+            name.len().abs_diff(written.len()) <= 1 && strsim::osa_distance(&written, &name.to_lowercase()) <= 1
+        };
+        Some((key, known.iter().copied().find(is_near)?))
+    })
 }

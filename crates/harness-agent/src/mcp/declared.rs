@@ -8,6 +8,7 @@ use std::time::Duration;
 use harness_mcp::{ConfigFile, Definition};
 use harness_protocol::{McpEntry, McpServer, McpSource, McpStatus, Notice, ProjectGrant};
 use harness_workspace::Workspace;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::config::Config;
@@ -16,6 +17,7 @@ use crate::jsonc;
 use crate::permissions::grant::{grant, scripts_named};
 
 const WORKSPACE_SETTINGS: &str = ".vscode/settings.json";
+const MAX_MISSPELLINGS_NAMED: usize = 10;
 
 #[derive(Default)]
 pub(crate) struct Declared {
@@ -75,6 +77,9 @@ impl Declared {
         let file: ConfigFile = jsonc::parse(path, &text)?.unwrap_or_default();
         let source = McpSource::File { path: workspace.display(path), absolute_path: path.to_string_lossy().into() };
         let servers = define(config, &source, root, file.servers(), &file.inputs);
+        if servers.is_empty() {
+            ensure_nothing_is_overlooked(path, &text)?;
+        }
         self.add(workspace, source, servers, is_projects.then_some((path, &text)));
         Ok(())
     }
@@ -88,6 +93,7 @@ impl Declared {
         project_file: Option<(&Path, &str)>,
     ) {
         let enabled: Vec<_> = servers.iter().filter(|server| !server.is_disabled()).collect();
+        self.problems.extend(enabled.iter().flat_map(|server| misspellings(server)).take(MAX_MISSPELLINGS_NAMED));
         let scripts: Vec<_> = enabled.iter().flat_map(|server| scripts_of(server)).collect();
         let grant = project_file.filter(|_| !enabled.is_empty()).map(|(path, text)| {
             let lines = enabled.iter().map(|server| format!("Use the MCP server `{}`: {}", server.id, server.entry.0));
@@ -127,6 +133,27 @@ impl Declared {
     }
 }
 
+/// A file without servers may be meant so, or may have them under a wrong key.
+fn ensure_nothing_is_overlooked(path: &Path, text: &str) -> Result<()> {
+    let keys: BTreeMap<String, IgnoredAny> = jsonc::parse(path, text)?.unwrap_or_default();
+    let has_list = keys.contains_key("servers") || keys.contains_key("mcpServers");
+    match keys.keys().find(|key| !has_list && !["inputs", "$schema"].contains(&key.as_str())) {
+        Some(key) => {
+            Err(Error::in_file(path, None, format!("it has `{key}`, but neither `servers` nor `mcpServers`.")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn misspellings(server: &Definition) -> impl Iterator<Item = Notice> {
+    let Definition { id, place, .. } = server;
+    server.misspelled_keys().map(move |(written, meant)| {
+        Notice::warning(format!(
+            "The MCP server `{id}` in {place} has `{written}`, which is ignored. Did you mean `{meant}`?"
+        ))
+    })
+}
+
 /// Each file with its workspace folder, and whether it is the project's. A relative path is, wherever it leads.
 fn config_files<'a>(config: &Config, workspace: &'a Workspace) -> Vec<(PathBuf, &'a Path, bool)> {
     let (mut files, roots) = (Vec::new(), workspace.roots());
@@ -150,10 +177,17 @@ fn define(
     inputs: &[Value],
 ) -> Vec<Definition> {
     let inputs = Arc::<[Value]>::from(inputs);
+    let place = match source {
+        McpSource::File { path, .. } => path.as_str(),
+        McpSource::UserSettings => "your `mcp.servers` setting",
+        McpSource::WorkspaceSettings => "the workspace's `mcp.servers` setting",
+        McpSource::Session => "this session's servers",
+    };
     let definitions = entries.into_iter().map(|(id, entry)| Definition {
         id,
         entry,
         folder: folder.to_owned(),
+        place: place.to_owned(),
         origin: json!(source).to_string(),
         inputs: inputs.clone(),
         version: String::new(),

@@ -3,6 +3,7 @@
 mod accepting;
 mod awkward;
 mod editor;
+mod mistakes;
 mod pipeline;
 mod real;
 mod signing_in;
