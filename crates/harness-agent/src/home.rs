@@ -30,9 +30,13 @@ impl Home {
         &self.0
     }
 
+    pub fn settings_file(&self) -> PathBuf {
+        self.0.join("settings.json")
+    }
+
     /// The terminal's settings. Keys may keep the prefix that they have in VS Code.
     pub fn settings(&self) -> Result<BTreeMap<String, Value>> {
-        let settings: BTreeMap<String, Value> = jsonc::read(&self.0.join("settings.json"))?.unwrap_or_default();
+        let settings: BTreeMap<String, Value> = jsonc::read(&self.settings_file())?.unwrap_or_default();
         Ok(settings
             .into_iter()
             .map(|(key, value)| (key.trim_start_matches("codingHarness.").to_owned(), value))

@@ -67,6 +67,11 @@ impl TryFrom<String> for Matcher {
 }
 
 impl Matcher {
+    /// `None` if every tool matches.
+    pub fn pattern(&self) -> Option<&str> {
+        self.0.as_ref()?.as_str().strip_prefix("^(?:")?.strip_suffix(")$")
+    }
+
     pub fn matches(&self, tool: &str) -> bool {
         let Some(pattern) = &self.0 else { return true };
         pattern.is_match(tool) || ALIASES.iter().any(|(ours, theirs)| *ours == tool && pattern.is_match(theirs))

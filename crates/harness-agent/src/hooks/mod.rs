@@ -48,7 +48,9 @@ pub(crate) struct Heard {
 
 impl Hook {
     pub fn describe(&self) -> String {
-        format!("Run on {:?}: {}", self.event, self.command)
+        let pattern = self.matcher.pattern().filter(|_| matches!(self.event, Event::PreToolUse | Event::PostToolUse));
+        let tools = pattern.map(|pattern| format!(" of `{pattern}`")).unwrap_or_default();
+        format!("Run on {:?}{tools}: {}", self.event, self.command)
     }
 
     pub fn scripts(&self) -> Vec<PathBuf> {

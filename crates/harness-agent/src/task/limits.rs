@@ -42,7 +42,8 @@ impl Task {
             Some(Notice::warning(text).with_fix(Fix::setting(key)))
         };
         if settings.max_steps.is_some_and(|max| totals.steps >= max) {
-            return stop("limits.maxSteps", format!("the task has made {} requests", totals.steps));
+            let noun = if totals.steps == 1 { "request" } else { "requests" };
+            return stop("limits.maxSteps", format!("the task has made {} {noun}", totals.steps));
         }
         if settings.max_tokens.is_some_and(|max| totals.usage.total_tokens() >= max) {
             return stop("limits.maxTokens", format!("the task has used {} tokens", totals.usage.total_tokens()));

@@ -1,4 +1,5 @@
 use harness_protocol::ToolCategory;
+use harness_workspace::shell::quote;
 
 use super::running::{self, Run};
 use super::{Call, Heading, Prepared, Tool, key_of};
@@ -47,18 +48,4 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         .to_owned();
     call.task.conversation.state().transcript.update_card(&call.reference.item, |card| card.subject.clone_from(&line));
     running::prepare(call, Run { line, cwd, timeout_ms: None, background: false }).await
-}
-
-/// Makes a word literal for the system's shell. PowerShell also takes the typographic quotes as quotes.
-fn quote(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
-        word.to_owned()
-    } else if cfg!(windows) {
-        format!(
-            "'{}'",
-            word.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c)))).collect::<String>()
-        )
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }

@@ -2,6 +2,7 @@
 
 mod collection;
 mod held;
+mod reach;
 mod selection;
 mod target;
 
@@ -42,6 +43,11 @@ impl Agent {
             rewinds: planned.scope.rewind_before.is_some(),
             fingerprint: planned.fingerprint(),
         })
+    }
+
+    /// Whether a rewind has taken the last task that changed this path out of the conversation, but not out of the files.
+    pub fn is_last_task_set_aside(&self, conversation: &str, absolute_path: Option<&str>) -> Result<bool> {
+        Ok(self.conversation(conversation)?.state().is_last_task_set_aside(absolute_path))
     }
 
     pub async fn undo_sides(
@@ -105,7 +111,9 @@ impl Agent {
         conversation.record_background_changes(&self.front_end).await?;
         let (store, scope) = (conversation.store(), conversation.state().scope_of(target)?);
         let unsaved = self.front_end.ask_editor(GetEditorState {}).await?.unsaved_files;
+        let in_editor = self.front_end.editor.is_some();
         blocking(move || {
+            reach::ensure_in_reach(&store.workspace, &scope, in_editor)?;
             ensure_same_branch(&store, &scope)?;
             let mut plan = match scope.hunk {
                 None => store.workspace.plan_revert(&scope.steps, &store.blobs),

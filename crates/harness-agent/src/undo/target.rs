@@ -8,10 +8,10 @@ use harness_protocol::{ItemBody, Mode, UndoFile, UndoOutcome, UndoTarget};
 use harness_workspace::checkpoint::Change;
 
 use super::selection;
-use crate::conversation::State;
 use crate::conversation::changes::{steps, task_steps};
 use crate::conversation::record::{Changed, Entry, Record};
 use crate::conversation::summary::title_of;
+use crate::conversation::{State, live_entries};
 use crate::error::{Error, Result};
 
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl State {
                 };
                 let mut scope = self.scope(title, self.steps_of_item(item), absolute_path.as_deref());
                 if let Some(task) =
-                    self.tasks().find(|task| until_end(task).last().is_some_and(|end| end.id.to_string() == *item))
+                    tasks(&self.live).find(|task| until_end(task).last().is_some_and(|end| end.id.to_string() == *item))
                 {
                     scope.leave_out(&task[until_end(task).len()..], absolute_path.as_deref());
                 }
@@ -104,12 +104,10 @@ impl State {
     }
 
     fn scope_of_last_task(&self, only: Option<&str>) -> Result<Scope> {
-        let has_changes = |entries: &[Arc<Entry>]| {
-            task_steps(entries).any(|step| step.changes.iter().any(|change| is_chosen(only, change)))
-        };
-        let Some(task) = self.tasks().map(until_end).rfind(|task| has_changes(task)) else {
+        let entries = self.entries_in_files();
+        let Some(task) = last_to_change(&entries, only) else {
             let what = only.map_or_else(|| "a file".to_owned(), |path| self.store.workspace.display(Path::new(path)));
-            let hint = if has_changes(&self.live) {
+            let hint = if has_changes(&entries, only) {
                 " A rewind of the files covers what changed while a background command ran on."
             } else {
                 ""
@@ -118,18 +116,34 @@ impl State {
         };
         let request = if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
         let mut scope = self.scope(format!("Revert “{request}”"), task_steps(task).collect(), only);
-        let end = self.live.iter().rposition(|entry| Arc::ptr_eq(entry, &task[0])).unwrap_or_default() + task.len();
-        scope.leave_out(&self.live[end..], only);
+        let end = entries.iter().rposition(|entry| Arc::ptr_eq(entry, &task[0])).unwrap_or_default() + task.len();
+        scope.leave_out(&entries[end..], only);
         Ok(scope)
     }
 
-    fn tasks(&self) -> impl DoubleEndedIterator<Item = &[Arc<Entry>]> {
-        self.live.chunk_by(|_, next| !matches!(next.record, Record::Task(_)))
+    pub(super) fn is_last_task_set_aside(&self, only: Option<&str>) -> bool {
+        let entries = self.entries_in_files();
+        let end = last_to_change(&entries, only).and_then(<[_]>::last);
+        end.is_some_and(|end| !self.live.iter().any(|entry| Arc::ptr_eq(entry, end)))
+    }
+
+    /// The live entries, and those that a rewind set aside without taking any file back.
+    fn entries_in_files(&self) -> Vec<Arc<Entry>> {
+        let mut entries = Vec::with_capacity(self.all.len());
+        // A rewind is logged straight after what it did to the files.
+        let mut took_files = false;
+        for entry in &self.all {
+            if took_files || !matches!(entry.record, Record::Rewind { .. }) {
+                entries.push(entry.clone());
+            }
+            took_files = matches!(&entry.record, Record::Changed(step) if !step.changes.is_empty());
+        }
+        live_entries(&entries)
     }
 
     fn mode_at(&self, item: &str) -> Option<Mode> {
         let id = self.entry_of(item)?.id;
-        let task = self.tasks().find(|task| task.iter().any(|entry| entry.id == id))?;
+        let task = tasks(&self.live).find(|task| task.iter().any(|entry| entry.id == id))?;
         // A task's first mode is recorded just after its message.
         let earlier = task.iter().rev().skip_while(|entry| entry.id != id);
         earlier.chain(task).find_map(mode_of)
@@ -199,6 +213,18 @@ impl Scope {
         let left_out = changes.filter(|it| is_file(it) && is_chosen(only, it) && !covered.contains(&it.path));
         self.left_out = left_out.map(|change| change.path.clone()).collect();
     }
+}
+
+fn tasks(entries: &[Arc<Entry>]) -> impl DoubleEndedIterator<Item = &[Arc<Entry>]> {
+    entries.chunk_by(|_, next| !matches!(next.record, Record::Task(_)))
+}
+
+fn last_to_change<'a>(entries: &'a [Arc<Entry>], only: Option<&str>) -> Option<&'a [Arc<Entry>]> {
+    tasks(entries).map(until_end).rfind(|task| has_changes(task, only))
+}
+
+fn has_changes(entries: &[Arc<Entry>], only: Option<&str>) -> bool {
+    task_steps(entries).any(|step| step.changes.iter().any(|change| is_chosen(only, change)))
 }
 
 fn until_end(task: &[Arc<Entry>]) -> &[Arc<Entry>] {

@@ -37,3 +37,8 @@ pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<
     config.check()?;
     Ok(config)
 }
+
+/// The file as a message names it.
+pub fn settings_file() -> String {
+    Home::locate().map_or_else(|_| "settings.json".to_owned(), |home| home.settings_file().display().to_string())
+}

@@ -12,7 +12,7 @@ use harness_workspace::checkpoint::Hash;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::config::load_config;
+use super::config::{load_config, settings_file};
 use super::session::Session;
 use super::style::Style;
 use crate::cli::Setup;
@@ -43,7 +43,8 @@ pub fn ensure_key_has_endpoint(config: &Config) -> anyhow::Result<()> {
     anyhow::ensure!(
         config.api_key.is_some() || users_key().is_none(),
         "HARNESS_API_KEY is set, but no endpoint is named, so nothing was sent. Give --provider or --base-url, or \
-         keep one in ~/.coding-harness/settings.json."
+         keep one in {}.",
+        settings_file()
     );
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod approval;
 mod config;
 mod endpoint;
+mod follow_up;
 mod inspect;
 mod keyboard;
 mod mcp;

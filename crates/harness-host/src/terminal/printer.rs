@@ -6,7 +6,7 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use harness_protocol::{
-    Activity, Event, Item, ItemBody, Outcome, Phase, QueuedMessage, Status, TaskEnd, Todo, TodoStatus, ToolCard,
+    Activity, Event, Fix, Item, ItemBody, Outcome, Phase, QueuedMessage, Status, TaskEnd, Todo, TodoStatus, ToolCard,
     ToolCategory, ToolStatus, Update,
 };
 
@@ -19,6 +19,9 @@ const MAX_LISTED_FILES: usize = 20;
 pub struct Printer {
     json: bool,
     show_thinking: bool,
+    revert_hint: String,
+    /// A revert takes the last task, so the hint waits until no other can follow.
+    last_task_changed_files: bool,
     approver: Approver,
     style: Style,
     stdout: BufWriter<Stdout>,
@@ -43,10 +46,12 @@ enum Lane {
 }
 
 impl Printer {
-    pub fn new(json: bool, show_thinking: bool, approver: Approver) -> Self {
+    pub fn new(json: bool, show_thinking: bool, revert_hint: String, approver: Approver) -> Self {
         Self {
             json,
             show_thinking,
+            revert_hint,
+            last_task_changed_files: false,
             approver,
             style: Style::for_stderr(),
             stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
@@ -73,6 +78,9 @@ impl Printer {
     }
 
     fn finish(&mut self) -> io::Result<()> {
+        if self.last_task_changed_files {
+            self.write(Lane::Activity, &(self.style.paint(Colour::Dim, &self.revert_hint) + "\n"))?;
+        }
         for message in std::mem::take(&mut self.queued) {
             self.write(Lane::Activity, &format!("Not sent: {}\n", visible(&message.text)))?;
         }
@@ -148,18 +156,29 @@ impl Printer {
             ItemBody::Answer { text, .. } => self.catch_up(id, Lane::Answer, text),
             ItemBody::Reasoning { text, .. } if self.show_thinking => self.catch_up(id, Lane::Thinking, text),
             ItemBody::Tool(card) => self.card(id, card),
-            ItemBody::Notice(notice) => self.write(Lane::Activity, &self.style.notice(notice)),
+            ItemBody::Notice(notice) => {
+                // The closing hint has the command that reaches this task.
+                let mut notice = notice.clone();
+                notice.fixes.retain(|fix| !matches!(fix, Fix::RevertLastTask));
+                self.write(Lane::Activity, &self.style.notice(&notice))
+            }
             ItemBody::Compaction { tokens_before, tokens_after, .. } => {
                 let text = format!("Compacted from about {tokens_before} tokens to {tokens_after}.\n");
                 self.write(Lane::Activity, &self.style.paint(Colour::Dim, &text))
             }
-            ItemBody::TaskEnd(end) => self.write(Lane::Activity, &summary(end, self.style)),
+            ItemBody::TaskEnd(end) => {
+                self.last_task_changed_files = !end.changes.is_empty();
+                self.write(Lane::Activity, &summary(end, self.style))
+            }
             ItemBody::User { .. } | ItemBody::Undo(_) | ItemBody::Reasoning { .. } => Ok(()),
         }
     }
 
     /// Prints the part of an item's text that its deltas have not.
     fn catch_up(&mut self, id: &str, lane: Lane, text: &str) -> io::Result<()> {
+        if self.open_line == Some(lane) && !self.growing.contains_key(id) {
+            self.end_line()?;
+        }
         let printed = self.growing.entry(id.to_owned()).or_insert((lane, 0)).1;
         // White space ahead of the first word is never streamed.
         let text = text.trim_start();
@@ -217,7 +236,9 @@ impl Printer {
                 format!("{} {heading}: {}", style.paint(Colour::Red, "✗"), visible(cause.unwrap_or_default()))
             }
         };
-        let remarks = card.allowed_by.iter().chain(&card.irreversible).filter(|_| card.status != ToolStatus::Running);
+        let never_ran = card.status == ToolStatus::Refused && !self.growing.contains_key(id);
+        let irreversible = card.irreversible.iter().filter(|_| !never_ran);
+        let remarks = card.allowed_by.iter().chain(irreversible).filter(|_| card.status != ToolStatus::Running);
         let remarks: String = remarks.map(|remark| format!("  {}\n", style.paint(Colour::Dim, remark))).collect();
         self.write(Lane::Activity, &format!("{}\n{remarks}", line.trim_end()))
     }
@@ -271,9 +292,6 @@ fn summary(end: &TaskEnd, style: Style) -> String {
     }
     if end.changes.len() > MAX_LISTED_FILES {
         text += &format!("  and {} more files\n", end.changes.len() - MAX_LISTED_FILES);
-    }
-    if !end.changes.is_empty() {
-        text += &(style.paint(Colour::Dim, "`harness-host revert` takes these changes back.") + "\n");
     }
     text
 }

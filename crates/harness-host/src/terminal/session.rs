@@ -10,6 +10,7 @@ use tokio::task::JoinHandle;
 use super::Exit;
 use super::approval::Approver;
 use super::config::load_config;
+use super::follow_up::FollowUp;
 use super::keyboard::Keyboard;
 use super::printer::Printer;
 use super::style::Style;
@@ -21,6 +22,7 @@ pub const NO_CONVERSATION: &str = "This workspace has no saved conversation yet.
 pub struct Session {
     pub agent: Arc<Agent>,
     pub conversation: String,
+    pub follow_up: FollowUp,
     /// `None` ends the printer.
     queue: mpsc::Sender<Option<Event>>,
     events: mpsc::Receiver<Option<Event>>,
@@ -37,7 +39,8 @@ impl Session {
         let none = || anyhow::Error::msg(nothing_here(&agent, NO_CONVERSATION));
         let id = if which.latest { Some(agent.latest_conversation()?.ok_or_else(none)?) } else { which.resume };
         let conversation = agent.open(id).await?.conversation;
-        Ok(Self { agent, conversation, queue, events })
+        let follow_up = FollowUp::new(setup, &agent.config())?;
+        Ok(Self { agent, conversation, follow_up, queue, events })
     }
 
     /// Starts some work and prints its events until it ends. Ctrl+C stops it, and so does a reader that goes away.
@@ -46,7 +49,7 @@ impl Session {
         json: bool,
         start: impl FnOnce(&Arc<Agent>, &str) -> Result<JoinHandle<Outcome>, harness_agent::Error>,
     ) -> anyhow::Result<Exit> {
-        let Self { agent, conversation, queue, events } = self;
+        let Self { agent, conversation, follow_up, queue, events } = self;
         let told_to_stop = signals::stop_requested()?;
         let mut work = start(&agent, &conversation)?;
         let keyboard = Keyboard::listen({
@@ -58,7 +61,12 @@ impl Session {
             }
         });
         let approver = Approver::new(agent.clone(), &conversation, keyboard.clone());
-        let printer = Printer::new(json, agent.config().settings().show_thinking, approver);
+        let revert_hint = if agent.config().settings().chat_save_enabled {
+            format!("{} takes these changes back.", follow_up.command("revert", &conversation))
+        } else {
+            "`chat.saveEnabled` is off, so this run cannot be reverted now that it has ended.".to_owned()
+        };
+        let printer = Printer::new(json, agent.config().settings().show_thinking, revert_hint, approver);
         let (printer_alive, printer_gone) = tokio::sync::oneshot::channel::<()>();
         let printing = std::thread::spawn(move || {
             let _alive = printer_alive;

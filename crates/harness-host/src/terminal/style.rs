@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 
-use harness_protocol::{Diff, FileSummary, Fix, Level, LineKind, Notice};
+use harness_protocol::{Diff, FileSummary, Fix, Level, LineKind, Notice, Settings};
+
+use super::config::settings_file;
 
 #[derive(Clone, Copy)]
 pub enum Colour {
@@ -105,7 +107,10 @@ pub fn hint(fix: &Fix) -> Option<String> {
         Fix::ReviewProject => "Review it with `harness-host trust`, or pass --trust for one run.".to_owned(),
         Fix::RevertLastTask => "`harness-host revert` undoes the task.".to_owned(),
         Fix::OpenSetting { key } if key == "baseUrl" => "Name the endpoint with --base-url.".to_owned(),
-        Fix::OpenSetting { key } => format!("Change it with --set {key}=VALUE, or in ~/.coding-harness/settings.json."),
+        Fix::OpenSetting { key } if Settings::KEYS.iter().any(|(known, _)| known == key) => {
+            format!("Change it with --set {key}=VALUE, or in {}.", settings_file())
+        }
+        Fix::OpenSetting { .. } => format!("Correct or remove it in {}.", settings_file()),
         Fix::OpenFile { .. } => return None,
     })
 }

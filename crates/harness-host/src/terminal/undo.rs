@@ -7,11 +7,14 @@ use std::sync::Arc;
 
 use harness_agent::{Agent, Config};
 use harness_protocol::{ChangeKind, Item, ItemBody, Notice, TaskEnd, UndoFile, UndoOutcome, UndoTarget};
+use harness_workspace::diff;
 
 use super::session::{Session, nothing_here};
 use super::style::{Colour, Style, visible};
 use super::{Exit, approval};
 use crate::cli::{RevertOptions, RewindOptions, Which};
+
+const MAX_CONFLICTS_SHOWN: usize = 5;
 
 pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
     let mut session = Session::open(&options.setup, Which::default()).await?;
@@ -35,6 +38,10 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
             .ok_or_else(|| anyhow::anyhow!("This conversation has no revert or rewind to undo."))?;
         UndoTarget::Item { item, absolute_path, hunk: None }
     } else if let Some(hunk) = options.hunk {
+        anyhow::ensure!(
+            !session.agent.is_last_task_set_aside(&session.conversation, absolute_path.as_deref())?,
+            "A rewind set aside the last task that changed that file. Revert the whole file, or undo the rewind first."
+        );
         let has_file =
             |end: &TaskEnd| end.changes.iter().any(|file| Some(&file.absolute_path) == absolute_path.as_ref());
         let item = find(&|item| matches!(&item.body, ItemBody::TaskEnd(end) if has_file(end)))
@@ -65,8 +72,8 @@ pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
     let Some(typed) = options.step else {
         let steps: String = items.iter().filter_map(step_line).collect();
         std::io::stdout().write_all(steps.as_bytes())?;
-        Style::for_stderr()
-            .print_notice(&Notice::info("`harness-host rewind STEP` goes back to just before that step."));
+        let command = session.follow_up.command("rewind STEP", &session.conversation);
+        Style::for_stderr().print_notice(&Notice::info(format!("{command} goes back to just before that step.")));
         return Ok(Exit::Done);
     };
     // A reply's first call is `15.0`, and people read that as the number 15.
@@ -104,7 +111,7 @@ fn step_line(item: &Item) -> Option<String> {
 }
 
 async fn carry_out(
-    Session { agent, conversation, .. }: &Session,
+    Session { agent, conversation, follow_up, .. }: &Session,
     target: &UndoTarget,
     keep: &[String],
     confirmed: bool,
@@ -137,6 +144,17 @@ async fn carry_out(
         let count = diff.hunks.len();
         diff.hunks = diff.hunks.into_iter().skip(*hunk).take(1).collect();
         write!(std::io::stdout(), "Hunk {} of {count}, as the task made it:\n{}", hunk + 1, style.diff(&diff))?;
+    } else {
+        let conflicts = preview.files.iter().filter(|file| file.outcome == UndoOutcome::Conflict);
+        for file in conflicts.take(MAX_CONFLICTS_SHOWN) {
+            // A file whose versions cannot be read is no reason to leave the others unreverted.
+            let Ok(sides) = agent.undo_sides(conversation, target, file.absolute_path.clone()).await else { continue };
+            if let (Some(base), Some(reverted)) = (sides.base, sides.reverted) {
+                let heading = style.paint(Colour::Bold, &format!("What cannot be applied to {}:", file.path));
+                let diff = diff::between(Some(base.as_bytes()), Some(reverted.as_bytes()));
+                write!(std::io::stdout(), "{heading}\n{}", style.diff(&diff))?;
+            }
+        }
     }
     let changes_files = preview.files.iter().any(|file| file.change.is_some());
     if (changes_files || preview.rewinds) && !confirmed && !approval::confirm("Go ahead?") {
@@ -148,19 +166,24 @@ async fn carry_out(
     let late_failures =
         report.left.iter().filter(|file| file.outcome == UndoOutcome::Failed && !preview.files.contains(file));
     std::io::stdout().write_all(late_failures.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
+    let undo = follow_up.command("revert --undo", conversation);
     let ending = match (changes_files || report.rewound, report.left.len()) {
         (false, 0) => {
-            format!("There was nothing left to revert. `harness-host rewind --resume {conversation}` lists every step.")
+            format!("There was nothing left to revert. {} lists every step.", follow_up.command("rewind", conversation))
         }
         (false, _) => "Nothing was changed.".to_owned(),
-        (true, 0) => "Done. `harness-host revert --undo` takes this back.".to_owned(),
-        (true, 1) => format!("Done, except for {}. `harness-host revert --undo` takes this back.", report.left[0].path),
-        (true, left) => format!(
-            "Done, except for the {left} paths that are marked above. `harness-host revert --undo` takes this back."
-        ),
+        (true, 0) => format!("Done. {undo} takes this back."),
+        (true, 1) => format!("Done, except for {}. {undo} takes this back.", report.left[0].path),
+        (true, left) => format!("Done, except for the {left} paths that are marked above. {undo} takes this back."),
     };
     Style::for_stderr().print_notice(&Notice::info(ending));
     let has = |outcome| report.left.iter().any(|file| file.outcome == outcome);
+    if has(UndoOutcome::Conflict) {
+        // The step that a rewind went back to is no longer in the conversation.
+        let retry = if report.rewound { "" } else { ", or take your own change out and run this again" };
+        let advice = format!("A path with a conflict stays as it is. Edit it by hand{retry}.");
+        Style::for_stderr().print_notice(&Notice::info(advice));
+    }
     Ok(if has(UndoOutcome::Failed) {
         Exit::Failed
     } else if has(UndoOutcome::Conflict) {

@@ -147,8 +147,54 @@ fn each_row_says_what_happened_in_plain_words() {
         .and_call("find_symbol", json!({"name": "a"}))
         .and_call("run_command", json!({"command": "touch a; exit 4"}));
     let project = Project::new();
-    let rows =
-        ["List the workspace", "not a tool that is available", ": Exit code 4.\n", "`harness-host revert` takes"];
+    let rows = ["List the workspace", "not a tool that is available", ": Exit code 4.\n", "` takes these changes back"];
     assert_has(&project.run(script![calls, done()], &["--auto"]).exits(0).stderr, &rows);
     assert_has(project.offline(&["sessions"]).stdout, &["(scripted · 1 run"]);
+}
+
+#[test]
+fn successive_replies_are_on_lines_of_their_own() {
+    let todo = Answer::call("update_todos", json!({"todos": [{"text": "Edit", "status": "pending"}]}));
+    for flags in [&[][..], &["--no-stream"]] {
+        let run = Project::new().run(script![todo.clone(), Answer::text("DONE")], flags);
+        assert!(run.stdout.starts_with("DONE\nDONE\n"), "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_hint_names_the_settings_file_in_use_and_only_a_flag_that_would_work() {
+    let project = Project::new();
+    let home = project.root.with_file_name("moved");
+    let (project, file) = (project.env("HARNESS_HOME", &home), home.join("settings.json").display().to_string());
+    project.write("../moved/settings.json", r#"{"modle": "m"}"#);
+    let unknown = project.offline(&["doctor"]).exits(1).stderr;
+    assert_has(&unknown, &["no setting `modle`", &format!("Correct or remove it in {file}.")]);
+    assert_lacks(&unknown, &["--set"]);
+    project.write("../moved/settings.json", r#"{"temperature": "hot"}"#);
+    assert_has(project.offline(&["doctor"]).exits(1).stderr, &["--set temperature=VALUE", &file]);
+}
+
+#[test]
+fn trust_shows_which_tools_a_hook_is_for() {
+    let group =
+        json!([{"matcher": "Write|Edit", "hooks": [{"command": "echo one"}]}, {"hooks": [{"command": "echo all"}]}]);
+    let project = Project::with(&[(".harness/hooks.json", &json!({"hooks": {"PreToolUse": group}}).to_string())]);
+    let shown = project.offline(&["trust"]).exits(0).stderr;
+    assert_has(shown, &["Run on PreToolUse of `Write|Edit`: echo one", "Run on PreToolUse: echo all"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rejected_command_is_not_said_to_be_beyond_undoing() {
+    let push = Answer::call("run_command", json!({"command": "git push"}));
+    let run = Project::new().run_typing("n\n", script![push, done()], &[]).exits(0);
+    let (question, afterwards) = run.stderr.split_once("[y/N").unwrap();
+    assert_has(question, &["cannot undo this"]);
+    assert_lacks(afterwards, &["cannot undo this"]);
+}
+
+#[test]
+fn one_request_is_counted_in_the_singular() {
+    let run = Project::with(&[("a", "a")]).run(script![read_call("a"), done()], &["--set=limits.maxSteps=1"]).exits(3);
+    assert_has(&run.stderr, &["has made 1 request."]);
 }

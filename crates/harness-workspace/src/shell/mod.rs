@@ -14,6 +14,7 @@ mod options;
 mod powershell;
 mod prefix;
 mod proof;
+mod quote;
 mod statements;
 mod wrappers;
 mod writes;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 use crate::Workspace;
 use disk::Disk;
 use judge::Judge;
+pub use quote::quote;
 use wrappers::Call;
 
 /// The language of a command line.

@@ -4,6 +4,7 @@
 mod attribution;
 mod collection;
 mod full_disk;
+mod hints;
 mod kills;
 mod random;
 mod reverts;
