@@ -24,7 +24,6 @@ jobs:
     uses: ./.github/workflows/test.yml
 
   package:
-    needs: test
     strategy:
       fail-fast: false
       matrix:
@@ -58,7 +57,7 @@ jobs:
           overwrite: true
 
   publish:
-    needs: package
+    needs: [test, package]
     if: github.ref == 'refs/heads/main'
     runs-on: ubuntu-24.04
     timeout-minutes: 15
