@@ -135,6 +135,8 @@ export type ToPanel =
   | { type: "show"; dialog: DialogName }
   | { type: "undo"; target: UndoTarget }
   | { type: "draft"; text: string }
+  /** The draft from before this page was loaded. */
+  | { type: "savedDraft"; text: string }
   | ({ type: "addToDraft" } & Message)
   | { type: "reply"; id: number; result?: unknown; error?: string };
 

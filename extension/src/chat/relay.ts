@@ -39,7 +39,7 @@ export class Relay {
     switch (message.type) {
       case "ready":
         page.post({ type: "environment", environment: environment.current() });
-        page.post({ type: "draft", text: memory.get(DRAFT_KEY, "") });
+        page.post({ type: "savedDraft", text: memory.get(DRAFT_KEY, "") });
         return this.chat.refresh();
       case "draft":
         view.post(message, page);

@@ -4,7 +4,7 @@ import { batch, computed, type Signal, signal } from "@preact/signals";
 import type { Event, Item, Snapshot, Status, UndoTarget } from "../generated/protocol";
 import { type DialogName, NO_ENVIRONMENT, type ToPanel } from "../panelProtocol";
 import { settle } from "./bridge";
-import { addToDraft, draft } from "./composer/draft";
+import { addToDraft, draft, restoreDraft } from "./composer/draft";
 
 export type UserItem = Extract<Item, { kind: "user" }>;
 
@@ -85,6 +85,9 @@ export function receive(message: ToPanel): void {
         break;
       case "draft":
         draft.value = message.text;
+        break;
+      case "savedDraft":
+        restoreDraft(message.text);
         break;
       case "addToDraft":
         addToDraft(message);

@@ -20,6 +20,15 @@ test("Enter sends, but not IME text, and a refused message comes back", async ()
   expect(await box.inputValue()).toBe("refused");
 });
 
+test("a saved draft that arrives late keeps what has been typed", async () => {
+  const panel = await Panel.open();
+  const box = panel.page.getByLabel("Message", { exact: true });
+  await box.fill("new");
+  for (const text of ["", "old"]) await panel.post({ type: "savedDraft", text });
+  await panel.drawn();
+  expect(await box.inputValue()).toBe("old\n\nnew");
+});
+
 test("Up steps through earlier prompts, and Down brings the draft back", async () => {
   const panel = await Panel.open([user("1", "first"), user("2", "second\nline"), user("3", "first")]);
   const box = panel.page.getByLabel("Message", { exact: true });

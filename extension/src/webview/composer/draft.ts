@@ -21,6 +21,12 @@ export function setDraft(text: string): void {
   post({ type: "draft", text });
 }
 
+/** The saved text can arrive after the user has begun to type. */
+export function restoreDraft(text: string): void {
+  if (draft.value === "") draft.value = text;
+  else if (text !== "") setDraft(`${text}\n\n${draft.value}`);
+}
+
 export function addToDraft({ text, images }: Message): void {
   setDraft([draft.value, text].filter(Boolean).join("\n\n"));
   attachments.value = [...attachments.value, ...images];
