@@ -26,14 +26,16 @@ export class ConversationCommands {
     if (id) await this.chat.open(id);
   }
 
-  async rename({ id, title: value }: ConversationSummary): Promise<void> {
+  async rename(clicked?: ConversationSummary): Promise<void> {
+    const { id, title: value } = known(clicked);
     const title = await vscode.window.showInputBox({ title: "Rename Chat", value });
     if (title === undefined) return;
     await this.request("conversation/rename", { conversation: id, title });
     await this.chat.list.refresh();
   }
 
-  async delete(row: ConversationSummary): Promise<void> {
+  async delete(clicked?: ConversationSummary): Promise<void> {
+    const row = known(clicked);
     const detail =
       "Its task and background commands end, and its changes can no longer be reverted. Your files stay as they are.";
     if (!(await vscode.window.showWarningMessage(`Delete “${titleOf(row)}”?`, { modal: true, detail }, "Delete")))
@@ -69,6 +71,12 @@ export class ConversationCommands {
     const text = plainText(`This workspace's conversations are saved in ${folder}`);
     if (await vscode.window.showInformationMessage(text, "Copy Path")) await vscode.env.clipboard.writeText(folder);
   }
+}
+
+/** VS Code forgets a list's rows while it redraws them, and then passes none. */
+function known(row: ConversationSummary | undefined): ConversationSummary {
+  if (!row) throw new Error("The list of conversations was being redrawn, so nothing was done. Try again.");
+  return row;
 }
 
 /** In a remote window the dialog can also pick a file on the user's own machine. */

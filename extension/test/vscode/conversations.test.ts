@@ -35,6 +35,10 @@ test("a card waits through another conversation and a reload, and chats are foun
   await search.locator("input.input").fill("QUINCE");
   await search.getByText("A quince.").click();
   await code.panel.getByText("A quince.").waitFor();
+  // The arrow comes with the list's last redraw. A click before then reaches no row.
+  await row(/Name a fruit/)
+    .locator(".codicon-arrow-right")
+    .waitFor();
   await row(/Name a fruit/).hover();
   await row(/Name a fruit/)
     .getByRole("button", { name: "Rename" })
