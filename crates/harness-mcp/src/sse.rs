@@ -1,11 +1,12 @@
 //! The HTTP+SSE transport of 2024-11-05, which the SDK no longer has: one long GET to listen, and a POST to speak.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use eventsource_stream::{Event, Eventsource};
+use eventsource_stream::Event;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, future};
+use harness_model::{EventFault, server_events};
 use reqwest::header::{ACCEPT, HeaderMap, WWW_AUTHENTICATE};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url};
 use rmcp::RoleClient;
@@ -42,8 +43,7 @@ pub(crate) struct Sender {
 #[derive(Clone, Default)]
 pub(crate) struct Ending {
     ended: CancellationToken,
-    /// What has arrived since the last event.
-    pending_bytes: Arc<AtomicUsize>,
+    is_too_large: Arc<AtomicBool>,
 }
 
 impl Ending {
@@ -53,11 +53,7 @@ impl Ending {
     }
 
     pub fn cause(&self) -> Error {
-        if self.is_too_large() { Error::TooLarge } else { Error::Closed }
-    }
-
-    fn is_too_large(&self) -> bool {
-        self.pending_bytes.load(Ordering::Relaxed) > MAX_EVENT_BYTES
+        if self.is_too_large.load(Ordering::Relaxed) { Error::TooLarge } else { Error::Closed }
     }
 }
 
@@ -113,29 +109,11 @@ impl Sse {
 
 /// The stream ends at its first fault, or at an event that outgrows the limit.
 fn events_of(ending: Ending, response: Response) -> BoxStream<'static, Event> {
-    let pending_bytes = ending.pending_bytes.clone();
-    let chunks = response.bytes_stream().take_while(move |chunk| {
-        ending.pending_bytes.fetch_add(chunk.as_ref().map_or(0, |chunk| chunk.len()), Ordering::Relaxed);
-        future::ready(!ending.is_too_large())
-    });
-    let lines =
-        chunks.scan(Vec::new(), |held, chunk| future::ready(Some(chunk.map(|chunk| whole_lines(held, &chunk)))));
-    let events = lines.eventsource().scan(pending_bytes, |pending_bytes, event| {
-        pending_bytes.store(0, Ordering::Relaxed);
+    let events = server_events(response.bytes_stream().boxed(), MAX_EVENT_BYTES).scan(ending, |ending, event| {
+        ending.is_too_large.store(matches!(event, Err(EventFault::TooLarge)), Ordering::Relaxed);
         future::ready(event.ok())
     });
     events.boxed()
-}
-
-/// The event parser panics at a BOM, stalls on invalid UTF-8, and reads an unfinished line again for every chunk.
-fn whole_lines(held: &mut Vec<u8>, chunk: &[u8]) -> String {
-    let Some(last) = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r')) else {
-        held.extend_from_slice(chunk);
-        return String::new();
-    };
-    let mut lines = std::mem::replace(held, chunk[last + 1..].to_vec());
-    lines.extend_from_slice(&chunk[..=last]);
-    String::from_utf8_lossy(&lines).trim_start_matches('\u{feff}').to_owned()
 }
 
 impl Transport<RoleClient> for Sse {

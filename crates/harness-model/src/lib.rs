@@ -33,6 +33,7 @@ pub use api::Api;
 pub use client::Client;
 pub use endpoint::Endpoint;
 pub use error::ModelError;
+pub use event_parser::{EventFault, server_events};
 pub use image::ImageError;
 pub use key::ApiKey;
 pub use message::*;

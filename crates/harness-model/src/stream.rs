@@ -13,7 +13,7 @@ use crate::surrogates::Surrogates;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 << 20;
 pub(crate) const EVENT_TOO_LARGE: ModelError = ModelError::TooLarge { limit: "64 MiB in one piece" };
-const BOM: &[u8] = "\u{feff}".as_bytes();
+pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) async fn read_reply(
     mut response: Response,
