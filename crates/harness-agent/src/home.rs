@@ -1,6 +1,7 @@
 //! Where the host keeps its own state, outside every workspace.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use harness_workspace::checkpoint::Hash;
@@ -52,6 +53,10 @@ impl Home {
 
 /// Replaces one of the host's own files, whole or not at all.
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = harness_workspace::private::replace_file(path, bytes);
+    write_private_with(path, |file| file.write_all(bytes))
+}
+
+pub(crate) fn write_private_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let written = harness_workspace::private::replace_file_with(path, write);
     written.map_err(|error| Error::new(format!("{} could not be saved: {error}.", path.display())))
 }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_model::Message;
 use harness_protocol::ExportFormat;
-use harness_workspace::private;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -18,6 +17,7 @@ use crate::agent::Agent;
 use crate::conversation::record::Record;
 use crate::conversation::{Conversation, Keys, without_keys};
 use crate::error::{Error, Result};
+use crate::home::write_private_with;
 use crate::runtime::blocking;
 
 pub struct Export {
@@ -36,11 +36,7 @@ impl Agent {
             return Err(Error::new(format!("{} is not a plain file, so it was not replaced.", path.display())));
         }
         let export = self.export(conversation, format).await?;
-        blocking(move || {
-            private::replace_file_with(&path, |file| export.write_to(file))
-                .map_err(|error| Error::new(format!("{} could not be saved: {error}.", path.display())))
-        })
-        .await
+        blocking(move || write_private_with(&path, |file| export.write_to(file))).await
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use harness_model::ToolCall;
 use harness_protocol::{Fix, Notice, ToolStatus, Usage};
+use harness_workspace::text::counted;
 
 use super::Task;
 
@@ -42,8 +43,8 @@ impl Task {
             Some(Notice::warning(text).with_fix(Fix::setting(key)))
         };
         if settings.max_steps.is_some_and(|max| totals.steps >= max) {
-            let noun = if totals.steps == 1 { "request" } else { "requests" };
-            return stop("limits.maxSteps", format!("the task has made {} {noun}", totals.steps));
+            let requests = counted(totals.steps as usize, "request", "requests");
+            return stop("limits.maxSteps", format!("the task has made {requests}"));
         }
         if settings.max_tokens.is_some_and(|max| totals.usage.total_tokens() >= max) {
             return stop("limits.maxTokens", format!("the task has used {} tokens", totals.usage.total_tokens()));

@@ -8,7 +8,7 @@ use std::{
     os::unix::process::CommandExt,
     process::{self, Child, Stdio},
     sync::{
-        LazyLock, Mutex, PoisonError,
+        LazyLock, Mutex,
         atomic::{AtomicU64, Ordering},
     },
     time::UNIX_EPOCH,
@@ -67,7 +67,7 @@ fn tell(verb: &str, number: u64) {
 
 /// Starts the watchdog first if it is not running.
 fn send(line: &str) -> io::Result<()> {
-    let mut slot = WATCHDOG.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut slot = crate::lock(&WATCHDOG);
     if !slot.as_mut().is_some_and(|watchdog| matches!(watchdog.try_wait(), Ok(None))) {
         *slot = Some(start()?);
     }

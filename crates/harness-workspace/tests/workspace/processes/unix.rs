@@ -7,20 +7,20 @@ use std::{
 };
 
 use harness_workspace::process::{Exit, Launch, SPOOL_LIMIT};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
 use super::{PATIENCE, interrupt, run, shell};
 use crate::project::{Project, assert_refused};
 
 /// A named pipe that every process of a command holds open, so that it closes when the last one ends.
-struct Lifeline {
+pub struct Lifeline {
     project: Project,
     pipe: File,
 }
 
 impl Lifeline {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let project = Project::new(&[]);
         project.pipe("lifeline");
         let flags = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
@@ -34,12 +34,12 @@ impl Lifeline {
         format!("exec 3>lifeline; sleep 300 & (trap '' TERM; env -i sleep 300) & {detached}; {then}")
     }
 
-    fn launch(&self, then: &str) -> Launch {
+    pub fn launch(&self, then: &str) -> Launch {
         Launch::shell(Self::line(then), &self.project.root)
     }
 
     #[track_caller]
-    fn assert_closes(mut self) {
+    pub fn assert_closes(mut self) {
         let started = Instant::now();
         while self.pipe.read(&mut [0]).is_err() {
             assert!(started.elapsed() < PATIENCE, "a process outlived its command");
@@ -120,19 +120,6 @@ async fn a_spool_from_the_start_can_be_read_while_the_process_runs() {
     };
     process.run(Some(PATIENCE), &cancel, &mut on_output).await;
     assert_eq!(seen, "up\n");
-}
-
-#[tokio::test]
-async fn a_server_converses_until_its_guard_is_dropped() {
-    let lifeline = Lifeline::new();
-    let mut server = lifeline.launch("while read -r line; do echo \"got $line\"; done").spawn_server().unwrap();
-    let mut answers = BufReader::new(server.stdout).lines();
-    for word in ["one", "two"] {
-        server.stdin.write_all(format!("{word}\n").as_bytes()).await.unwrap();
-        assert_eq!(answers.next_line().await.unwrap(), Some(format!("got {word}")));
-    }
-    drop(server.guard);
-    lifeline.assert_closes();
 }
 
 #[tokio::test]

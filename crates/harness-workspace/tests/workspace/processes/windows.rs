@@ -6,17 +6,17 @@ use std::{
 };
 
 use harness_workspace::process::{Exit, Launch};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::AsyncReadExt;
 use tokio_util::sync::CancellationToken;
 
 use super::{PATIENCE, interrupt, run, shell};
 use crate::project::{Project, assert_refused};
 
 /// A file that a command's child holds open, so that nobody can have it to themselves until the child has ended.
-struct Lifeline(Project);
+pub struct Lifeline(Project);
 
 impl Lifeline {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(Project::new(&[]))
     }
 
@@ -32,12 +32,12 @@ impl Lifeline {
         )
     }
 
-    fn launch(&self, then: &str) -> Launch {
+    pub fn launch(&self, then: &str) -> Launch {
         Launch::shell(Self::line(then), &self.0.root)
     }
 
     #[track_caller]
-    fn assert_closes(self) {
+    pub fn assert_closes(self) {
         let started = Instant::now();
         while File::options().read(true).share_mode(0).open(self.0.root.join("lifeline")).is_err() {
             assert!(started.elapsed() < PATIENCE, "a process outlived its command");
@@ -88,20 +88,6 @@ async fn a_batch_file_is_found_on_the_path_but_never_in_the_project() {
     let greet = |path: &std::path::Path| Launch::program("greet", ["you"], &project.root).env("PATH", path);
     assert_eq!(run(greet(&project.root.with_file_name("tools"))).await.0.output, "hello you\n");
     assert_refused(greet(".".as_ref()).spawn().map(drop), "Could not start greet");
-}
-
-#[tokio::test]
-async fn a_server_converses_until_its_guard_is_dropped() {
-    let lifeline = Lifeline::new();
-    let converse = "while ($line = [Console]::In.ReadLine()) { echo \"got $line\" }";
-    let mut server = lifeline.launch(converse).spawn_server().unwrap();
-    let mut answers = BufReader::new(server.stdout).lines();
-    for word in ["one", "two"] {
-        server.stdin.write_all(format!("{word}\n").as_bytes()).await.unwrap();
-        assert_eq!(answers.next_line().await.unwrap(), Some(format!("got {word}")));
-    }
-    drop(server.guard);
-    lifeline.assert_closes();
 }
 
 #[tokio::test]
