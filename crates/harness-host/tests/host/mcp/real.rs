@@ -54,6 +54,16 @@ fn the_terminal_answers_a_form_and_the_end_of_input_declines() {
 }
 
 #[test]
+fn a_form_with_an_answer_out_of_bounds_is_asked_again_with_the_rest_kept() {
+    let (project, flag) = (Project::new(), flag(everything()));
+    let form = |name, integer| format!("y\n{name}\n{}{integer}\n{}", "\n".repeat(5), "\n".repeat(6));
+    let steps = script![call("trigger-elicitation-request", json!({})), done()];
+    let run = project.run_typing(&(form("Ada", 101) + &form("", 100)), steps, &["--auto", &flag]).exits(0);
+    assert_has(&run.stderr, &["(1 to 100) [42]", "asks: Integer takes 1 to 100."]);
+    assert_has(&run.results()[0], &["Name: Ada", "Favorite Integer: 100"]);
+}
+
+#[test]
 fn what_server_filesystem_writes_can_be_reverted() {
     let script = peer("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
     let file = json!({"servers": {"s": {"type": "stdio", "command": "node", "args": [script, "${workspaceFolder}"]}}});
