@@ -38,10 +38,13 @@ impl Home {
     /// The terminal's settings. Keys may keep the prefix that they have in VS Code.
     pub fn settings(&self) -> Result<BTreeMap<String, Value>> {
         let settings: BTreeMap<String, Value> = jsonc::read(&self.settings_file())?.unwrap_or_default();
-        Ok(settings
-            .into_iter()
-            .map(|(key, value)| (key.trim_start_matches("codingHarness.").to_owned(), value))
-            .collect())
+        Ok(without_prefix(settings))
+    }
+
+    /// The line of each setting in that file.
+    pub fn lines_of_settings(&self) -> BTreeMap<String, usize> {
+        let text = jsonc::read_text(&self.settings_file()).ok().flatten().unwrap_or_default();
+        without_prefix(jsonc::lines_of_keys(&text, None))
     }
 
     /// The state of the workspace whose first folder is `root`. The editor and the terminal agree on it.
@@ -49,6 +52,10 @@ impl Home {
         let hash = Hash::of(root.as_os_str().as_encoded_bytes()).to_string();
         self.0.join("workspaces").join(&hash[..16])
     }
+}
+
+fn without_prefix<T>(settings: BTreeMap<String, T>) -> BTreeMap<String, T> {
+    settings.into_iter().map(|(key, value)| (key.trim_start_matches("codingHarness.").to_owned(), value)).collect()
 }
 
 /// Replaces one of the host's own files, whole or not at all.

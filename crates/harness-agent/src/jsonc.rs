@@ -1,11 +1,14 @@
 //! JSON config files as people write them: with a BOM, comments and trailing commas.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use harness_workspace::text::Typed;
-use jsonc_parser::ParseOptions;
+use jsonc_parser::ast::{Object, ObjectProp};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions};
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
@@ -61,4 +64,18 @@ pub(crate) fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<Option<T>> {
     jsonc_parser::parse_to_serde_value(text, &OPTIONS)
         .map_err(|error| Error::in_file(path, Some(error.line_display()), error.kind()))
+}
+
+/// The line of each key of the top-level object, or of the object under its key `parent`.
+pub(crate) fn lines_of_keys(text: &str, parent: Option<&str>) -> BTreeMap<String, usize> {
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &OPTIONS).ok();
+    let top = parsed.as_ref().and_then(|parsed| parsed.value.as_ref()?.as_object());
+    let object: Option<&Object> = parent.map_or(top, |parent| top?.get_object(parent));
+    let (mut counted_to, mut line) = (0, 1);
+    let locate = |property: &ObjectProp| {
+        let start = property.name.start();
+        line += text[std::mem::replace(&mut counted_to, start)..start].matches('\n').count();
+        (property.name.as_str().to_owned(), line)
+    };
+    object.into_iter().flat_map(|object| &object.properties).map(locate).collect()
 }

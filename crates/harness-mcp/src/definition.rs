@@ -60,6 +60,10 @@ impl Definition {
         near_misses(&self.entry.0, ENTRY_KEYS).chain(near_misses(&self.entry.0["oauth"], OAUTH_KEYS))
     }
 
+    pub fn has_mistake(&self) -> bool {
+        self.parse().is_err() || self.misspelled_keys().next().is_some()
+    }
+
     pub(crate) fn parse(&self) -> Result<(McpTransport, McpServerConfig)> {
         let wrong =
             |cause: &dyn std::fmt::Display| Error::Failed(format!("its entry in {} is wrong: {cause}", self.place));

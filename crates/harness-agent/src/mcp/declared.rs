@@ -1,5 +1,6 @@
 //! The servers that the files and settings declare, and which of them come with the project. Nothing here starts one.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +9,6 @@ use std::time::Duration;
 use harness_mcp::{ConfigFile, Definition};
 use harness_protocol::{McpEntry, McpServer, McpSource, McpStatus, Notice, ProjectGrant};
 use harness_workspace::Workspace;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::config::Config;
@@ -76,7 +76,8 @@ impl Declared {
         let Some(text) = jsonc::read_text(path)? else { return Ok(()) };
         let file: ConfigFile = jsonc::parse(path, &text)?.unwrap_or_default();
         let source = McpSource::File { path: workspace.display(path), absolute_path: path.to_string_lossy().into() };
-        let servers = define(config, &source, root, file.servers(), &file.inputs);
+        let mut servers = define(config, &source, root, file.servers(), &file.inputs);
+        name_lines_of_mistakes(&mut servers, &text);
         if servers.is_empty() {
             ensure_nothing_is_overlooked(path, &text)?;
         }
@@ -135,13 +136,25 @@ impl Declared {
 
 /// A file without servers may be meant so, or may have them under a wrong key.
 fn ensure_nothing_is_overlooked(path: &Path, text: &str) -> Result<()> {
-    let keys: BTreeMap<String, IgnoredAny> = jsonc::parse(path, text)?.unwrap_or_default();
+    let keys = jsonc::lines_of_keys(text, None);
     let has_list = keys.contains_key("servers") || keys.contains_key("mcpServers");
-    match keys.keys().find(|key| !has_list && !["inputs", "$schema"].contains(&key.as_str())) {
-        Some(key) => {
-            Err(Error::in_file(path, None, format!("it has `{key}`, but neither `servers` nor `mcpServers`.")))
+    match keys.iter().find(|(key, _)| !has_list && !["inputs", "$schema"].contains(&key.as_str())) {
+        Some((key, line)) => {
+            Err(Error::in_file(path, Some(*line), format!("it has `{key}`, but neither `servers` nor `mcpServers`.")))
         }
         None => Ok(()),
+    }
+}
+
+/// A sound entry gets no line, since moving it in its file would then restart its server.
+fn name_lines_of_mistakes(servers: &mut [Definition], text: &str) {
+    let lines = LazyCell::new(|| {
+        BTreeMap::from_iter(
+            ["mcpServers", "servers"].into_iter().flat_map(|list| jsonc::lines_of_keys(text, Some(list))),
+        )
+    });
+    for server in servers.iter_mut().filter(|server| server.has_mistake()) {
+        server.place.extend(lines.get(&server.id).map(|line| format!(":{line}")));
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use harness_agent::{Config, Home};
 use harness_protocol::rpc::ProxySettings;
-use harness_protocol::{Level, SettingLayers};
+use harness_protocol::{Fix, Level, Notice, SettingLayers};
 
 use super::style::Style;
 use super::{UsageError, endpoint};
@@ -21,13 +21,17 @@ pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<
         return Err(UsageError(format!("--dir {} is not a folder.", missing.display())).into());
     }
     roots.extend_from_slice(&setup.dirs);
-    let mut user = Home::locate()?.settings()?;
+    let home = Home::locate()?;
+    let mut user = home.settings()?;
     user.extend(setup.overrides());
     let api_key = endpoint::users_key().filter(|_| endpoint::is_named_in(&user));
     let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
     config.api_key = api_key;
     config.agent.clone_from(&setup.agent);
     config.add_mcp_servers(setup.mcp.iter().flat_map(BTreeMap::clone));
+    if !config.problems.is_empty() {
+        name_lines(&mut config.problems, &home, setup);
+    }
     let style = Style::for_stderr();
     config
         .problems
@@ -36,6 +40,21 @@ pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<
         .for_each(|problem| style.print_notice(problem));
     config.check()?;
     Ok(config)
+}
+
+/// Puts the file and line before each problem with a setting that the file gave.
+fn name_lines(problems: &mut [Notice], home: &Home, setup: &Setup) {
+    let mut lines = home.lines_of_settings();
+    for (key, _) in setup.overrides() {
+        lines.remove(&key);
+    }
+    for problem in problems {
+        if let [Fix::OpenSetting { key }] = &problem.fixes[..]
+            && let Some(line) = lines.get(key)
+        {
+            problem.text = format!("{}:{line}: {}", home.settings_file().display(), problem.text);
+        }
+    }
 }
 
 /// The file as a message names it.

@@ -175,6 +175,15 @@ fn a_hint_names_the_settings_file_in_use_and_only_a_flag_that_would_work() {
 }
 
 #[test]
+fn a_wrong_setting_is_named_with_its_line_unless_a_flag_gave_it() {
+    let project = Project::new();
+    let text = "\u{feff}{\r\n  // \"temperature\": 1, é\r\n\r\n  \"codingHarness.temperature\": \"hot\"\r\n}";
+    project.write("../user/.coding-harness/settings.json", text);
+    assert_has(&project.run(script![], &[]).exits(1).stderr, &["settings.json:4: ", "`temperature`"]);
+    assert_lacks(&project.run(script![], &["--set", "temperature=cold"]).stderr, &["settings.json:"]);
+}
+
+#[test]
 fn trust_shows_which_tools_a_hook_is_for() {
     let group =
         json!([{"matcher": "Write|Edit", "hooks": [{"command": "echo one"}]}, {"hooks": [{"command": "echo all"}]}]);

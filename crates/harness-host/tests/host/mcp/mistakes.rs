@@ -3,14 +3,14 @@
 use super::*;
 
 fn said_of(file: &Value) -> String {
-    let project = Project::with(&[(".vscode/mcp.json", &file.to_string())]);
+    let project = Project::with(&[(".vscode/mcp.json", &format!("{file:#}"))]);
     project.run(script![done()], &["--auto"]).exits(0).stderr.clone()
 }
 
 #[test]
 fn servers_under_a_wrong_key_are_reported() {
     for key in ["server", "mcpservers", "x"] {
-        assert_has(said_of(&json!({key: {"s": {}}})), &["mcp.json", &format!("`{key}`, but neither `servers`")]);
+        assert_has(said_of(&json!({key: {"s": {}}})), &["mcp.json:2: ", &format!("`{key}`, but neither `servers`")]);
     }
     for fine in [json!({}), json!({"inputs": []}), json!({"$schema": ""}), json!({"servers": {}, "x": 1})] {
         assert_lacks(said_of(&fine), &["MCP"]);
@@ -26,14 +26,14 @@ fn only_a_near_miss_of_a_known_key_is_reported() {
     for (written, meant) in
         [("disable", "disabled"), ("arg", "args"), ("URL", "url"), ("cmd", "command"), ("clientID", "clientId")]
     {
-        assert_has(&said, &[&format!(".vscode/mcp.json has `{written}`, which is ignored. Did you mean `{meant}`?")]);
+        assert_has(&said, &[&format!(".vscode/mcp.json:3 has `{written}`, which is ignored. Did you mean `{meant}`?")]);
     }
     assert_lacks(&said, &["autoApprove", "`dev`", "timeout", "left out"]);
 }
 
 #[test]
-fn a_wrong_entry_is_named_with_its_file_and_key() {
+fn a_wrong_entry_is_named_with_its_file_line_and_key() {
     let said =
         said_of(&json!({"servers": {"s": {"command": "node", "args": "a"}, "t": {"command": "node", "args": [1]}}}));
-    assert_has(said, &["`s`", "in .vscode/mcp.json is wrong: args: ", "`t`", "is wrong: args[0]: "]);
+    assert_has(said, &["`s`", "in .vscode/mcp.json:3 is wrong: args: ", "`t`", "mcp.json:7 is wrong: args[0]: "]);
 }
