@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use harness_protocol::{Fix, Mode, Notice, ProjectGrant};
+use harness_protocol::{Fix, Level, Mode, Notice, ProjectGrant};
 use harness_workspace::Workspace;
 use harness_workspace::checkpoint::Hash;
 
 use super::grant::{content_hash, grant};
 use super::guarded::Guarded;
-use super::rules::{Access, Rule, RuleEffect, RulesFile};
-use crate::error::Result;
+use super::rules::{Access, Rule, RuleEffect, RulesFile, WrittenMode};
+use crate::error::{Error, Result};
 use crate::hooks::{self, Hook};
 use crate::jsonc;
 
@@ -74,7 +74,8 @@ impl Policy {
         let is_accepted = |grant: &ProjectGrant| trusted || sources.accepted.contains(&grant.hash);
         if let (path, Some(text)) = &sources.user_rules {
             let file = RulesFile::parse(path, text, "your rules for this workspace", workspace.roots())?;
-            (policy.rules, policy.default_mode) = (file.rules, file.default_mode);
+            policy.default_mode = file.default_mode.map(|mode| policy.known(mode, path, text).unwrap_or(Mode::Ask));
+            policy.rules = file.rules;
         }
         for (root, rules, hooks) in &sources.projects {
             // Either may be a link to a file with an ordinary name.
@@ -110,19 +111,30 @@ impl Policy {
     ) -> Result<()> {
         let path = root.join(PROJECT_RULES);
         let shown = workspace.display(&path);
-        let mut file = RulesFile::parse(&path, text, &shown, &[root.to_owned()])?;
-        if file.default_mode.take_if(|mode| *mode == Mode::Bypass).is_some() {
+        let file = RulesFile::parse(&path, text, &shown, &[root.to_owned()])?;
+        let mut default_mode = file.default_mode.and_then(|mode| self.known(mode, &path, text));
+        if default_mode.take_if(|mode| *mode == Mode::Bypass).is_some() {
             self.warnings
                 .push(Notice::warning(format!("{shown} asks for `bypass`, which no project file can select.")));
         }
         let allows =
             file.rules.iter().filter(|rule| rule.effect() == RuleEffect::Allow).map(|rule| rule.written.as_grant());
-        let mode = file.default_mode.map(|mode| format!("Start in the mode `{}`", mode.as_str()));
+        let mode = default_mode.map(|mode| format!("Start in the mode `{}`", mode.as_str()));
         let accepted =
             self.note(grant(workspace, &path, text, &[], mode.into_iter().chain(allows).collect()), is_accepted);
         self.rules.extend(file.rules.into_iter().filter(|rule| accepted || rule.effect() != RuleEffect::Allow));
-        self.default_mode = self.default_mode.or(file.default_mode.filter(|_| accepted));
+        self.default_mode = self.default_mode.or(default_mode.filter(|_| accepted));
         Ok(())
+    }
+
+    /// Warns of a mode that is not known.
+    fn known(&mut self, WrittenMode(mode): WrittenMode, path: &Path, text: &str) -> Option<Mode> {
+        let warn = |cause| {
+            let line = jsonc::lines_of_keys(text, None).get("defaultMode").copied();
+            let Error(notice) = Error::in_file(path, line, format!("`defaultMode` is ignored: {cause}"));
+            self.warnings.push(Notice { level: Level::Warning, ..notice });
+        };
+        mode.map_err(warn).ok()
     }
 
     /// Says whether the grant is accepted.

@@ -6,6 +6,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use harness_protocol::{Mode, ToolCategory};
 use harness_workspace::shell::Part;
 use icu_normalizer::ComposingNormalizerBorrowed;
+use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -61,9 +62,24 @@ pub(super) struct RulesFile {
     _schema: Option<String>,
     #[serde(rename = "version")]
     _version: Option<Version>,
-    pub default_mode: Option<Mode>,
+    pub default_mode: Option<WrittenMode>,
     #[serde(default)]
     pub rules: Vec<Rule>,
+}
+
+/// A word that names no mode may come from a later release, so it does not cost the user the file's rules.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct WrittenMode(pub Result<Mode, value::Error>);
+
+impl TryFrom<String> for WrittenMode {
+    type Error = value::Error;
+
+    fn try_from(text: String) -> Result<Self, value::Error> {
+        let is_word = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+        let mode = Mode::deserialize(text.into_deserializer());
+        if is_word { Ok(Self(mode)) } else { mode.map(|mode| Self(Ok(mode))) }
+    }
 }
 
 #[derive(Deserialize)]

@@ -93,7 +93,7 @@ fn a_broken_file_stops_the_task_and_opens_at_its_line() {
     let in_rules = |rule| format!("{{\"rules\": [\n{{\"effect\": \"ask\", \"tool\": \"read\"}},\n{rule}\n]}}\n");
     let other_flaws = [
         (RULES, "{\n\n\"version\": 2\n}", "version 1"),
-        (RULES, "{\n\n\"defaultMode\": \"yolo\"\n}", "accept_edits"),
+        (RULES, "{\n\n\"defaultMode\": \"Accept Edits\"\n}", "accept_edits"),
         (HOOKS, "{\"hooks\": {\n\n\"PreTool\": []\n}}", "PreToolUse"),
         (HOOKS, "{\"hooks\": {\"Stop\": [{\n\n\"matcher\": \"(\",\n\"hooks\": []}]}}", "unclosed"),
         (HOOKS, "{\"hooks\": {\"Stop\": [{\"hooks\": [\n\n{\"type\": \"command\"}\n]}]}}", "command"),
@@ -111,4 +111,15 @@ fn a_broken_file_stops_the_task_and_opens_at_its_line() {
         project.write(file, "");
     }
     assert!(server.requests().is_empty());
+}
+
+#[test]
+fn an_unknown_default_mode_starts_in_ask_and_keeps_the_rules() {
+    let rules = r#"{"rules": [{"effect": "deny", "tool": "edit", "path": "b", "reason": "Not b."}],
+        "defaultMode": "yolo"}"#;
+    let project = Project::with(&[(RULES, rules)]);
+    let run = project.run(task_of(&[write("a", "x"), write("b", "x")]), &["--trust"]).exits(0);
+    assert_has(&run.stderr, &["permissions.json:2: `defaultMode` is ignored", "`yolo`", "accept_edits"]);
+    assert_has(&run.results()[1], &["Not b."]);
+    assert!(!project.root.join("a").exists());
 }
