@@ -112,6 +112,8 @@ impl<'a> Passage<'a> {
             }
             Err(Halt::Cancelled) => (ToolStatus::Cancelled, "Not run.".to_owned()),
         };
+        // A call that never started has left nothing to undo.
+        result.irreversible.take_if(|_| result.duration_ms.is_none());
         let changes = call.task.conversation.state().changes_of_item(&call.reference.item);
         if !changes.is_empty() {
             let store = call.task.conversation.store();

@@ -91,3 +91,18 @@ fn the_user_is_told_when_a_background_command_changes_a_file_with_power() {
     editor.wait_until("its end", |editor| notices(editor).contains("ended"));
     assert_has(notices(&editor), &["A command changed AGENTS.md"]);
 }
+
+#[test]
+fn a_call_that_never_ran_is_not_marked_as_beyond_undoing() {
+    let endings: [fn(&mut Editor); 2] = [Editor::stop, |editor| drop(editor.decide(json!({"kind": "reject"})))];
+    for end in endings {
+        let project = Project::new();
+        let (mut editor, _server) = project.editor_for(json!({}), &[&[shell("git push")]]);
+        editor.send("Go.");
+        editor.question();
+        assert_has(&editor.view.last("tool")["irreversible"], &["cannot undo"]);
+        end(&mut editor);
+        editor.settle();
+        assert_eq!(editor.view.last("tool")["irreversible"], Value::Null);
+    }
+}
