@@ -157,6 +157,8 @@ impl<'a> Exchange<'a> {
     }
 
     async fn attempt(&self, url: &reqwest::Url, on: &mut Listener<'_>) -> Result<Reply, Failure> {
+        let (model, path) = (self.outgoing.request.model, self.http.wire.path);
+        tracing::debug!(model, path, bytes = self.body.len(), "a model request is sent");
         let response = self.http.send(url, Some(self.body.clone())).await?;
         let mut decoder = (self.http.wire.decoder)();
         let mut draft = Draft::new(on);
@@ -166,6 +168,7 @@ impl<'a> Exchange<'a> {
         if draft.stop == Some(Stop::Finished) && draft.usage.output_tokens == self.outgoing.output_limit() {
             draft.stop = Some(Stop::Length);
         }
+        tracing::debug!(stop = ?draft.stop, output_tokens = draft.usage.output_tokens, "its reply ended");
         Ok(draft.finish(self.outgoing.author(), self.outgoing.request.messages))
     }
 
