@@ -31,7 +31,7 @@ pub async fn run(mut options: RunOptions) -> anyhow::Result<Exit> {
         // The endpoint in the settings may not be this conversation's, so it is not asked for its models.
         anyhow::ensure!(
             !is_continued,
-            "No model is chosen for this conversation. Give --model, and --provider or --base-url."
+            "No model is chosen for this conversation. Name one with --model, and its endpoint as for a new task."
         );
         return Err(offer_models(&session).await.into());
     }
