@@ -11,8 +11,10 @@ crate::wire! {
         pub system: u64,
         pub tools: u64,
         pub conversation: u64,
+        /// Not a part of its own: how much of `conversation` stands for what wraps each message and call.
+        pub framing: u64,
         pub images: u64,
-        /// What the endpoint's own count adds to, or takes from, the four estimates above.
+        /// What the endpoint's own count adds to, or takes from, the estimates above.
         pub calibration: i64,
         /// Kept free for the reply.
         pub reserved_output: u64,

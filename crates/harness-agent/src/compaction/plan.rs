@@ -50,7 +50,7 @@ impl Cut {
         let allowance = (budget.window / 12).clamp(MIN_SUMMARY_TOKENS, MAX_SUMMARY_TOKENS);
         let request = Size::of(history.originals.get(history.request).map(|original| &original.message)).total();
         let kept = |start: usize| size_from(history, start) + if history.request < start { request } else { 0 };
-        let used_after = |start: usize| budget.used(Size { text: kept(start), images: 0 }) + allowance;
+        let used_after = |start: usize| budget.used(Size { text: kept(start), ..Size::default() }) + allowance;
         let replaced = |start: usize| budget.scaled(history.size.text.saturating_sub(kept(start)));
         let threshold = settings.compaction_threshold.0;
         let starts = tail_starts(history, settings.keep_last_messages);

@@ -63,6 +63,8 @@ pub(crate) struct Original {
 #[derive(Debug, Default, Clone, Copy)]
 pub(crate) struct Size {
     pub text: u64,
+    /// The part of `text` that stands for what wraps each message and call.
+    pub framing: u64,
     pub images: u64,
 }
 
@@ -82,14 +84,16 @@ impl Size {
     }
 
     fn add(&mut self, message: &Message) {
-        self.text += FRAMING_TOKENS;
+        let calls = if let Message::Assistant(reply) = message { reply.calls().count() as u64 } else { 0 };
+        let framing = (1 + 2 * calls) * FRAMING_TOKENS;
+        (self.text, self.framing) = (self.text + framing, self.framing + framing);
         let content = match message {
             Message::User(content) => &**content,
             Message::ToolResult(result) => &result.content,
             Message::Assistant(reply) => {
                 let sizes = reply.blocks.iter().map(|block| match block {
                     Block::Text { text, .. } | Block::Reasoning { text, .. } => tokens_in(text),
-                    Block::Call(call) => 2 * FRAMING_TOKENS + tokens_in(&call.name) + tokens_in(&call.arguments),
+                    Block::Call(call) => tokens_in(&call.name) + tokens_in(&call.arguments),
                     Block::Hosted { opaque } => tokens_in(&opaque.to_string()),
                 });
                 return self.text += sizes.sum::<u64>();

@@ -50,6 +50,7 @@ impl Budget {
             system: self.system,
             tools: self.tools,
             conversation: messages.text,
+            framing: messages.framing,
             images: messages.images,
             calibration: self.scaled(estimate) as i64 - estimate as i64,
             reserved_output: self.output,

@@ -20,6 +20,7 @@ fn the_meter_shows_the_servers_window_and_adds_up_to_the_reported_usage() {
     editor.task(&"word ".repeat(2600));
     let meter = |part: &str| editor.view.status["context"][part].as_i64().unwrap();
     assert_eq!((meter("window"), meter("reservedOutput")), (32_000, 4000));
+    assert_eq!(meter("framing"), 2 * 12, "a request and its reply");
     let parts = ["system", "tools", "conversation", "images", "calibration", "reservedOutput"];
     assert_eq!(parts.map(meter).iter().sum::<i64>(), meter("used"));
     assert!((4000..4050).contains(&(meter("used") - meter("reservedOutput"))), "{}", editor.view.status);

@@ -25,7 +25,8 @@ function Breakdown({ meter }: { meter: ContextMeter }): JSX.Element {
         rows={[
           ["System and instructions", exact(meter.system)],
           ["Tools", exact(meter.tools)],
-          ["Conversation", exact(meter.conversation)],
+          ["Conversation", exact(meter.conversation - meter.framing)],
+          ["Framing of messages", exact(meter.framing)],
           ["Images", exact(meter.images)],
           ["Endpoint's correction", exact(meter.calibration)],
           ["Kept for the reply", exact(meter.reservedOutput)],
