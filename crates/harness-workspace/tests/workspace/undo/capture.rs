@@ -1,3 +1,4 @@
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, thread};
 
@@ -23,24 +24,27 @@ fn every_kind_of_change_is_seen_and_nothing_else() {
 }
 
 #[test]
-fn the_files_of_a_folder_that_moved_during_a_scan_do_not_pass_for_new() {
+fn the_files_of_a_folder_that_moved_during_a_scan_are_not_lost_from_later_ones() {
     let project =
         Tracked::new("mkdir -p a/b/c; for n in $(seq 40); do echo $n | tee a/b/$n a/b/c/$n; done; sleep 0.05");
     let (home, away) = (project.root.join("a"), project.root.join("z"));
-    let scanning = AtomicBool::new(true);
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            while scanning.load(Ordering::Relaxed) {
-                fs::rename(&home, &away).and_then(|()| fs::rename(&away, &home)).unwrap();
-            }
+    // Only the last scan before the folder comes to rest can leave a wrong listing behind, so there are many rounds.
+    for _ in 0..100 {
+        let (before, scanning) = (project.snapshot(), AtomicBool::new(true));
+        let moving = Barrier::new(2);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                moving.wait();
+                while scanning.load(Ordering::Relaxed) {
+                    fs::rename(&home, &away).and_then(|()| fs::rename(&away, &home)).unwrap();
+                }
+            });
+            moving.wait();
+            project.snapshot();
+            scanning.store(false, Ordering::Relaxed);
         });
-        (0..50).for_each(|_| drop(project.track(|| {})));
-        scanning.store(false, Ordering::Relaxed);
-    });
-    assert_eq!(
-        project.describe(&project.step("touch a/b/new a/b/c/new")),
-        "a/b/c/new Absent>File, a/b/new Absent>File"
-    );
+        assert_eq!(project.describe(&project.snapshot().changes_since(&before)), "");
+    }
 }
 
 #[test]
