@@ -75,7 +75,7 @@ impl Service for Server {
             }
             _ => return Err(RpcError::no_method(method)),
         };
-        let failed = |error| RpcError::new(INTERNAL_ERROR, text::explain(&terminal::notice_of(&error)));
+        let failed = |error| RpcError::new(INTERNAL_ERROR, text::explain(&terminal::notice_of(&error), None));
         rpc::encode(&result.map_err(failed)?)
     }
 

@@ -10,9 +10,10 @@ pub fn block(text: &str) -> Value {
 }
 
 /// The notice and what to do about it. Flags and settings are the terminal's, but there is no `--trust`.
-pub fn explain(notice: &Notice) -> String {
+pub fn explain(notice: &Notice, session: Option<&str>) -> String {
     let hints = notice.fixes.iter().filter_map(|fix| match fix {
         Fix::ReviewProject => Some("Review it with `harness-host trust`.".to_owned()),
+        Fix::RevertLastTask => session.map(|id| format!("`harness-host revert --resume {id}` undoes the task.")),
         fix => hint(fix),
     });
     hints.fold(notice.text.clone(), |text, hint| format!("{text} {hint}"))

@@ -135,7 +135,7 @@ impl Updates {
                 self.show_error();
                 self.error = Some((id, notice));
             }
-            ItemBody::Notice(notice) => self.remark(&id, &text::explain(&notice)),
+            ItemBody::Notice(notice) => self.remark(&id, &text::explain(&notice, Some(&self.link.id))),
             ItemBody::Compaction { tokens_before, tokens_after, .. } => {
                 self.remark(&id, &format!("Compacted the conversation from {tokens_before} to {tokens_after} tokens."));
             }
@@ -190,7 +190,7 @@ impl Updates {
 
     fn show_error(&mut self) {
         if let Some((id, notice)) = self.error.take() {
-            self.remark(&id, &text::explain(&notice));
+            self.remark(&id, &text::explain(&notice, Some(&self.link.id)));
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use harness_protocol::{
-    Activity, Event, Fix, Item, ItemBody, Outcome, Phase, QueuedMessage, Status, TaskEnd, Todo, TodoStatus, ToolCard,
+    Activity, Event, Item, ItemBody, Outcome, Phase, QueuedMessage, Status, TaskEnd, Todo, TodoStatus, ToolCard,
     ToolCategory, ToolStatus, Update,
 };
 
@@ -156,12 +156,7 @@ impl Printer {
             ItemBody::Answer { text, .. } => self.catch_up(id, Lane::Answer, text),
             ItemBody::Reasoning { text, .. } if self.show_thinking => self.catch_up(id, Lane::Thinking, text),
             ItemBody::Tool(card) => self.card(id, card),
-            ItemBody::Notice(notice) => {
-                // The closing hint has the command that reaches this task.
-                let mut notice = notice.clone();
-                notice.fixes.retain(|fix| !matches!(fix, Fix::RevertLastTask));
-                self.write(Lane::Activity, &self.style.notice(&notice))
-            }
+            ItemBody::Notice(notice) => self.write(Lane::Activity, &self.style.notice(notice)),
             ItemBody::Compaction { tokens_before, tokens_after, .. } => {
                 let text = format!("Compacted from about {tokens_before} tokens to {tokens_after}.\n");
                 self.write(Lane::Activity, &self.style.paint(Colour::Dim, &text))

@@ -105,12 +105,12 @@ pub fn hint(fix: &Fix) -> Option<String> {
         }
         Fix::ChooseAgent => "Name one with --agent.".to_owned(),
         Fix::ReviewProject => "Review it with `harness-host trust`, or pass --trust for one run.".to_owned(),
-        Fix::RevertLastTask => "`harness-host revert` undoes the task.".to_owned(),
         Fix::OpenSetting { key } if key == "baseUrl" => "Name the endpoint with --base-url.".to_owned(),
         Fix::OpenSetting { key } if Settings::KEYS.iter().any(|(known, _)| known == key) => {
             format!("Change it with --set {key}=VALUE, or in {}.", settings_file())
         }
         Fix::OpenSetting { .. } => format!("Correct or remove it in {}.", settings_file()),
-        Fix::OpenFile { .. } => return None,
+        // The closing hint has the command that reaches the task.
+        Fix::RevertLastTask | Fix::OpenFile { .. } => return None,
     })
 }

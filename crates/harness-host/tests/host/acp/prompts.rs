@@ -98,3 +98,14 @@ fn a_running_commands_output_is_shown_and_cancel_ends_it() {
     assert_eq!(client.last("tool_call_update")["status"], "failed");
     client.prompt("Go on.");
 }
+
+#[test]
+fn the_hint_to_revert_names_the_session() {
+    let steps = script![Answer::call("run_command", json!({"command": "echo x > AGENTS.md"})), done()];
+    let (project, server) = (Project::new(), Server::start(steps));
+    let mut client = Client::start(&project, &server);
+    client.choose("allow_once");
+    client.prompt("Go.");
+    let command = format!("`harness-host revert --resume {}`", client.session.as_str().unwrap());
+    assert_has(client.text("agent_message_chunk"), &["AGENTS.md", &command]);
+}
