@@ -1,6 +1,6 @@
 //! The hard deny-list: commands that wreck a machine, or work that cannot be recovered.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use super::{disk::absolute, options::listed, wrappers::Call};
 
@@ -12,7 +12,7 @@ const FORMAT: &str = "it formats a device";
 
 const SYSTEM_FOLDERS: &str =
     "bin boot dev etc home lib lib64 opt root sbin usr var users system library applications windows";
-const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/ loop mem kmem";
+const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/ loop nbd rbd drbd bcache zvol/ mem kmem";
 const FORMATTERS: &str =
     "mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard fdisk sfdisk sgdisk gdisk parted shred";
 const DOWNLOADERS: &str = "curl wget fetch http https aria2c invoke-webrequest invoke-restmethod .downloadstring";
@@ -74,7 +74,9 @@ pub fn of(call: &Call, cwd: Option<&Path>) -> Option<&'static str> {
                 .then_some("it deletes ignored files, which neither git nor a checkpoint can restore")
         }
         program if listed(FORMATTERS, program.split(['.', '_']).next()?) && !has_word("-l --list print") => {
-            device().map(|_| FORMAT)
+            let is_in_dev = |path: PathBuf| path.starts_with("/dev") && !path.starts_with("/dev/shm");
+            let names_device = call.operands().filter_map(|target| absolute(cwd, target)).any(is_in_dev);
+            (names_device || device().is_some()).then_some(FORMAT)
         }
         _ => None,
     }
@@ -82,10 +84,17 @@ pub fn of(call: &Call, cwd: Option<&Path>) -> Option<&'static str> {
 
 pub fn of_writing(target: &str, cwd: Option<&Path>) -> Option<&'static str> {
     let is_disk = target.to_ascii_lowercase().contains("physicaldrive")
-        || absolute(cwd, target)?
-            .strip_prefix("/dev")
-            .is_ok_and(|name| DISKS.split(' ').any(|disk| name.to_string_lossy().starts_with(disk)));
+        || absolute(cwd, target).is_some_and(|path| is_disk(&path));
     is_disk.then_some("it overwrites a device")
+}
+
+/// A volume may have any name, such as `/dev/GROUP/VOLUME`, so the file itself is asked too.
+fn is_disk(path: &Path) -> bool {
+    #[cfg(unix)]
+    if path.metadata().is_ok_and(|found| std::os::unix::fs::FileTypeExt::is_block_device(&found.file_type())) {
+        return true;
+    }
+    path.strip_prefix("/dev").is_ok_and(|name| DISKS.split(' ').any(|disk| name.to_string_lossy().starts_with(disk)))
 }
 
 /// The danger in running what these commands print.
