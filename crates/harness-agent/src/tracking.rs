@@ -1,6 +1,6 @@
 //! Finds what commands, hooks and servers changed, by comparing snapshots, and whose change each one is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
@@ -91,8 +91,14 @@ impl Tracking {
 }
 
 impl Task {
-    /// Records what `work` changes. If the workspace cannot be captured first, the work is not done.
-    pub async fn watching<T>(&self, call: Option<&CallRef>, work: impl Future<Output = T>) -> Result<T> {
+    /// Records what `work` changes. If the workspace cannot be captured first, the work is not done. `named`
+    /// holds the paths that it is expected to write, which are watched even where snapshots do not look.
+    pub async fn watching<T>(
+        &self,
+        call: Option<&CallRef>,
+        named: &BTreeSet<PathBuf>,
+        work: impl Future<Output = T>,
+    ) -> Result<T> {
         let (conversation, store) = (&self.conversation, self.conversation.store());
         let tracking = &store.tracking;
         let presence = tracking.tracker.enter();
@@ -105,7 +111,7 @@ impl Task {
         }
         self.record(Record::Watch { call: call.cloned(), snapshot: before.snapshot.id() })?;
         conversation.background_baseline.lock().await.take();
-        let started = now_ms();
+        let (blind_spots, started) = (before.snapshot.blind_spots(named), now_ms());
 
         let done = work.await;
         if self.cancel.is_cancelled() {
@@ -118,7 +124,8 @@ impl Task {
         let has_background = !conversation.background.running().is_empty();
         // The work has been done, so the model must hear its result. A failure to save resurfaces with that record.
         let _ = match tracking.changes_since(&before, self.front_end()).await {
-            Ok((changes, after)) => {
+            Ok((mut changes, after)) => {
+                changes.extend(blind_spots.changes());
                 *baseline = has_background.then_some(after);
                 let uncertain = was_long || !presence.was_alone();
                 let warning = self.permissions.policy().guarded.warning_about(&changes);

@@ -1,6 +1,6 @@
 //! What the log says happened to files, and how that is shown.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -31,9 +31,13 @@ pub(crate) fn task_steps(entries: &[Arc<Entry>]) -> impl Iterator<Item = &Change
 impl Changed {
     /// What the model is told of a revert.
     pub fn note(&self) -> Option<String> {
-        let files = self.changes.iter().filter(|change| change.before.hash().or(change.after.hash()).is_some());
-        let paths: Vec<_> = files.take(20).map(|change| change.path.to_string_lossy()).collect();
-        (self.by_user && !paths.is_empty()).then(|| format!("[The user reverted changes, in: {}]", paths.join(", ")))
+        const MAX_NAMED: usize = 20;
+        // A folder goes without saying where something in it is named.
+        let folders: HashSet<_> = self.changes.iter().filter_map(|change| change.path.parent()).collect();
+        let mut paths = self.changes.iter().map(|change| &*change.path).filter(|path| !folders.contains(path));
+        let mut names: Vec<_> = paths.by_ref().take(MAX_NAMED).map(|path| path.display().to_string()).collect();
+        names.extend(Some(paths.count()).filter(|&rest| rest > 0).map(|rest| format!("and {rest} more")));
+        (self.by_user && !names.is_empty()).then(|| format!("[The user reverted changes, in: {}]", names.join(", ")))
     }
 }
 

@@ -133,7 +133,8 @@ pub(crate) async fn fire(
     if let Some(path) = input["tool_input"]["path"].as_str().and_then(|path| task.workspace.resolve(path).ok()) {
         input["tool_input"]["file_path"] = json!(path.absolute().to_string_lossy());
     }
-    task.watching(call.map(|(call, _)| call), run_in_order(task, &hooks, &input.to_string())).await?
+    task.watching(call.map(|(call, _)| call), &Default::default(), run_in_order(task, &hooks, &input.to_string()))
+        .await?
 }
 
 async fn run_in_order(task: &Task, hooks: &[&Hook], input: &str) -> Result<Heard> {

@@ -226,7 +226,9 @@ impl<'a> Passage<'a> {
         match prepared.effect {
             Effect::None | Effect::Read(_) | Effect::SaveFirst(_) => Ok(unless_stopped(call, prepared.run).await??),
             Effect::Command(command) if command.analysis.is_read_only() => Ok(prepared.run.await?),
-            Effect::Command(_) | Effect::Mcp => Ok(task.watching(Some(&call.reference), prepared.run).await??),
+            effect @ (Effect::Command(_) | Effect::Mcp) => {
+                Ok(task.watching(Some(&call.reference), &effect.visible_writes(), prepared.run).await??)
+            }
             Effect::Write(change) => {
                 let known_errors = unless_stopped(call, Baseline::before_changing(task, &change)).await?;
                 task.conversation.record_background_changes(task.front_end()).await?;

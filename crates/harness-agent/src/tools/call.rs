@@ -1,5 +1,7 @@
 //! What a tool is given, and what it hands back.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -71,6 +73,12 @@ impl Effect {
     pub fn only_reads(&self) -> bool {
         matches!(self, Self::None | Self::Read(_))
             || matches!(self, Self::Command(command) if command.analysis.is_read_only())
+    }
+
+    /// The paths that a command's line shows it to write, move or remove.
+    pub fn visible_writes(&self) -> BTreeSet<PathBuf> {
+        let Self::Command(command) = self else { return BTreeSet::new() };
+        command.analysis.parts.iter().flat_map(|part| part.writes.clone()).collect()
     }
 
     /// What it is known to do that restoring files cannot take back.

@@ -266,3 +266,37 @@ fn a_conflict_can_be_merged_or_reverted_later_even_after_a_rewind_and_another_ta
     assert_eq!(editor.undo(&remainder)["remainder"], Value::Null);
     assert_eq!([project.read("a"), project.read("b")], [&with_line(LINES, "9", "nine"), LINES]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_named_change_deep_in_an_uncaptured_folder_is_marked_and_left() {
+    let lines = [
+        ("echo 22 > node_modules/p/i", true),
+        ("cd node_modules/p && rm j", true),
+        ("touch node_modules/p/new", true),
+        ("false && rm node_modules/p/i", false),
+    ];
+    let project = Project::with(&[("node_modules/p/i", "1\n"), ("node_modules/p/j", "1\n")]);
+    for (line, is_marked) in lines {
+        let server = Server::start(script![Answer::call("run_command", json!({"command": line})), done()]);
+        let mut editor = project.serve_unasked(&server);
+        editor.task("Go.");
+        let mark = editor.view.last("tool")["irreversible"].as_str().unwrap_or_default().to_owned();
+        assert_eq!(mark.contains("node_modules/p/"), is_marked, "{line}: {mark}");
+    }
+    let revert = project.output(&Server::start(script![]), &["revert", "--yes"]).exits(0);
+    assert_has(&revert.stdout, &["not captured node_modules/p/new"]);
+    assert_eq!([project.read("node_modules/p/i"), project.read("node_modules/p/new")], ["22\n", ""]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_model_hears_of_reverted_links_and_empty_folders_and_of_how_many_more() {
+    let line = "ln -s nowhere a-link; mkdir an-empty many; cd many; touch $(seq 25)";
+    let (project, server) =
+        (Project::new(), Server::start(script![Answer::call("run_command", json!({"command": line})), done()]));
+    for words in [&["run", "Go.", "--auto"][..], &["revert", "--yes"], &["run", "Again.", "--continue"]] {
+        project.output(&server, words).exits(0);
+    }
+    assert_has(&server.requests().last().unwrap().body, &["/a-link", "/an-empty", "and 7 more]"]);
+}

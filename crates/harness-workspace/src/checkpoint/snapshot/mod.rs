@@ -1,5 +1,6 @@
 //! The state of every root at one moment, so that what a command changed can be told and undone.
 
+mod blind_spots;
 mod capture;
 mod compare;
 mod generated;
