@@ -189,7 +189,7 @@ impl Agent {
     }
 
     pub(crate) async fn connection(&self) -> Result<Arc<Connection>> {
-        self.connections.get(&self.config(), &self.front_end).await
+        self.connections.get(&self.config(), &self.front_end, &self.home).await
     }
 
     pub(crate) fn store(&self) -> Result<Arc<Store>> {

@@ -1,5 +1,6 @@
 //! The link to the model endpoint, kept across tasks so that its sockets and what it has learned are too.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use harness_model::{ApiKey, Client, Endpoint, Proxy};
@@ -11,10 +12,13 @@ use crate::config::Config;
 use crate::conversation::Keys;
 use crate::error::Result;
 use crate::front_end::FrontEnd;
+use crate::home::{self, Home};
+use crate::jsonc;
 use crate::runtime::lock;
 
 const SHORTEST_REAL_KEY: usize = 12;
 const ASSUMED_WINDOW: u64 = 128_000;
+const MAX_OUTPUT_TOKENS: u64 = 32_768;
 
 pub(crate) struct Connection {
     pub client: Client,
@@ -23,12 +27,16 @@ pub(crate) struct Connection {
     /// The settings, key and proxy that it was made for.
     identity: (Settings, Option<String>, Proxy),
     known: watch::Sender<Known>,
+    /// Keeps the model's description for the next process.
+    cache: PathBuf,
 }
 
 /// What the endpoint has shown of its model.
 #[derive(Clone)]
 pub(crate) struct Known {
     pub model: ModelInfo,
+    /// What it last said, to this process or an earlier one. It may be stale, so it only sizes the reply.
+    last_heard: ModelInfo,
     /// Whether a description is on its way.
     asking: bool,
     /// The window that an overflow revealed.
@@ -40,8 +48,19 @@ pub(crate) struct Known {
 impl Known {
     /// The setting overrides what is advertised, but not a refusal, nor a server that would truncate.
     pub fn window(&self, settings: &Settings) -> u64 {
-        let stated = settings.context_window_tokens.or(self.model.context_window).unwrap_or(ASSUMED_WINDOW);
+        self.window_of(&self.model, settings)
+    }
+
+    fn window_of(&self, model: &ModelInfo, settings: &Settings) -> u64 {
+        let stated = settings.context_window_tokens.or(model.context_window).unwrap_or(ASSUMED_WINDOW);
         stated.min(self.refused_above.unwrap_or(u64::MAX))
+    }
+
+    /// The most tokens to ask for in a reply. The first request does not wait to hear the model's limits.
+    pub fn output(&self, settings: &Settings, window_cap: u64) -> u64 {
+        let window = self.window_of(&self.last_heard, settings).min(window_cap);
+        let wanted = settings.max_output_tokens.map_or(MAX_OUTPUT_TOKENS.min(window / 8), |set| set.min(window / 2));
+        wanted.min(self.last_heard.max_output_tokens.unwrap_or(u64::MAX)).max(1)
     }
 }
 
@@ -52,7 +71,7 @@ pub(crate) struct Connections {
 }
 
 impl Connections {
-    pub async fn get(&self, config: &Config, front_end: &FrontEnd) -> Result<Arc<Connection>> {
+    pub async fn get(&self, config: &Config, front_end: &FrontEnd, home: &Home) -> Result<Arc<Connection>> {
         let Config { settings, proxy, .. } = config;
         let endpoint = Endpoint::from_settings(settings)?;
         let key = find_key(&endpoint, config, front_end).await?;
@@ -68,9 +87,13 @@ impl Connections {
             return Ok(last.clone());
         }
         let client = Client::new(endpoint.clone(), key.as_deref().map(ApiKey::new), proxy.clone());
-        let known =
-            watch::Sender::new(Known { model: ModelInfo::default(), asking: false, refused_above: None, scale: 1.0 });
-        Ok(last.insert(Arc::new(Connection { client, endpoint, has_key: key.is_some(), identity, known })).clone())
+        let cache = home.model_file(settings);
+        let last_heard = jsonc::read(&cache).ok().flatten().unwrap_or_default();
+        let known = Known { model: ModelInfo::default(), last_heard, asking: false, refused_above: None, scale: 1.0 };
+        let known = watch::Sender::new(known);
+        Ok(last
+            .insert(Arc::new(Connection { client, endpoint, has_key: key.is_some(), identity, known, cache }))
+            .clone())
     }
 }
 
@@ -98,6 +121,11 @@ impl Connection {
         let this = self.clone();
         tokio::spawn(async move {
             let model = this.client.describe(this.model()).await;
+            let limits = |model: &ModelInfo| (model.context_window, model.max_output_tokens);
+            if limits(&model) != limits(&this.known().last_heard) {
+                // Without it, the next process at worst has one request refused.
+                let _ = home::write_private(&this.cache, serde_json::json!(model).to_string().as_bytes());
+            }
             this.known.send_modify(|known| {
                 let was_restarted = !known.model.id.is_empty() && model.context_window != known.model.context_window;
                 if this.client.truncates_silently() {
@@ -106,7 +134,7 @@ impl Connection {
                 } else if was_restarted {
                     known.refused_above = None;
                 }
-                (known.model, known.asking) = (model, false);
+                (known.last_heard, known.model, known.asking) = (model.clone(), model, false);
             });
         });
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use harness_protocol::Settings;
 use harness_workspace::checkpoint::Hash;
 use serde_json::Value;
 
@@ -47,11 +48,19 @@ impl Home {
         without_prefix(jsonc::lines_of_keys(&text, None))
     }
 
+    /// Holds what the endpoint in `settings` last said of its model. The name is a hash, since a URL may hold a key.
+    pub(crate) fn model_file(&self, Settings { provider, base_url, model, .. }: &Settings) -> PathBuf {
+        self.0.join("models").join(short_hash(format!("{} {base_url} {model}", provider.as_str()).as_bytes()))
+    }
+
     /// The state of the workspace whose first folder is `root`. The editor and the terminal agree on it.
     pub(crate) fn workspace_folder(&self, root: &Path) -> PathBuf {
-        let hash = Hash::of(root.as_os_str().as_encoded_bytes()).to_string();
-        self.0.join("workspaces").join(&hash[..16])
+        self.0.join("workspaces").join(short_hash(root.as_os_str().as_encoded_bytes()))
     }
+}
+
+fn short_hash(bytes: &[u8]) -> String {
+    Hash::of(bytes).to_string()[..16].to_owned()
 }
 
 fn without_prefix<T>(settings: BTreeMap<String, T>) -> BTreeMap<String, T> {

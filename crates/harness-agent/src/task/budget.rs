@@ -5,8 +5,6 @@ use harness_protocol::ContextMeter;
 use super::Task;
 use crate::conversation::history::{Size, tokens_in};
 
-const MAX_OUTPUT_TOKENS: u64 = 32_768;
-
 /// The room in the window, in the endpoint's tokens.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
@@ -62,12 +60,10 @@ impl Task {
     pub fn budget(&self) -> Budget {
         let (known, offer) = (self.connection.known(), self.offer());
         let window = known.window(self.settings()).min(self.profile.window_cap());
-        let output =
-            self.settings().max_output_tokens.map_or(MAX_OUTPUT_TOKENS.min(window / 8), |set| set.min(window / 2));
         let tools = offer.tools.iter().map(|tool| 15 + tokens_in(&tool.description) + tokens_in(tool.parameters.get()));
         Budget {
             window,
-            output: output.min(known.model.max_output_tokens.unwrap_or(u64::MAX)).max(1),
+            output: known.output(self.settings(), self.profile.window_cap()),
             system: tokens_in(&offer.system),
             tools: tools.sum(),
             scale: known.scale,

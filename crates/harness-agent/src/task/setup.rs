@@ -48,7 +48,7 @@ pub(crate) struct Task {
     sandbox: OnceLock<Result<Option<Sandbox>>>,
     pub(super) instructions: Mutex<Instructions>,
     /// As they stood at the start. Files that are reached later narrow what may run, but not what is offered.
-    pub(super) offered_tools: AllowedTools,
+    pub offered_tools: AllowedTools,
     pub(super) mcp: OnceLock<Toolset>,
     pub(super) offer: Mutex<Arc<Offer>>,
 }
@@ -74,7 +74,7 @@ impl Task {
         let (mut skills, skill_warnings) = skills::discover(&workspace);
         skills.retain(|skill| profile.has_skill(&skill.name) && !config.settings.disabled_skills.contains(&skill.name));
         let task = Self {
-            connection: agent.connections.get(&config, &agent.front_end).await?,
+            connection: agent.connections.get(&config, &agent.front_end, &agent.home).await?,
             permissions: Permissions::load(
                 config.clone(),
                 agent.store()?,

@@ -27,6 +27,21 @@ fn the_meter_shows_the_servers_window_and_adds_up_to_the_reported_usage() {
 }
 
 #[test]
+fn a_first_request_is_sized_by_what_an_earlier_run_heard() {
+    let project = Project::new();
+    for (model, limit) in [
+        (json!({"id": "scripted", "max_model_len": 12_000}), 1500),
+        (json!({"id": "scripted", "context_length": 900_000, "top_provider": {"max_completion_tokens": 5000}}), 5000),
+    ] {
+        let steps = script![Answer::call("list_files", json!({})), done()];
+        let server = Server::start(steps).route("/v1/models", Response::json(200, &json!({"data": [model]})));
+        (0..2).for_each(|_| drop(project.output(&server, &["run", "Go."]).exits(0)));
+        let limits: Vec<_> = server.requests().iter().map(|request| request.body["max_tokens"].clone()).collect();
+        assert_eq!(limits[1..], [limit, limit]);
+    }
+}
+
+#[test]
 fn a_template_without_tools_is_pointed_out_once() {
     let (project, server) = (Project::new(), llama_cpp(32_000, false));
     let mut editor = project.serve(&server, json!({}));
