@@ -16,6 +16,7 @@ use self::file::{USER_SCOPE, WORKSPACE_SCOPE};
 pub(crate) use self::pattern::Pattern;
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::home::Home;
 use crate::tools::AllowedTools;
 
 /// The instruction files of one task. It is read anew for each.
@@ -49,7 +50,10 @@ impl Instructions {
     fn discover(&mut self) -> Result<()> {
         let (config, workspace) = (self.config.clone(), self.workspace.clone());
         let settings = &config.settings;
-        let user_file = config.user_path(&settings.agent_file_user_path)?;
+        let user_file = match settings.agent_file_user_path.strip_prefix("~/.coding-harness/") {
+            Some(name) => Home::locate()?.path().join(name),
+            None => config.user_path(&settings.agent_file_user_path)?,
+        };
         if settings.include_user_agent_file && user_file.is_file() {
             self.add(&user_file, USER_SCOPE, true)?;
         }
@@ -125,6 +129,11 @@ impl Instructions {
         }
         let shown = self.workspace.display(path);
         let escapes = !self.workspace.roots().iter().any(|root| real.starts_with(root));
+        let is_extra = |written: &String| self.config.user_path(written).is_ok_and(|extra| extra == real);
+        if escapes && !named_by_user && self.config.settings.extra_agent_files.iter().any(is_extra) {
+            // It is added later, under the path that the user gave.
+            return Ok(());
+        }
         if is_secret(&real) || (escapes && !named_by_user) {
             let cause = if is_secret(&real) { "it may hold secrets" } else { "it leads outside the workspace" };
             self.warnings.push(Notice::warning(format!("{shown} was not loaded as instructions: {cause}.")));

@@ -228,3 +228,21 @@ fn a_pin_is_shared_by_editor_and_terminal_and_a_missing_one_stops_the_task() {
     assert_has(&project.run(script![done()], &[]).exits(1).stderr, &["review.md is missing", "--unpin"]);
     assert_eq!(markers(&project.output(&server, &["context", "--unpin"]).exits(0).stdout), ["AGENTS.md"]);
 }
+
+#[test]
+fn the_users_own_file_follows_the_hosts_home() {
+    let project = Project::with(&[("../moved/agent.md", "Moved words.")]);
+    let home = project.root.with_file_name("moved");
+    let run = project.env("HARNESS_HOME", &home).run(script![done()], &["--set", "agentFiles.includeUser=true"]);
+    assert_has(&run.requests[0].body, &["Moved words."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_out_that_the_user_lists_is_sent_without_a_warning() {
+    let project = Project::with(&[("../shared.md", "Shared words.")]);
+    std::os::unix::fs::symlink("../shared.md", project.root.join("AGENTS.md")).unwrap();
+    let run = project.run(script![done()], &["--set", r#"agentFiles.extraPaths=["AGENTS.md"]"#]).exits(0);
+    assert_has(&run.requests[0].body, &["Shared words."]);
+    assert_lacks(&run.stderr, &["not loaded"]);
+}
