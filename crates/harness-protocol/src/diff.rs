@@ -56,3 +56,14 @@ crate::wire! {
         pub after: Option<String>,
     }
 }
+
+impl Hunk {
+    /// As in a unified diff, where a side without lines gives the line before.
+    pub fn header(&self) -> String {
+        let side = |start: usize, other: LineKind| {
+            let count = self.lines.iter().filter(|line| line.kind != other).count();
+            format!("{},{count}", start.saturating_sub((count == 0).into()))
+        };
+        format!("@@ -{} +{} @@", side(self.old_start, LineKind::Added), side(self.new_start, LineKind::Removed))
+    }
+}

@@ -123,7 +123,7 @@ pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: Arc<PlannedChange>) 
 fn unified_diff(change: &PlannedChange) -> String {
     let mut applied = String::new();
     for hunk in diff::between(change.before(), change.after()).hunks {
-        applied += &format!("@@ -{} +{} @@\n", hunk.old_start, hunk.new_start);
+        applied += &(hunk.header() + "\n");
         applied.extend(hunk.lines.iter().map(|line| match line.kind {
             LineKind::Context => format!(" {}\n", line.text),
             LineKind::Added => format!("+{}\n", line.text),

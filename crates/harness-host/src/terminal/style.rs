@@ -79,7 +79,7 @@ impl Style {
     pub fn diff(self, diff: &Diff) -> String {
         let mut lines = Vec::new();
         for hunk in &diff.hunks {
-            lines.push(self.paint(Colour::Cyan, &format!("@@ -{} +{} @@", hunk.old_start, hunk.new_start)));
+            lines.push(self.paint(Colour::Cyan, &hunk.header()));
             lines.extend(hunk.lines.iter().map(|line| match line.kind {
                 LineKind::Context => format!(" {}", visible(&line.text)),
                 LineKind::Added => self.paint(Colour::Green, &format!("+{}", line.text)),

@@ -207,3 +207,10 @@ fn one_request_is_counted_in_the_singular() {
     let run = Project::with(&[("a", "a")]).run(script![read_call("a"), done()], &["--set=limits.maxSteps=1"]).exits(3);
     assert_has(&run.stderr, &["has made 1 request."]);
 }
+
+#[test]
+fn a_hunks_header_counts_its_lines() {
+    let write = |path| Answer::call("write_file", json!({"path": path, "content": "a\nb\nc\n"}));
+    let run = Project::with(&[("old", "a\nx\n")]).run(script![write("old"), write("new"), done()], &[]);
+    assert_has(&run.stderr, &["@@ -1,2 +1,3 @@", "@@ -0,0 +1,3 @@"]);
+}
