@@ -1,12 +1,11 @@
 //! What the user sends to start a task.
 
 use harness_model::Image;
+use harness_protocol::MAX_IMAGES;
 use harness_workspace::checkpoint::BlobStore;
 
 use crate::conversation::record::TaskRecord;
 use crate::error::{Error, Result};
-
-const MAX_IMAGES: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Prompt {

@@ -208,7 +208,7 @@ impl Server {
         if wait_for_user {
             let _ = self.asker.unless_silent(patience, async { Ok(self.started().await) }).await;
         } else {
-            let _ = tokio::time::timeout_at(began + patience, self.started()).await;
+            let _ = tokio::time::timeout(patience.saturating_sub(began.elapsed()), self.started()).await;
         }
     }
 

@@ -86,6 +86,8 @@ crate::wire! {
         pub absolute_path: String,
         /// What accepting it would allow, one line each.
         pub grants: Vec<String>,
+        /// The project's scripts that it names. A change to one needs accepting too.
+        pub scripts: Vec<String>,
         /// Names this exact content.
         pub hash: String,
     }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use ts_rs::{Config, TS, TypeVisitor};
 
-use crate::{Event, PROTOCOL_REVISION, Scope, Settings, VERSION, rpc};
+use crate::{Event, MAX_IMAGES, PROTOCOL_REVISION, Scope, Settings, VERSION, rpc};
 
 /// Collects the declaration of every type that a method mentions.
 pub(crate) struct TypeScript {
@@ -94,6 +94,7 @@ fn typescript_types_are_current() {
     let text = [
         "// Generated from crates/harness-protocol. Do not edit.\n".to_owned(),
         format!("export const PROTOCOL_REVISION = {PROTOCOL_REVISION};\nexport const EVENT = \"{}\";\n", rpc::EVENT),
+        format!("export const MAX_IMAGES = {MAX_IMAGES};\n"),
         format!("export const MCP_CHANGED = \"{}\";\n", rpc::MCP_CHANGED),
         format!("/** What the client may ask of the host. */\nexport interface HostRequests {{\n{host}}}\n"),
         format!("/** What the host may ask of the client. */\nexport interface ClientRequests {{\n{client}}}\n"),

@@ -37,6 +37,9 @@ pub use workflow::*;
 /// Raised whenever a message changes in a way that the other side would misread.
 pub const PROTOCOL_REVISION: u32 = 1;
 
+/// The most images that one message may have.
+pub const MAX_IMAGES: usize = 8;
+
 /// The release that this host belongs to.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -220,7 +220,7 @@ settings! {
     Workspace "agentFiles.extraPaths" extra_agent_files: Vec<String> = Vec::new();
     /// Send the file at `agentFiles.userPath` in every workspace.
     Workspace "agentFiles.includeUser" include_user_agent_file: bool = false;
-    /// Your own instruction file.
+    /// Your own instruction file. `~/.coding-harness` follows `HARNESS_HOME`.
     User "agentFiles.userPath" agent_file_user_path: String = "~/.coding-harness/agent.md".to_owned();
     /// Send the instruction files of subfolders from the start, instead of when the agent first goes there.
     Workspace "agentFiles.scanNested" scan_nested_agent_files: bool = false;
@@ -252,6 +252,8 @@ settings! {
     Workspace "mcp.configFiles" mcp_config_files: Vec<String> = strings(&[".vscode/mcp.json", ".mcp.json", "mcp.json"]);
     /// How long an MCP server may stay silent while it starts or runs a call, in milliseconds.
     Workspace "mcp.timeoutMs" mcp_timeout_ms: u64 = 60_000;
+    /// How long a task waits for MCP servers that are starting, before it goes without them.
+    Workspace "mcp.startWaitMs" mcp_start_wait_ms: u64 = 10_000;
     /// Allow the history to be compacted.
     Workspace "compaction.enabled" compaction_enabled: bool = true;
     /// Compact by itself as the window fills.

@@ -3,6 +3,8 @@
 export const PROTOCOL_REVISION = 1;
 export const EVENT = "conversation/event";
 
+export const MAX_IMAGES = 8;
+
 export const MCP_CHANGED = "mcp/changed";
 
 /** What the client may ask of the host. */
@@ -217,9 +219,13 @@ problems: Array<Notice>, };
 /**
  * An estimate, in tokens, of the next request. The parts add up to `used`.
  */
-export type ContextMeter = { window: number, used: number, system: number, tools: number, conversation: number, images: number,
+export type ContextMeter = { window: number, used: number, system: number, tools: number, conversation: number,
 /**
- * What the endpoint's own count adds to, or takes from, the four estimates above.
+ * Not a part of its own: how much of `conversation` stands for what wraps each message and call.
+ */
+framing: number, images: number,
+/**
+ * What the endpoint's own count adds to, or takes from, the estimates above.
  */
 calibration: number,
 /**
@@ -654,6 +660,10 @@ export type ProjectGrant = { path: string, absolutePath: string,
  * What accepting it would allow, one line each.
  */
 grants: Array<string>,
+/**
+ * The project's scripts that it names. A change to one needs accepting too.
+ */
+scripts: Array<string>,
 /**
  * Names this exact content.
  */

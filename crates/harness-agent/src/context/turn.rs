@@ -4,6 +4,7 @@ use std::path::Path;
 
 use harness_protocol::{EditorState, Selection, Severity};
 use harness_workspace::git::Repository;
+use harness_workspace::text::counted;
 use harness_workspace::text::shorten;
 
 use crate::diagnostics;
@@ -68,5 +69,6 @@ async fn problems(task: &Task) -> String {
         return String::new();
     }
     let listed = diagnostics::describe(task, &found[..errors], task.result_budget().min(32_000) / 16);
-    format!("Diagnostics: {errors} errors, {} warnings\n{listed}", found.len() - errors).trim_end().to_owned() + "\n"
+    let counts = [counted(errors, "error", "errors"), counted(found.len() - errors, "warning", "warnings")];
+    format!("Diagnostics: {}\n{listed}", counts.join(", ")).trim_end().to_owned() + "\n"
 }

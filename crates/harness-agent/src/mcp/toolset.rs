@@ -15,7 +15,6 @@ use crate::conversation::history::tokens_in;
 use crate::task::Task;
 use crate::tools::AllowedTools;
 
-const WAIT_FOR_SERVERS: Duration = Duration::from_secs(10);
 /// The share of the window above which only an index is sent.
 const SHARE_OF_WINDOW: f64 = 0.05;
 /// An index would save nothing on fewer tokens, so these need not wait to hear the window.
@@ -76,7 +75,8 @@ impl Task {
         if self.conversation.is_busy() && pool.is_starting() {
             self.conversation.set_activity(Phase::Tool, "Starting MCP servers");
         }
-        self.cancel.run_until_cancelled(pool.settle(WAIT_FOR_SERVERS, agent.mcp.prompts.get().is_some())).await;
+        let patience = Duration::from_millis(self.settings().mcp_start_wait_ms);
+        self.cancel.run_until_cancelled(pool.settle(patience, agent.mcp.prompts.get().is_some())).await;
         self.connected_mcp_tools(allowed).await
     }
 
@@ -101,7 +101,11 @@ impl Task {
     pub fn mcp_notices(&self) -> Vec<Notice> {
         let state = self.agent().mcp_state();
         let missing = state.servers.iter().filter(|_| !self.cancel.is_cancelled()).filter_map(why_missing);
-        state.problems.iter().cloned().chain(missing).collect()
+        let unknown =
+            self.offered_tools.mcp_servers().filter(|id| !state.servers.iter().any(|server| server.id == *id));
+        let unknown = unknown
+            .map(|id| Notice::warning(format!("A `tools` list has `mcp:{id}`, but there is no such MCP server.")));
+        state.problems.iter().cloned().chain(missing).chain(unknown).collect()
     }
 }
 
@@ -113,6 +117,7 @@ fn why_missing(McpServer { id, source, status, .. }: &McpServer) -> Option<Notic
         _ => return None,
     });
     Some(match source {
+        _ if *status == McpStatus::Starting => notice.with_fix(Fix::setting("mcp.startWaitMs")),
         McpSource::File { absolute_path, .. } => {
             notice.with_fix(Fix::OpenFile { path: absolute_path.clone(), line: None })
         }

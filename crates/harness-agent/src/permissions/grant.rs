@@ -1,5 +1,6 @@
 //! What the user accepts of a project: a file's exact content, with the scripts that it names.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use harness_protocol::ProjectGrant;
@@ -16,9 +17,16 @@ pub(crate) fn grant(
     scripts: &[PathBuf],
     grants: Vec<String>,
 ) -> ProjectGrant {
-    let scripts: Vec<_> = scripts.iter().map(|script| content_hash(script)).collect();
-    let hash = Hash::of(format!("{path:?}{scripts:?}{text}").as_bytes()).to_string();
-    ProjectGrant { path: workspace.display(path), absolute_path: path.to_string_lossy().into_owned(), grants, hash }
+    let contents: Vec<_> = scripts.iter().map(|script| content_hash(script)).collect();
+    let scripts = Vec::from_iter(BTreeSet::from_iter(scripts.iter().map(|script| workspace.display(script))));
+    let hash = Hash::of(format!("{path:?}{contents:?}{text}").as_bytes()).to_string();
+    ProjectGrant {
+        path: workspace.display(path),
+        absolute_path: path.to_string_lossy().into_owned(),
+        grants,
+        scripts,
+        hash,
+    }
 }
 
 /// The project's files among a command's words.

@@ -167,7 +167,10 @@ impl Policy {
 
     pub fn notices(&self) -> Vec<Notice> {
         let waiting = self.unaccepted().map(|grant| {
-            let text = format!("{} grants rights, and they are off until you accept it as it is now.", grant.path);
+            let mut text = format!("{} grants rights, and they are off until you accept it as it is now.", grant.path);
+            if !grant.scripts.is_empty() {
+                text += &format!(" It names {}, so a change there needs accepting too.", grant.scripts.join(", "));
+            }
             Notice::warning(text).with_fix(Fix::ReviewProject)
         });
         waiting.chain(self.warnings.iter().cloned()).collect()

@@ -65,6 +65,11 @@ impl AllowedTools {
         self.lists.iter().all(|list| list.iter().any(may_cover))
     }
 
+    /// The MCP servers that any list names.
+    pub fn mcp_servers(&self) -> impl Iterator<Item = &str> {
+        self.lists.iter().flatten().filter_map(|entry| entry.strip_prefix("mcp:"))
+    }
+
     /// A tool in no group only helps the others, and comes with any of them.
     pub fn permits(&self, tool: &Tool) -> bool {
         match tool.groups {

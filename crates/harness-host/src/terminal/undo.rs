@@ -158,7 +158,7 @@ async fn carry_out(
     }
     let changes_files = preview.files.iter().any(|file| file.change.is_some());
     if (changes_files || preview.rewinds) && !confirmed && !approval::confirm("Go ahead?") {
-        Style::for_stderr().print_notice(&Notice::info("Nothing was changed."));
+        Style::for_stderr().print_notice(&Notice::info("Nothing was changed. With --yes it goes ahead unasked."));
         return Ok(Exit::Done);
     }
     let mut report = agent.undo(conversation, target, &preview.fingerprint, skip).await?;

@@ -145,3 +145,14 @@ fn a_call_that_gets_no_answer_fails_and_the_server_goes_on() {
     let run = Project::new().run(script![call("hang", json!({})), echo(), done()], &flags).exits(0);
     assert_has(run.results().join("\n"), &["did not answer within 4000 ms", "echo: hello"]);
 }
+
+#[test]
+fn the_wait_for_a_starting_server_is_a_setting_that_its_warning_names() {
+    let (project, flag) = (Project::new(), flag(awkward(&["mute"])));
+    let waiting = |ms| {
+        let wait = format!("mcp.startWaitMs={ms}");
+        project.run(script![done()], &[&flag, "--set", "mcp.timeoutMs=2100", "--set", &wait]).exits(0).stderr.clone()
+    };
+    assert_has(waiting(0), &["`s` is still starting", "--set mcp.startWaitMs="]);
+    assert_has(waiting(u64::MAX), &["`s` is left out", "mcp.timeoutMs"]);
+}

@@ -37,3 +37,11 @@ fn a_wrong_entry_is_named_with_its_file_line_and_key() {
         said_of(&json!({"servers": {"s": {"command": "node", "args": "a"}, "t": {"command": "node", "args": [1]}}}));
     assert_has(said, &["`s`", "in .vscode/mcp.json:3 is wrong: args: ", "`t`", "mcp.json:7 is wrong: args[0]: "]);
 }
+
+#[test]
+fn a_tools_list_that_names_no_server_is_reported() {
+    let project = Project::with(&[("AGENTS.md", "---\ntools: [read, \"mcp:s\", \"mcp:z\"]\n---\n")]);
+    let run = project.run(script![done()], &[&flag(awkward(&[]))]).exits(0);
+    assert_has(&run.stderr, &["`mcp:z`, but there is no such MCP server"]);
+    assert_lacks(&run.stderr, &["`mcp:s`"]);
+}
