@@ -102,6 +102,10 @@ impl Process {
         };
 
         let returned = matches!(exit, Exit::Code(_) | Exit::Signal(_));
+        #[cfg(windows)]
+        if returned {
+            let _ = time::timeout(GRACE, tree.emptied()).await;
+        }
         let had_members = returned && tree.kill_group();
         let mut closed = output.drain(on_output).await & errors.drain(&mut |_| {}).await;
         if returned && !closed && !had_members {

@@ -58,6 +58,14 @@ impl Tree {
         self.kill_group();
     }
 
+    /// A job still counts its first process and that one's console for a moment after they have ended.
+    #[cfg(windows)]
+    pub async fn emptied(&mut self) {
+        while matches!(self.child.try_wait(), Ok(None)) {
+            tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+        }
+    }
+
     /// Kills the process group or job, and says whether it is known to have had a member.
     pub fn kill_group(&mut self) -> bool {
         let is_known = cfg!(unix) || matches!(self.child.try_wait(), Ok(None));
