@@ -175,7 +175,7 @@ impl Agent {
     pub async fn shut_down(&self) {
         let conversations = self.open_conversations();
         if self.front_end.editor.is_some() {
-            conversations.iter().for_each(|conversation| conversation.suspend_if_asking());
+            conversations.iter().for_each(|conversation| conversation.lose_window());
         }
         futures_util::future::join_all(conversations.iter().map(|conversation| conversation.end())).await;
         for conversation in &conversations {

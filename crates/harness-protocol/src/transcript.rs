@@ -151,7 +151,7 @@ crate::wire! {
         /// A limit, or a call that kept failing, ended the task early.
         StoppedShort,
         Cancelled,
-        /// The host died during the task.
+        /// The host died, or its window closed, during the task.
         Interrupted,
     }
 }

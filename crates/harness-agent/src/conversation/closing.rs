@@ -62,22 +62,27 @@ impl State {
         self.save()
     }
 
+    /// The host is still there to stop each call, so none is in doubt.
+    pub(super) fn close_task_of_closed_window(&mut self) -> Result<()> {
+        self.end_task_at(now_ms(), Outcome::Interrupted, false);
+        self.save()
+    }
+
     pub(super) fn end_task(&mut self, outcome: Outcome) {
-        let is_past = outcome == Outcome::Interrupted || self.is_suspended();
-        self.end_task_at(if is_past { self.last_step_at() } else { now_ms() }, outcome);
+        let died = outcome == Outcome::Interrupted;
+        self.end_task_at(if died || self.is_suspended() { self.last_step_at() } else { now_ms() }, outcome, died);
     }
 
     /// Ends a task of which a rewind or a copy has kept only the start.
     pub(crate) fn end_cut_task(&mut self) {
-        self.end_task_at(self.last_step_at(), Outcome::Cancelled);
+        self.end_task_at(self.last_step_at(), Outcome::Cancelled, false);
     }
 
     fn last_step_at(&self) -> u64 {
         self.live.last().map_or_else(now_ms, |entry| entry.at)
     }
 
-    fn end_task_at(&mut self, at: u64, outcome: Outcome) {
-        let died = outcome == Outcome::Interrupted;
+    fn end_task_at(&mut self, at: u64, outcome: Outcome, died: bool) {
         if let Some((first, changed)) = self.unconfirmed().and_then(|step| Some((step.id, self.settle(&step.record)?)))
         {
             let reverted = if changed.by_user { self.store.summaries(&changed.changes) } else { Vec::new() };

@@ -52,6 +52,7 @@ pub(crate) struct Conversation {
     cancel: Mutex<CancellationToken>,
     question: Mutex<Option<Question>>,
     suspending: AtomicBool,
+    window_has_closed: AtomicBool,
 }
 
 impl Conversation {
@@ -91,6 +92,7 @@ impl Conversation {
             cancel: Mutex::default(),
             question: Mutex::default(),
             suspending: AtomicBool::new(false),
+            window_has_closed: AtomicBool::new(false),
         }
     }
 

@@ -65,8 +65,9 @@ impl Conversation {
         lock(&self.question).as_ref().filter(|question| question.item == item)?.change.clone()
     }
 
-    /// Makes the coming stop leave a waiting approval in the log, for the next window to ask again.
-    pub fn suspend_if_asking(&self) {
+    /// Makes the coming stop count as an interruption, or leave a waiting approval for the next window to ask again.
+    pub fn lose_window(&self) {
+        self.window_has_closed.store(true, Ordering::Relaxed);
         self.suspending
             .store(lock(&self.question).as_ref().is_some_and(|question| question.precedes_effect), Ordering::Relaxed);
     }

@@ -1,6 +1,7 @@
 //! The sole right, among all processes, to add to a conversation.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use harness_protocol::{ItemBody, Outcome, Phase};
 use tokio::sync::OwnedMutexGuard;
@@ -69,8 +70,13 @@ impl Turn {
     pub fn finish(mut self, outcome: Outcome) {
         let conversation = self.conversation.clone();
         let mut state = conversation.state();
-        let ended =
-            if conversation.is_suspending() { state.record(Record::Suspended) } else { state.close_task(outcome) };
+        let ended = if conversation.is_suspending() {
+            state.record(Record::Suspended)
+        } else if outcome == Outcome::Cancelled && conversation.window_has_closed.load(Ordering::Relaxed) {
+            state.close_task_of_closed_window()
+        } else {
+            state.close_task(outcome)
+        };
         if let Err(Error(notice)) = ended {
             let id = state.reserve_id().to_string();
             state.transcript.put(id, ItemBody::Notice(notice));

@@ -106,3 +106,27 @@ fn two_windows_that_race_for_one_conversation_lose_nothing_that_was_accepted() {
     assert_eq!((editor.messages().len(), listed(&project, &[]).len()), (17, 1));
     assert!(editor.view.all("taskEnd").iter().all(|end| end["outcome"] == "done") && server.faults().is_empty());
 }
+
+#[test]
+fn a_task_whose_window_closes_is_interrupted_and_not_stopped() {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![done().held(&gate)]);
+    let mut editor = project.serve(&server, json!({}));
+    editor.send("Go.");
+    editor.wait_until("the reply to begin", |editor| !editor.view.all("answer").is_empty());
+    editor.process.finish("").exits(0);
+    let mut reloaded = project.serve(&server, json!({}));
+    reloaded.open(Some(&editor.view.id));
+    assert_eq!(reloaded.view.last("taskEnd")["outcome"], "interrupted");
+}
+
+#[test]
+fn without_saving_the_list_has_the_windows_own_conversations() {
+    let (project, server) = (Project::new(), Server::start(script![done()]));
+    let mut editor = project.serve(&server, json!({"chat.saveEnabled": false}));
+    for words in ["First.", "Second."] {
+        editor.task(words);
+        editor.open(None);
+    }
+    assert_has(editor.call("conversations/list", json!({"query": null})), &["First.", "Second."]);
+}
