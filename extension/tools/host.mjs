@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "./checksums.mjs";
 import { EXTENSION, output } from "./repository.mjs";
@@ -19,6 +19,18 @@ export function buildHost(profile, { command, env } = defaultToolchain()) {
 }
 
 /**
+ * When the host was linked, unless `SOURCE_DATE_EPOCH` fixes the time for a reproducible build.
+ * @param {string} host
+ */
+function buildTime(host) {
+  const epoch = process.env.SOURCE_DATE_EPOCH;
+  if (!epoch) return statSync(host).mtime.toISOString();
+  if (!/^\d{1,11}$/.test(epoch))
+    throw new Error(`SOURCE_DATE_EPOCH is "${epoch}". Give it in whole seconds since 1970.`);
+  return new Date(Number(epoch) * 1000).toISOString();
+}
+
+/**
  * Makes `folder` hold a copy of the host and the `hosts.json` that vouches for it.
  * @param {string} host
  * @param {string} folder
@@ -35,7 +47,7 @@ export async function stageHost(host, folder, target = THIS_TARGET) {
   /** @type {import("../src/host/locate").HostManifest} */
   const manifest = {
     protocol: PROTOCOL_REVISION,
-    hosts: [{ target, file, sha256: sha256(bytes), size: bytes.length, toolchain }],
+    hosts: [{ target, file, sha256: sha256(bytes), size: bytes.length, toolchain, builtAt: buildTime(host) }],
   };
 
   rmSync(folder, { recursive: true, force: true });

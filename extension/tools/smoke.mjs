@@ -126,6 +126,7 @@ function checkHost(bytes, [entry, ...others], target, { local }) {
   if (entry?.target !== target || entry.file !== hostFileName(target) || !entry.toolchain || others.length > 0) {
     throw new Error(`Its hosts.json does not describe exactly one host, for ${target}.`);
   }
+  if (Number.isNaN(Date.parse(entry.builtAt))) throw new Error("Its hosts.json does not say when the host was built.");
   if (entry.sha256 !== sha256(bytes) || entry.size !== bytes.length) {
     throw new Error("Its host does not have the checksum and size in hosts.json.");
   }

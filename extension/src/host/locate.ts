@@ -8,7 +8,7 @@ import { messageOf } from "../format";
 /** `bin/hosts.json`, which describes the binaries beside it. */
 export interface HostManifest {
   protocol: number;
-  hosts: { target: string; file: string; sha256: string; size: number; toolchain: string }[];
+  hosts: { target: string; file: string; sha256: string; size: number; toolchain: string; builtAt: string }[];
 }
 
 /** The program to run: the `hostPath` setting, then the bundled binary, then a name to look up on `PATH`. */

@@ -1,7 +1,7 @@
 // The packaging and smoke scripts, run as a person runs them, around a debug host or the one that `HARNESS_HOST` names.
 
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import Zip from "adm-zip";
@@ -104,6 +104,7 @@ test.each<[string, (zip: Zip) => unknown]>([
   ["relative link, to docs/undo.md", (zip) => edit(zip, "extension/readme.md", /$/, "[Undo](docs/undo.md)")],
   ["names no platform", (zip) => edit(zip, "extension.vsixmanifest", /TargetPlatform="[^"]+"/, "")],
   ["exactly one host", (zip) => edit(zip, MANIFEST, THIS_TARGET, FOREIGN)],
+  ["when the host was built", (zip) => edit(zip, MANIFEST, "builtAt", "other")],
   ["have the checksum", (zip) => edit(zip, MANIFEST, /"sha256": "\w+"/, `"sha256": "${"0".repeat(64)}"`)],
   ["size in hosts.json", (zip) => edit(zip, MANIFEST, '"size": ', '"size": 1')],
   [`its host is for ${FOREIGN}`, (zip) => swapHost(zip, headers(FOREIGN))],
@@ -112,6 +113,22 @@ test.each<[string, (zip: Zip) => unknown]>([
   ["but its host is", (zip) => edit(zip, "extension/package.json", /"version": "[^"]+/, "$&999")],
 ])("a wrong package fails: %s", (reason, change) => {
   expect(run("smoke", ["--local", altered(change)])).toEqual(fails(reason));
+});
+
+test("the build time is the host's own, or SOURCE_DATE_EPOCH", () => {
+  const folder = scratchFolder();
+  const [host, vsix] = [join(folder, "host"), join(folder, "out.vsix")];
+  writeFileSync(host, headers(FOREIGN));
+  utimesSync(host, 1_700_000_000, 1_700_000_000);
+  const pack = (epoch: string): ReturnType<typeof run> =>
+    run("package", ["--target", FOREIGN, "--host", host, "--out", vsix], { SOURCE_DATE_EPOCH: epoch });
+  const builtAt = (epoch: string): string => {
+    expect(pack(epoch).status).toBe(0);
+    return JSON.parse(new Zip(vsix).readAsText(MANIFEST)).hosts[0].builtAt;
+  };
+  expect(builtAt("")).toBe("2023-11-14T22:13:20.000Z");
+  expect(builtAt("1600000000")).toBe("2020-09-13T12:26:40.000Z");
+  expect(pack("yesterday")).toEqual(fails("whole seconds"));
 });
 
 test("a package fails under another platform's name, and when it is not the listed one", () => {
