@@ -3,11 +3,11 @@ import { AgentChooser } from "./agents/chooser";
 import { AgentManager } from "./agents/manager";
 import { ChatController } from "./chat/controller";
 import { ConversationCommands } from "./conversations/commands";
+import type { ListRow } from "./conversations/list";
 import { EditorFocus } from "./editor/focus";
 import { reportSaves } from "./editor/savedFiles";
 import { editorServices } from "./editor/services";
 import { SECTION } from "./editor/settings";
-import type { ConversationSummary } from "./generated/protocol";
 import { Supervisor } from "./host/supervisor";
 import { McpServers } from "./mcp/servers";
 import { mcpServices } from "./mcp/services";
@@ -49,7 +49,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const agents = new AgentManager(context.extensionUri, { host, chooser, remedies });
   context.subscriptions.push(agents.register(), reportSaves(host));
 
-  const commands: Record<string, (row: ConversationSummary) => unknown> = {
+  const commands: Record<string, (row: ListRow) => unknown> = {
     newTask: () => chat.open(null),
     openPanel: () => chat.view.revealSideBar(),
     openInEditor: () => chat.view.openTab(),
@@ -77,11 +77,12 @@ export function activate(context: vscode.ExtensionContext): void {
     toggleConversations: () => chat.list.toggle(),
     hideConversations: () => chat.list.setShown(false),
     refreshSessions: () => chat.list.setShown(true),
-    openConversation: (row) => chat.open(row.id),
+    openConversation: (row) => chat.open(row.summary.id),
     searchChats: () => saved.search(),
     renameChat: (row) => saved.rename(row),
     deleteChat: (row) => saved.delete(row),
-    exportChat: (row) => saved.export(row),
+    exportListedChat: (row) => saved.exportListed(row),
+    exportChat: () => saved.exportCurrent(),
     importChat: () => saved.import(),
     showStorage: () => saved.showLocation(),
     openSettings: () => chat.show("settings"),

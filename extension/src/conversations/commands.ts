@@ -4,9 +4,11 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { ChatController } from "../chat/controller";
+import { settings } from "../editor/settings";
 import { plainText } from "../format";
 import type { ConversationSummary } from "../generated/protocol";
 import type { HostRequest } from "../host/process";
+import type { ListRow } from "./list";
 import { pickConversation } from "./picker";
 import { titleOf } from "./wording";
 
@@ -26,7 +28,7 @@ export class ConversationCommands {
     if (id) await this.chat.open(id);
   }
 
-  async rename(clicked?: ConversationSummary): Promise<void> {
+  async rename(clicked?: ListRow): Promise<void> {
     const { id, title: value } = known(clicked);
     const title = await vscode.window.showInputBox({ title: "Rename Chat", value });
     if (title === undefined) return;
@@ -34,7 +36,7 @@ export class ConversationCommands {
     await this.chat.list.refresh();
   }
 
-  async delete(clicked?: ConversationSummary): Promise<void> {
+  async delete(clicked?: ListRow): Promise<void> {
     const row = known(clicked);
     const detail =
       "Its task and background commands end, and its changes can no longer be reverted. Your files stay as they are.";
@@ -45,8 +47,16 @@ export class ConversationCommands {
     await this.chat.list.refresh();
   }
 
-  async export(row?: ConversationSummary): Promise<void> {
-    const conversation = row?.id ?? (await this.chat.conversation.currentId());
+  /** A command of its own, so that a click which reached no row cannot export the current chat instead. */
+  async exportListed(clicked?: ListRow): Promise<void> {
+    await this.export(known(clicked).id);
+  }
+
+  async exportCurrent(): Promise<void> {
+    await this.export(await this.chat.conversation.currentId());
+  }
+
+  private async export(conversation: string): Promise<void> {
     const chosen = await vscode.window.showQuickPick(FORMATS, { title: "Export Chat" });
     if (!chosen) return;
     const { label, format, extension } = chosen;
@@ -68,15 +78,18 @@ export class ConversationCommands {
 
   async showLocation(): Promise<void> {
     const folder = await this.request("conversations/location", {});
-    const text = plainText(`This workspace's conversations are saved in ${folder}`);
+    const lead = settings().get("chat.saveEnabled")
+      ? "This workspace's conversations are saved in"
+      : "Saving is off. Earlier conversations are in";
+    const text = plainText(`${lead} ${folder}`);
     if (await vscode.window.showInformationMessage(text, "Copy Path")) await vscode.env.clipboard.writeText(folder);
   }
 }
 
 /** VS Code forgets a list's rows while it redraws them, and then passes none. */
-function known(row: ConversationSummary | undefined): ConversationSummary {
+function known(row: ListRow | undefined): ConversationSummary {
   if (!row) throw new Error("The list of conversations was being redrawn, so nothing was done. Try again.");
-  return row;
+  return row.summary;
 }
 
 /** In a remote window the dialog can also pick a file on the user's own machine. */

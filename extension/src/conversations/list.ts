@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { SECTION, settings, workspaceRoots } from "../editor/settings";
 import { messageOf } from "../format";
@@ -14,15 +15,22 @@ const MARKS = {
   running: { icon: "loading~spin", words: "running" },
 };
 
+/** A conversation as it is drawn. VS Code knows a row by its object, so a change is made in place. */
+export interface ListRow {
+  summary: ConversationSummary;
+  day: string;
+  look: vscode.TreeItem;
+}
+
 /** A day, or one of its conversations. */
-type Node = string | ConversationSummary;
+type Node = string | ListRow;
 
 /** The side bar's list. It appears only on request, so drawing it never starts a host. */
 export class ConversationList implements vscode.TreeDataProvider<Node> {
-  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView(VIEW_ID, { treeDataProvider: this });
-  private rows: ConversationSummary[] = [];
+  private rows: ListRow[] = [];
   private current: string | undefined;
   private refreshCount = 0;
 
@@ -63,32 +71,47 @@ export class ConversationList implements vscode.TreeDataProvider<Node> {
   async refresh(): Promise<void> {
     if (!this.view.visible) return;
     const count = ++this.refreshCount;
-    const { rows = this.rows, message } = await this.fetch();
+    const { rows = this.rows.map(({ summary }) => summary), message } = await this.fetch();
     if (count !== this.refreshCount) return;
-    this.rows = rows;
     this.view.message = message;
-    this.changed.fire();
+    const now = new Date();
+    this.draw(rows.map((summary) => ({ summary, day: dayOf(summary.updatedMs, now), look: this.lookOf(summary) })));
   }
 
   getChildren(parent?: Node): Node[] {
-    const now = new Date();
-    if (parent === undefined) return [...new Set(this.rows.map(({ updatedMs }) => dayOf(updatedMs, now)))];
-    return this.rows.filter(({ updatedMs }) => dayOf(updatedMs, now) === parent);
+    if (parent === undefined) return [...new Set(this.rows.map(({ day }) => day))];
+    return this.rows.filter(({ day }) => day === parent);
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
     if (typeof node === "string") return new vscode.TreeItem(node, vscode.TreeItemCollapsibleState.Expanded);
-    const state = this.overview.stateOf(node.id);
+    return { ...node.look, command: { command: `${SECTION}.openConversation`, title: "Open", arguments: [node] } };
+  }
+
+  /** While VS Code redraws the whole list, a click reaches no row. So that is kept for when rows come, go or move. */
+  private draw(rows: ListRow[]): void {
+    const places = (all: ListRow[]): string[][] => all.map(({ day, summary }) => [day, summary.id]);
+    if (!isDeepStrictEqual(places(rows), places(this.rows))) {
+      this.rows = rows;
+      this.changed.fire(undefined);
+      return;
+    }
+    const changed = this.rows.filter(({ look }, index) => !isDeepStrictEqual(look, rows[index]?.look));
+    for (const [index, row] of this.rows.entries()) Object.assign(row, rows[index]);
+    if (changed.length > 0) this.changed.fire(changed);
+  }
+
+  private lookOf(summary: ConversationSummary): vscode.TreeItem {
+    const state = this.overview.stateOf(summary.id);
     const mark = state === "idle" ? undefined : MARKS[state];
-    const description = [mark?.words, factsOf(node)].filter(Boolean).join(" · ");
+    const description = [mark?.words, factsOf(summary)].filter(Boolean).join(" · ");
     return {
-      id: node.id,
-      label: titleOf(node),
+      id: summary.id,
+      label: titleOf(summary),
       description,
-      tooltip: [titleOf(node), description, ...detailsOf(node)].join("\n"),
-      iconPath: new vscode.ThemeIcon(mark?.icon ?? (node.id === this.current ? "arrow-right" : "comment")),
+      tooltip: [titleOf(summary), description, ...detailsOf(summary, workspaceRoots())].join("\n"),
+      iconPath: new vscode.ThemeIcon(mark?.icon ?? (summary.id === this.current ? "arrow-right" : "comment")),
       contextValue: "conversation",
-      command: { command: `${SECTION}.openConversation`, title: "Open", arguments: [node] },
     };
   }
 

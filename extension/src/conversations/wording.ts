@@ -26,7 +26,11 @@ export function factsOf({ imported, model, runs, tokens }: ConversationSummary):
 }
 
 /** The id is what `--resume` takes in the terminal. */
-export function detailsOf({ id, createdMs, updatedMs }: ConversationSummary): string[] {
+export function detailsOf({ id, createdMs, updatedMs }: ConversationSummary, roots: string[]): string[] {
   const times = Object.entries({ Started: createdMs, "Last used": updatedMs }).filter(([, ms]) => ms > 0);
-  return [...times.map(([name, ms]) => `${name}: ${new Date(ms).toLocaleString()}`), `Id: ${id}`];
+  return [
+    `Workspace: ${roots.join(", ")}`,
+    ...times.map(([name, ms]) => `${name}: ${new Date(ms).toLocaleString()}`),
+    `Id: ${id}`,
+  ];
 }

@@ -35,10 +35,19 @@ test("a card waits through another conversation and a reload, and chats are foun
   await search.locator("input.input").fill("QUINCE");
   await search.getByText("A quince.").click();
   await code.panel.getByText("A quince.").waitFor();
-  // The arrow comes with the list's last redraw. A click before then reaches no row.
-  await row(/Name a fruit/)
-    .locator(".codicon-arrow-right")
-    .waitFor();
+  await row(/Make a file/).hover();
+  await code.page.locator(".monaco-hover", { hasText: `Workspace: ${workspace}` }).waitFor();
+  const other = join(scratchFolder(), "other.md");
+  await row(/Make a file/).click({ button: "right" });
+  // A menu ignores clicks for a moment after it opens.
+  await code.page.getByRole("menuitem", { name: "Export" }).hover();
+  await code.page.keyboard.press("Enter");
+  await code.quickInputTitled("Export Chat");
+  await code.pick("Markdown");
+  await code.choosePath("Export Chat to a File", other);
+  await code.toast("other.md").waitFor();
+  expect(readFileSync(other, "utf8")).toMatch(/^# Make a file\n/);
+
   await row(/Name a fruit/).hover();
   await row(/Name a fruit/)
     .getByRole("button", { name: "Rename" })
@@ -50,7 +59,7 @@ test("a card waits through another conversation and a reload, and chats are foun
   await code.quickInputTitled("Export Chat");
   await code.pick("JSON");
   await code.choosePath("Export Chat to a File", exported);
-  await code.toast("Exported to").waitFor();
+  await code.toast("fruit.json").waitFor();
   await row(/^Fruit/).hover();
   await row(/^Fruit/)
     .getByRole("button", { name: "Delete" })
