@@ -127,6 +127,9 @@ export interface Message {
   images: Attachment[];
 }
 
+export type SettingChange =
+  { type: "setting"; key: PanelSettingKey; value: JsonValue } | { type: "skill"; name: string; enabled: boolean };
+
 export type ToPanel =
   | { type: "environment"; environment: Environment }
   | { type: "snapshot"; snapshot: Snapshot }
@@ -137,7 +140,8 @@ export type ToPanel =
   | { type: "draft"; text: string }
   /** The draft from before this page was loaded. */
   | { type: "savedDraft"; text: string }
-  | ({ type: "addToDraft" } & Message)
+  /** With `refusal`, a message that comes back because it was not sent. */
+  | ({ type: "addToDraft"; refusal?: string } & Message)
   | { type: "reply"; id: number; result?: unknown; error?: string };
 
 export type FromPanel =
@@ -158,8 +162,7 @@ export type FromPanel =
   | { type: "copy"; id: number; text: string }
   | { type: "editQueued"; id: string; text: string | null }
   | { type: "mcp"; id: number; action: McpAction }
-  | { type: "skill"; name: string; enabled: boolean }
   | { type: "insert"; text: string }
   | { type: "dropSelection" }
-  | { type: "setting"; key: PanelSettingKey; value: JsonValue }
+  | ({ id: number } & SettingChange)
   | { type: "remedy"; remedy: Remedy };

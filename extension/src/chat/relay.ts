@@ -5,6 +5,7 @@ import { insertAtCursor, openReference } from "../editor/navigation";
 import { SECTION, writeSetting } from "../editor/settings";
 import { messageOf } from "../format";
 import type { Decision, Mode } from "../generated/protocol";
+import { fixesOf, isRefusal } from "../host/failures";
 import { type FromPanel, type Message, PANEL_COMMANDS, PANEL_SETTINGS, RELAYED_REQUESTS } from "../panelProtocol";
 import type { Conversation } from "./conversation";
 import type { EnvironmentFeed } from "./environment";
@@ -78,13 +79,14 @@ export class Relay {
       case "mcp":
         return this.reply(page, message.id, () => mcp.act(message.action));
       case "skill":
-        return skills.setEnabled(message.name, message.enabled);
+        return this.reply(page, message.id, () => skills.setEnabled(message.name, message.enabled));
       case "insert":
         return insertAtCursor(focus.editor, message.text);
       case "dropSelection":
         return focus.dropSelection();
       case "setting":
-        return Object.hasOwn(PANEL_SETTINGS, message.key) && writeSetting(message.key, message.value ?? undefined);
+        if (!Object.hasOwn(PANEL_SETTINGS, message.key)) throw new Error(`The panel may not change ${message.key}.`);
+        return this.reply(page, message.id, () => writeSetting(message.key, message.value ?? undefined));
       case "remedy":
         return remedies.apply(message.remedy);
     }
@@ -95,8 +97,10 @@ export class Relay {
       if (mode) await this.services.permissions.setMode(mode);
       await this.chat.conversation.request("conversation/send", { text, images });
     } catch (error) {
-      page.deliver({ type: "addToDraft", text, images });
-      throw error;
+      // What is wrong with the message itself is said beside it. Any other failure needs its buttons.
+      const refusal = isRefusal(error) && fixesOf(error).length === 0 ? error.message : undefined;
+      page.deliver({ type: "addToDraft", text, images, refusal });
+      if (!refusal) throw error;
     }
   }
 

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { messageOf } from "../format";
 import type { Configure, JsonValue, ProxySettings, SettingLayers } from "../generated/protocol";
 import { type Environment, PANEL_SETTINGS } from "../panelProtocol";
 
@@ -37,9 +38,42 @@ export function panelSettings(extension: vscode.Extension<unknown>): Environment
 }
 
 /** Writes a user setting, or the workspace's own value where that would hide it. */
-export async function writeSetting(key: string, value: JsonValue | undefined): Promise<void> {
+export function writeSetting(
+  key: string,
+  value: JsonValue | undefined,
+  target?: vscode.ConfigurationTarget,
+): Promise<void> {
+  return writeSettings({ [key]: value }, target);
+}
+
+/** Writes settings that belong together, in order. A failure says which of them were already changed. */
+export async function writeSettings(
+  values: Record<string, JsonValue | undefined>,
+  target?: vscode.ConfigurationTarget,
+): Promise<void> {
+  // Every registered setting has a default. After an update, the window may still hold the last version's.
+  const unregistered = Object.keys(values).find((key) => settings().inspect(key)?.defaultValue === undefined);
+  if (unregistered) {
+    throw new Error(
+      `${SECTION}.${unregistered} is not registered in this window, so no setting was changed. Finish any running task, ` +
+        "run Developer: Reload Window and try again. If that does not help, reinstall Coding Harness where the workspace is.",
+    );
+  }
   const { Global, Workspace } = vscode.ConfigurationTarget;
-  await settings().update(key, value, settings().inspect(key)?.workspaceValue === undefined ? Global : Workspace);
+  const changed: string[] = [];
+  for (const [key, value] of Object.entries(values)) {
+    try {
+      await settings().update(
+        key,
+        value,
+        target ?? (settings().inspect(key)?.workspaceValue === undefined ? Global : Workspace),
+      );
+    } catch (cause) {
+      const outcome = changed.length > 0 ? `Already changed: ${changed.join(", ")}.` : "No setting was changed.";
+      throw new Error(`${SECTION}.${key} was not saved. ${outcome} ${messageOf(cause)}`, { cause });
+    }
+    changed.push(`${SECTION}.${key}`);
+  }
 }
 
 /** The user's proxy, never the workspace's: a project must not be able to reroute requests. */

@@ -15,7 +15,7 @@ function serversIn(layer: Layer): Record<string, Entry> {
 async function write(layer: Layer, servers: Record<string, Entry>): Promise<void> {
   const { Global, Workspace } = vscode.ConfigurationTarget;
   const value = Object.keys(servers).length > 0 ? servers : undefined;
-  await settings().update(KEY, value, layer === "userSettings" ? Global : Workspace);
+  await writeSetting(KEY, value, layer === "userSettings" ? Global : Workspace);
 }
 
 async function remove({ layer, id }: Place): Promise<void> {

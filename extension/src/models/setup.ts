@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { settings, writeSetting } from "../editor/settings";
+import { settings, writeSetting, writeSettings } from "../editor/settings";
 import type { EndpointInfo } from "../generated/protocol";
 import type { Supervisor } from "../host/supervisor";
 import type { ApiKeys } from "./apiKeys";
@@ -60,14 +60,11 @@ export class ModelSetup {
   }
 
   private async switchTo({ provider }: Preset, baseUrl: string | undefined): Promise<EndpointInfo> {
+    const previous = settings().get("provider");
+    const isSame = settings().get("baseUrl") === (baseUrl ?? "") && (previous === provider || previous === "mock");
+    const endpoint = isSame ? { baseUrl } : { model: undefined, baseUrl };
     // The planner uses no URL or model, so a visit to it leaves both in place for the way back.
-    if (provider !== "mock") {
-      const previous = settings().get("provider");
-      const isSame = settings().get("baseUrl") === (baseUrl ?? "") && (previous === provider || previous === "mock");
-      if (!isSame) await writeSetting("model", undefined);
-      await writeSetting("baseUrl", baseUrl);
-    }
-    await writeSetting("provider", provider);
+    await writeSettings(provider === "mock" ? { provider } : { ...endpoint, provider });
     return this.host.configure();
   }
 }

@@ -1,6 +1,6 @@
 import type { HostRequests } from "../generated/protocol";
 import type { McpAction } from "../mcp/messages";
-import type { FromPanel, PanelCommand, RelayedRequest, Remedy, ToPanel } from "../panelProtocol";
+import type { FromPanel, PanelCommand, RelayedRequest, Remedy, SettingChange, ToPanel } from "../panelProtocol";
 
 declare function acquireVsCodeApi(): { postMessage(message: object): void };
 
@@ -34,6 +34,10 @@ export function copyText(text: string): Promise<void> {
 
 export function manageMcp(action: McpAction): Promise<unknown> {
   return ask((id) => ({ type: "mcp", id, action }));
+}
+
+export function saveSetting(change: SettingChange): Promise<void> {
+  return ask((id) => ({ id, ...change }));
 }
 
 function ask<T>(message: (id: number) => FromPanel): Promise<T> {

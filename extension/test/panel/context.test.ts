@@ -54,12 +54,34 @@ test("Compact locally now needs the fallback and a confirmation", async () => {
   await panel.page.getByLabel("Local fallback").check();
   await withFallback(true);
   await panel.button("Compact locally now").click();
-  expect(await panel.posted()).toEqual([{ type: "setting", key: "compaction.localFallback", value: true }]);
+  expect(await panel.posted()).toEqual([
+    { type: "setting", id: expect.any(Number), key: "compaction.localFallback", value: true },
+  ]);
   await panel.button("Compact").click();
   expect(await panel.reply("conversation/compact", { error: "There is nothing to compact yet." })).toEqual({
     locally: true,
   });
   expect(await panel.page.getByRole("alert").innerText()).toContain("nothing to compact");
+});
+
+test("a setting that was not saved says why, and shows the value that holds", async () => {
+  const panel = await Panel.open();
+  const settings = { webSearch: { value: false, description: "" } };
+  await panel.post({ type: "environment", environment: { ...READY, settings } });
+  await panel.post({ type: "show", dialog: "settings" });
+  const toggle = panel.page.getByLabel("Web search");
+  await toggle.check();
+  const [asked] = await panel.posted();
+  await panel.post({ type: "reply", id: asked && "id" in asked ? Number(asked.id) : 0, error: "It is read-only." });
+  expect(await panel.page.getByRole("alert").innerText()).toBe("It is read-only.");
+  expect(await toggle.isChecked()).toBe(false);
+});
+
+test("a compaction's whole label is in view", async () => {
+  const panel = await Panel.open();
+  const label = "Compacting: request 1, attempt 1, waiting for the model";
+  await panel.update({ type: "status", status: { ...IDLE, activity: { phase: "compacting", label, sinceMs: 0 } } });
+  expect(await panel.page.getByTitle(label).evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
 });
 
 test.each([

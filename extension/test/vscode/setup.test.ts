@@ -1,7 +1,10 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ScriptedModel, say } from "../kit/model";
 import { scratchFolder } from "../kit/scratch";
 import { Workbench } from "../kit/workbench";
+import { WORKFLOW_FILES } from "../kit/workflow";
 
 test("an error's button leads to a model, and each endpoint gets only its own key", async () => {
   const [first, second] = [await ScriptedModel.start(), await ScriptedModel.start()];
@@ -38,4 +41,21 @@ test("an error's button leads to a model, and each endpoint gets only its own ke
   await code.ask("And you?");
   await code.taskEnd(3);
   expect(second.requests).toMatchObject([{ model: "unlisted", authorization: undefined }]);
+});
+
+test("a setting that the window has not registered is not saved, and the dialog says to reload", async () => {
+  const afterInstall = (extensions: string): void => {
+    const installed = readdirSync(extensions).find((name) => name.startsWith("coding-harness.")) ?? "";
+    const path = join(extensions, installed, "package.json");
+    const manifest = JSON.parse(readFileSync(path, "utf8"));
+    delete manifest.contributes.configuration.properties["codingHarness.skills.disabled"];
+    writeFileSync(path, JSON.stringify(manifest));
+  };
+  const workspace = scratchFolder(WORKFLOW_FILES);
+  const code = await Workbench.open({ workspace, model: await ScriptedModel.start(), afterInstall });
+  await code.command("Coding Harness: Settings");
+  const skill = code.panel.getByRole("checkbox", { name: "paint" });
+  await skill.click();
+  expect(await code.panel.getByRole("alert").innerText()).toMatch(/no setting was changed.*Developer: Reload Window/);
+  expect(await skill.isChecked()).toBe(true);
 });

@@ -31,7 +31,8 @@ export function ActivityStrip(): JSX.Element | null {
   return (
     <div class="activity">
       <Icon name={current.phase === "approval" ? "bell-dot" : "loading codicon-modifier-spin"} />
-      <span class="truncate" title={current.label}>
+      {/* A compaction's label ends with what it waits for, so it wraps. */}
+      <span class={current.phase === "compacting" ? "wrapped" : "truncate"} title={current.label}>
         {current.label}
       </span>
       {current.phase === "compacting" && <Link onClick={() => dialog.show("trace")}>Details</Link>}

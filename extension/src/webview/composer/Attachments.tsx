@@ -67,6 +67,7 @@ export function Attachments(): JSX.Element | null {
   if (!selection && images.length === 0 && refusals.value.length === 0) return null;
   const remove = (index: number): void => {
     attachments.value = images.toSpliced(index, 1);
+    refusals.value = [];
     focusComposer();
   };
   return (

@@ -11,7 +11,7 @@ const MAX_READ_BYTES = 32 << 20;
 
 export const draft = signal("");
 export const attachments = signal<Attachment[]>([]);
-/** Why each of the last files was not attached. */
+/** Why each of the last files was not attached, or the last message not sent. */
 export const refusals = signal<string[]>([]);
 /** How many files are still being read or checked. A message waits for them. */
 export const attaching = signal(0);
@@ -27,9 +27,10 @@ export function restoreDraft(text: string): void {
   else if (text !== "") setDraft(`${text}\n\n${draft.value}`);
 }
 
-export function addToDraft({ text, images }: Message): void {
+export function addToDraft({ text, images, refusal }: Message & { refusal?: string }): void {
   setDraft([draft.value, text].filter(Boolean).join("\n\n"));
   attachments.value = [...attachments.value, ...images];
+  if (refusal) refusals.value = [refusal];
 }
 
 export function takeDraft(): Message {

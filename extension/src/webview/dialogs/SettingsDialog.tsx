@@ -3,18 +3,19 @@ import { useId, useState } from "preact/hooks";
 import { messageOf } from "../../format";
 import type { JsonValue } from "../../generated/protocol";
 import { PANEL_SETTINGS, type PanelSetting, type PanelSettingKey } from "../../panelProtocol";
-import { applyRemedy, post, request } from "../bridge";
+import { applyRemedy, request } from "../bridge";
 import { Button, Link } from "../controls";
 import { Markdown } from "../markdown/Markdown";
 import { activity, dialog, environment } from "../state";
 import { Failure } from "../transcript/NoticeCard";
 import { SkillSwitches } from "../workflow/SkillSwitches";
 import { Dialog } from "./Dialog";
+import { type Save, Saving } from "./Saving";
 
-function Setting({ name, setting }: { name: PanelSettingKey; setting: PanelSetting }): JSX.Element {
+function Setting({ name, setting, save }: { name: PanelSettingKey; setting: PanelSetting; save: Save }): JSX.Element {
   const id = useId();
   const { value, options, description } = setting;
-  const change = (value: JsonValue): void => post({ type: "setting", key: name, value });
+  const change = (value: JsonValue): void => save({ type: "setting", key: name, value });
   const shared = { id, "aria-describedby": `${id}-about` };
   return (
     <div class="setting">
@@ -84,7 +85,7 @@ export function SettingsDialog(): JSX.Element {
   return (
     <Dialog title="Settings">
       {Object.entries(environment.value.settings).map(([name, setting]) => (
-        <Setting key={name} name={name as PanelSettingKey} setting={setting} />
+        <Saving key={name}>{(save) => <Setting name={name as PanelSettingKey} setting={setting} save={save} />}</Saving>
       ))}
       <CompactLocally />
       <SkillSwitches />

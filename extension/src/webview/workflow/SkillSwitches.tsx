@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { post } from "../bridge";
+import { Saving } from "../dialogs/Saving";
 import { environment } from "../state";
 
 export function SkillSwitches(): JSX.Element | null {
@@ -9,14 +9,18 @@ export function SkillSwitches(): JSX.Element | null {
     <section aria-label="Skills">
       <h3>Skills</h3>
       {skills.map(({ name, description, enabled }) => (
-        <label key={name} class="choice" title={description}>
-          <input
-            type="checkbox"
-            checked={enabled}
-            onChange={(event) => post({ type: "skill", name, enabled: event.currentTarget.checked })}
-          />
-          {name}
-        </label>
+        <Saving key={name}>
+          {(save) => (
+            <label class="choice" title={description}>
+              <input
+                type="checkbox"
+                checked={enabled}
+                onChange={(event) => save({ type: "skill", name, enabled: event.currentTarget.checked })}
+              />
+              {name}
+            </label>
+          )}
+        </Saving>
       ))}
     </section>
   );
