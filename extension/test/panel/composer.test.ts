@@ -62,6 +62,11 @@ test("a slash offers commands, and other text that starts with one is a message"
   await box.press("Enter");
   expect(await panel.posted()).toEqual([{ type: "send", text: "a new parser", images: [], mode: "plan" }]);
 
+  await box.fill("/clear ");
+  await panel.button("Send").click();
+  expect(await panel.posted()).toEqual([{ type: "command", name: "newTask" }]);
+  expect(await box.inputValue()).toBe("");
+
   await box.fill("/help");
   await box.press("Enter");
   await panel.page.getByRole("dialog", { name: "Commands and keys" }).waitFor();

@@ -9,6 +9,7 @@ import { attaching, attachments, draft, setDraft, takeDraft } from "./draft";
 import { Pickers } from "./Pickers";
 import { recallPrompt, rememberPrompt } from "./promptHistory";
 import { LIST_ID, Suggestions, useSuggestions } from "./Suggestions";
+import { runSlashCommand, SLASH_COMMANDS } from "./slashCommands";
 
 function canSend(): boolean {
   const hasContent = draft.value.trim() !== "" || attachments.value.length > 0;
@@ -17,6 +18,12 @@ function canSend(): boolean {
 
 function send(): void {
   if (!canSend()) return;
+  const command = SLASH_COMMANDS.find(({ name }) => name === draft.value.trim());
+  if (command) runSlashCommand(command);
+  else sendDraft();
+}
+
+function sendDraft(): void {
   rememberPrompt(draft.value);
   const { text, images } = takeDraft();
   const planned = /^\/plan\s+(.*)/s.exec(text)?.[1];

@@ -6,7 +6,7 @@ import { environment } from "../state";
 import { useAnswer } from "../useAnswer";
 import { draft, setDraft } from "./draft";
 import { mentionOf, mentionQuery, shownPath } from "./mentions";
-import { SLASH_COMMANDS } from "./slashCommands";
+import { runSlashCommand, SLASH_COMMANDS } from "./slashCommands";
 
 interface Suggestion {
   label: string;
@@ -35,17 +35,12 @@ function commandsFor(text: string): Suggestion[] {
       const complete = (): void => setDraft(`/${name} `);
       return { label: `/${name}`, description, complete, accept: complete };
     });
-  const commands = SLASH_COMMANDS.filter(({ name }) => name.startsWith(text.trimEnd())).map(
-    ({ name, description, run }) => ({
-      label: name,
-      description,
-      complete: () => setDraft(name),
-      accept: () => {
-        setDraft("");
-        run();
-      },
-    }),
-  );
+  const commands = SLASH_COMMANDS.filter(({ name }) => name.startsWith(text.trimEnd())).map((command) => ({
+    label: command.name,
+    description: command.description,
+    complete: () => setDraft(command.name),
+    accept: () => runSlashCommand(command),
+  }));
   return [...commands, ...skills];
 }
 

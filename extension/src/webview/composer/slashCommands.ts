@@ -1,5 +1,6 @@
 import { post, runCommand } from "../bridge";
 import { dialog } from "../state";
+import { setDraft } from "./draft";
 
 export interface SlashCommand {
   name: string;
@@ -18,3 +19,8 @@ export const SLASH_COMMANDS: SlashCommand[] = [
   { name: "/settings", description: "Change common settings", run: () => dialog.show("settings") },
   { name: "/help", description: "List commands and keys", run: () => dialog.show("help") },
 ];
+
+export function runSlashCommand({ run }: SlashCommand): void {
+  setDraft("");
+  run();
+}
