@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import { SECTION } from "../editor/settings";
 import type { AgentInfo, Agents } from "../generated/protocol";
@@ -5,6 +6,11 @@ import { Problem } from "../host/failures";
 import type { HostRequest } from "../host/process";
 
 type Row = vscode.QuickPickItem & { run?(): unknown };
+
+/** A row has one line, which the file's whole path would fill before its problem began. */
+export function detailOf({ problem, absolutePath, description }: AgentInfo): string {
+  return problem?.text.replace(absolutePath, () => basename(absolutePath)) ?? description;
+}
 
 /** Lists the workspace's agent files, and chooses the one that runs its tasks. */
 export class AgentChooser {
@@ -36,17 +42,18 @@ export class AgentChooser {
   }
 
   /** Picking a wrong file chooses nothing, and shows its problem with the way to fix it. */
-  private rowOf({ name, displayName, description, problem }: AgentInfo, active: string | null): Row {
+  private rowOf(agent: AgentInfo, active: string | null): Row {
+    const { name, displayName, problem } = agent;
     if (problem)
       return {
         label: `$(error) ${displayName}`,
-        detail: problem.text,
+        detail: detailOf(agent),
         run: () => Promise.reject(new Problem(problem)),
       };
     return {
       label: displayName,
       description: name === active ? "current" : "",
-      detail: description,
+      detail: detailOf(agent),
       run: () => this.choose(name),
     };
   }

@@ -5,6 +5,7 @@ import { loadPage } from "../chat/page";
 import { uriOf } from "../editor/documents";
 import { canonical } from "../editor/paths";
 import type { Agents } from "../generated/protocol";
+import { detailOf } from "./chooser";
 import { DRAFT_SCHEME, DRAFTS, fileOf } from "./drafts";
 import { type AgentServices, AgentSession } from "./session";
 
@@ -37,11 +38,11 @@ export class AgentManager implements vscode.CustomTextEditorProvider {
 
   async manage(): Promise<void> {
     const found = await this.services.chooser.list();
-    const rows = found.agents.map(({ name, displayName, description, absolutePath, problem }) => ({
-      label: `$(${problem ? "error" : "hubot"}) ${displayName}`,
-      description: [basename(absolutePath), name === found.active && "in use"].filter(Boolean).join(" · "),
-      detail: problem?.text.replace(absolutePath, basename(absolutePath)) ?? description,
-      run: async () => this.open(await uriOf(absolutePath)),
+    const rows = found.agents.map((agent) => ({
+      label: `$(${agent.problem ? "error" : "hubot"}) ${agent.displayName}`,
+      description: [basename(agent.absolutePath), agent.name === found.active && "in use"].filter(Boolean).join(" · "),
+      detail: detailOf(agent),
+      run: async () => this.open(await uriOf(agent.absolutePath)),
     }));
     const row = await vscode.window.showQuickPick(
       [...rows, { label: "$(add) New Agent…", run: () => this.create(found) }],

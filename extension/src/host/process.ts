@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { homedir } from "node:os";
+import { isAbsolute } from "node:path";
 import { createInterface } from "node:readline";
 import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
 import {
@@ -30,6 +31,13 @@ export interface HostPeer {
 
 const STOP_GRACE_MS = 3000;
 
+function startFailure(program: string, { message }: Error): string {
+  const sought = isAbsolute(program)
+    ? ""
+    : ` This copy of Coding Harness has none of its own, so ${program} was looked for on PATH.`;
+  return `The host could not be started (${message}).${sought} Reinstall the extension, or set codingHarness.hostPath.`;
+}
+
 /** One run of `harness-host serve`. */
 export class HostProcess {
   /** Says how the process ended, in a sentence for the user. */
@@ -41,11 +49,7 @@ export class HostProcess {
     // Windows looks for a bare name in the working folder first, so that must not be the project.
     this.child = spawn(program, ["serve"], { cwd: homedir(), windowsHide: true });
     this.ended = new Promise((resolve) => {
-      this.child.on("error", (error) =>
-        resolve(
-          `The host could not be started (${error.message}). Reinstall the extension, or set codingHarness.hostPath.`,
-        ),
-      );
+      this.child.on("error", (error) => resolve(startFailure(program, error)));
       this.child.on("close", (code, signal) => resolve(`The host ended (${signal ?? `exit code ${code}`}).`));
     });
     createInterface({ input: this.child.stderr }).on("line", peer.log);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import { openOrStart, revealFile } from "../editor/navigation";
 import { workspaceRoots } from "../editor/settings";
-import { plainText } from "../format";
+import { plainText, plural } from "../format";
 import type { InstructionFile, InstructionFiles } from "../generated/protocol";
 import { Problem } from "../host/failures";
 import type { HostRequest } from "../host/process";
@@ -11,7 +11,7 @@ import { INSTRUCTION_STATES, instructionsSummary } from "../labels";
 type Row = vscode.QuickPickItem & { file: InstructionFile };
 
 function rowOf(file: InstructionFile): Row {
-  const size = `${(file.bytes / 1000).toFixed(1)} kB`;
+  const size = file.bytes < 1000 ? plural(file.bytes, "byte") : `${(file.bytes / 1000).toFixed(1)} kB`;
   const description = [file.scope, size, INSTRUCTION_STATES[file.state]].filter(Boolean).join(" · ");
   return { label: file.path, description, file };
 }

@@ -48,7 +48,11 @@ function HostNotices(): JSX.Element | null {
     );
   }
   if (host.kind !== "ready") return null;
-  const problems = [...host.problems, permissions?.problem ?? []].flat();
+  // A task that failed on one of these has just said the same.
+  const justSaid = items.value.slice(-2).map((tracked) => tracked.peek());
+  const problems = [...host.problems, permissions?.problem ?? []]
+    .flat()
+    .filter(({ text }) => !justSaid.some((item) => item.kind === "notice" && item.text === text));
   return (
     <>
       {problems.map((problem) => (

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Item } from "../../src/generated/protocol";
+import type { Item, Notice } from "../../src/generated/protocol";
 import { answer, Panel, READY, tool } from "../kit/panel";
 
 function many(count: number): Item[] {
@@ -55,6 +55,37 @@ test("tool rows show live output, fold on success and stay open on failure", asy
   await panel.update({ type: "remove", id: "2" });
   await panel.page.getByRole("button", { name: "Run make" }).click();
   await expect.poll(outputs).toEqual(["built"]);
+});
+
+test("a refused call shows why, and only a call that ran warns that it cannot be undone", async () => {
+  const irreversible = "It pushes.";
+  const panel = await Panel.open([
+    tool("refused", { status: "refused", output: "Use the script.", irreversible }),
+    tool("ran", { durationMs: 40, irreversible, allowedBy: "Allowed by rule 1." }),
+  ]);
+  const [refused, ran] = [panel.page.locator("[data-item=refused]"), panel.page.locator("[data-item=ran]")];
+  expect(await refused.innerText()).toContain("Use the script.");
+  expect(await refused.locator(".codicon-warning").count()).toBe(0);
+  expect(await ran.innerText()).toContain("40ms");
+  await ran.getByRole("button").click();
+  await expect.poll(() => ran.locator(".reason").allInnerTexts()).toEqual(["Allowed by rule 1.", irreversible]);
+});
+
+test("a notice sets names as code, and a standing problem is not repeated under it", async () => {
+  const problem: Notice = { level: "error", text: "`alow` is no *effect*, nor is `", fixes: [] };
+  const panel = await Panel.open([{ id: "1", kind: "notice", ...problem }]);
+  const endpoint = { provider: "mock", origin: null, model: "" } as const;
+  await panel.post({
+    type: "environment",
+    environment: { ...READY, host: { kind: "ready", endpoint, problems: [problem] } },
+  });
+  const alerts = panel.page.getByRole("alert");
+  expect(await alerts.allInnerTexts()).toEqual(["alow is no *effect*, nor is `"]);
+  expect(await alerts.locator("code").allInnerTexts()).toEqual(["alow"]);
+  await panel.update(
+    ...[answer("2", "Later."), answer("3", "Later.")].map((item) => ({ type: "item" as const, item })),
+  );
+  expect(await alerts.count()).toBe(2);
 });
 
 test("a command's output shows its end, and a file that was read can be opened", async () => {

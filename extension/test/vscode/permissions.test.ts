@@ -37,7 +37,7 @@ test("the user applies one hunk, edits a proposal, allows a command for good and
   await code.panel.getByLabel("project's rules").check();
   await code.button("Run and remember").click();
   await code.panel
-    .getByRole("img", { name: /Allowed by rule 1/ })
+    .getByRole("img", { name: /^Allowed by rule 1/ })
     .last()
     .waitFor();
   await code.panel.locator(".approval", { hasText: "sleep 600" }).getByRole("button", { name: "Run" }).click();

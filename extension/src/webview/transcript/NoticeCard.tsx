@@ -1,14 +1,19 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import type { Level } from "../../generated/protocol";
 import type { Remedy } from "../../panelProtocol";
 import { Icon, RemedyButtons } from "../controls";
+
+/** The host puts names between backticks. Nothing else in a notice is markup, as it may quote a file or an endpoint. */
+function withCode(text: string): ComponentChildren {
+  return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? <code>{part}</code> : part));
+}
 
 export function NoticeCard({ level, text, fixes }: { level: Level; text: string; fixes: Remedy[] }): JSX.Element {
   return (
     <div class={`notice ${level}`} role={level === "error" ? "alert" : undefined}>
       <Icon name={level} label={level} />
       <div>
-        <p class="verbatim">{text}</p>
+        <p class="verbatim">{withCode(text)}</p>
         <RemedyButtons remedies={fixes} />
       </div>
     </div>

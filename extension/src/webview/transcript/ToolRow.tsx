@@ -59,9 +59,10 @@ function OpenButton({
 }
 
 export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
-  const { title, subject, status, output, durationMs, changes, irreversible, prose } = card;
+  const { title, subject, status, output, durationMs, changes, allowedBy, prose } = card;
+  // A call that was refused before it started has left nothing to undo.
+  const irreversible = status === "refused" && durationMs === null ? null : card.irreversible;
   const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
-  const allowedBy = card.allowedBy && `Allowed by ${card.allowedBy}`;
   const isLive = status === "running";
   const summary = (
     <>
@@ -76,8 +77,8 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
       {allowedBy && <Icon name="shield" label={allowedBy} />}
       {irreversible && <Icon name="warning" label={irreversible} />}
       {isSpelledOut && <span class="meta">{label}</span>}
-      {!isSpelledOut && !prose && durationMs !== null && durationMs >= 1000 && (
-        <span class="meta">{formatDuration(durationMs)}</span>
+      {!isSpelledOut && !prose && durationMs !== null && (
+        <span class="meta">{durationMs < 1000 ? `${durationMs}ms` : formatDuration(durationMs)}</span>
       )}
     </>
   );
@@ -85,7 +86,7 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
     <>
       <Fold
         class={`tool ${status}`}
-        openByDefault={status === "failed" || (isLive && output !== "")}
+        openByDefault={status === "failed" || (status === "refused" && !prose) || (isLive && output !== "")}
         summary={summary}
         actions={<OpenButton id={id} card={card} />}
       >
