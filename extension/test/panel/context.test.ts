@@ -3,7 +3,15 @@ import type { InstructionFile, InstructionState, Status } from "../../src/genera
 import { busy, IDLE, Panel, READY } from "../kit/panel";
 
 function filled(conversation: number): Status {
-  const parts = { system: 900, tools: 1200, conversation, framing: 40, images: 0, calibration: -100, reservedOutput: 2000 };
+  const parts = {
+    system: 900,
+    tools: 1200,
+    conversation,
+    framing: 40,
+    images: 0,
+    calibration: -100,
+    reservedOutput: 2000,
+  };
   const usage = { inputTokens: 40_000, cacheReadTokens: 30_000, cacheWriteTokens: 0, outputTokens: 500, costUsd: 0.25 };
   return { ...IDLE, usage, context: { window: 16_000, used: 4000 + conversation, ...parts } };
 }

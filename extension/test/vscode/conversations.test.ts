@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { WAIT_MS } from "../kit/chromium";
 import { call, ScriptedModel, say } from "../kit/model";
 import { scratchFolder } from "../kit/scratch";
 import { Workbench } from "../kit/workbench";
@@ -35,8 +36,14 @@ test("a card waits through another conversation and a reload, and chats are foun
   await search.locator("input.input").fill("QUINCE");
   await search.getByText("A quince.").click();
   await code.panel.getByText("A quince.").waitFor();
-  await row(/Make a file/).hover();
-  await code.page.locator(".monaco-hover", { hasText: `Workspace: ${workspace}` }).waitFor();
+  // A tooltip that is on its way is dropped when its row is redrawn.
+  await vi.waitFor(async () => {
+    await code.page.mouse.move(0, 0);
+    await row(/Make a file/)
+      .locator(".label-name")
+      .hover();
+    await code.page.locator(".monaco-hover", { hasText: `Workspace: ${workspace}` }).waitFor({ timeout: 5000 });
+  }, WAIT_MS);
   const other = join(scratchFolder(), "other.md");
   await row(/Make a file/).click({ button: "right" });
   // A menu ignores clicks for a moment after it opens.
