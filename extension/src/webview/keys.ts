@@ -10,3 +10,12 @@ export function isComposing(event: KeyboardEvent): boolean {
 export function isSubmitKey(event: KeyboardEvent): boolean {
   return event.key === "Enter" && !event.shiftKey && !isComposing(event);
 }
+
+/** A field's key handler. Submitting may move the focus, and the Enter must not then be typed there. */
+export function onSubmitKey(submit: () => unknown): (event: KeyboardEvent) => void {
+  return (event) => {
+    if (!isSubmitKey(event)) return;
+    event.preventDefault();
+    submit();
+  };
+}

@@ -39,6 +39,8 @@ test("keys meant for the composer approve nothing, and the keyboard can reject w
   for (const key of ["Space", "Enter", "Control+Enter"]) await keyboard.press(key);
   expect(await panel.posted()).toEqual([]);
 
+  const box = panel.page.getByLabel("Message");
+  await box.fill("");
   await keyboard.press("Shift+Tab");
   await keyboard.press("Enter");
   const note = panel.page.getByLabel("Note for the model");
@@ -51,6 +53,7 @@ test("keys meant for the composer approve nothing, and the keyboard can reject w
     { type: "answer", approval: "approval-1", decision: { kind: "reject", note: "use just" } },
   ]);
   expect(await panel.page.evaluate(() => document.activeElement?.localName)).toBe("textarea");
+  expect(await box.inputValue()).toBe("");
 });
 
 test("the calls behind a card do not push it out of view", async () => {

@@ -18,6 +18,7 @@ test("a question takes an option or words, and a plan is approved, changed or pu
   await changes.fill("Sand first");
   await changes.dispatchEvent("keydown", { key: "Enter", isComposing: true });
   await changes.press("Enter");
+  expect(await panel.page.getByLabel("Message").inputValue()).toBe("");
   for (const name of ["Not now", "Carry it out"]) await panel.button(name).click();
   expect(await panel.posted()).toMatchObject([
     { approval: "q", decision: { kind: "reject", note: "Blue" } },

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Approval, Decision } from "../../generated/protocol";
 import { type Action, proposalWording } from "../../labels";
 import { Button, Icon, IconButton, Link, once, Remark } from "../controls";
-import { isSubmitKey } from "../keys";
+import { onSubmitKey } from "../keys";
 import { environment } from "../state";
 import { LineCounts, openDiff } from "../transcript/Changes";
 import { AlwaysAllow, type AlwaysChoice } from "./AlwaysAllow";
@@ -102,7 +102,7 @@ export function ApprovalCard({ item, approval, irreversible }: ApprovalCardProps
             ref={note}
             aria-label="Note for the model"
             placeholder="What to do instead (Enter rejects)"
-            onKeyDown={(event) => isSubmitKey(event) && reject()}
+            onKeyDown={onSubmitKey(reject)}
           />
         )}
         <div class="actions">

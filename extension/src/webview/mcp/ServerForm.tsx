@@ -5,7 +5,7 @@ import type { Entry, Layer, Place } from "../../mcp/messages";
 import { manageMcp } from "../bridge";
 import { Button } from "../controls";
 import { Field } from "../Field";
-import { isSubmitKey } from "../keys";
+import { onSubmitKey } from "../keys";
 import { Failure } from "../transcript/NoticeCard";
 import { entryWith, fieldsOf } from "./entry";
 
@@ -49,13 +49,7 @@ export function ServerForm({ from, entry, onDone }: Editing & { onDone(): void }
   const line = (key: Key, label: string, placeholder?: string): JSX.Element => (
     <Field key={key} label={label}>
       {(tie) => (
-        <input
-          {...tie}
-          {...bound(key)}
-          placeholder={placeholder}
-          spellcheck={false}
-          onKeyDown={(event) => isSubmitKey(event) && save()}
-        />
+        <input {...tie} {...bound(key)} placeholder={placeholder} spellcheck={false} onKeyDown={onSubmitKey(save)} />
       )}
     </Field>
   );

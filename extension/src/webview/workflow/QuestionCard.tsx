@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Talk } from "../../labels";
 import { answerCard } from "../approval/answer";
 import { Button, Icon, IconButton, Link, once } from "../controls";
-import { isSubmitKey } from "../keys";
+import { onSubmitKey } from "../keys";
 import { Markdown } from "../markdown/Markdown";
 
 const WORDING = {
@@ -35,7 +35,7 @@ export function QuestionCard({ id, talk }: { id: string; talk: Talk }): JSX.Elem
             placeholder={field}
             value={words}
             onInput={(event) => setWords(event.currentTarget.value)}
-            onKeyDown={(event) => isSubmitKey(event) && send()}
+            onKeyDown={onSubmitKey(send)}
           />
           <IconButton icon="send" label="Reply" disabled={!words.trim()} onClick={send} />
         </div>
