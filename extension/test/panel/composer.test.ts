@@ -13,7 +13,8 @@ test("Enter sends, but not IME text, and a refused message comes back", async ()
   for (const key of ["Shift+Enter", "2", "Enter"]) await box.press(key);
   expect(await panel.posted()).toEqual([{ type: "send", text: "one\n2", images: [] }]);
 
-  await panel.post({ type: "addToDraft", text: "refused", images: [] });
+  await panel.post({ type: "addToDraft", text: "refused", images: [], refusal: "It is open elsewhere." });
+  expect(await panel.page.getByRole("alert").innerText()).toBe("It is open elsewhere.");
   await panel.update(busy("waiting"));
   await panel.button("Stop").click();
   expect(await panel.posted()).toEqual([{ type: "command", name: "stop" }]);

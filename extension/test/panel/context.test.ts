@@ -22,7 +22,7 @@ test("the context chip opens its breakdown, and Compact is offered past three qu
   expect(await panel.button("Compact").count()).toBe(0);
   await panel.button("Context 75%").click();
   expect((await panel.page.getByRole("dialog").innerText()).replace(/\s+/g, " ")).toMatch(
-    /12K of 16K.*Conversation 8,000 Endpoint's correction -100.*cache 30,000 \(75%\).*Cost \$0\.25/,
+    /12K of 16K.*Conversation 7,960 Framing of messages 40 Endpoint's correction -100.*cache 30,000 \(75%\).*Cost \$0\.25/,
   );
   await panel.button("Preview System Context").click();
   await panel.update({ type: "status", status: filled(8200) });

@@ -34,9 +34,11 @@ test("pinned instructions, the selection and an image reach the model, and the h
   expect(await code.panel.getByAltText("Attachment").evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(2);
 
   await code.panel.locator("input[type=file]").setInputFiles([..."123456789"].map((name) => imageFile(`${name}.png`)));
-  await code.button("Send").click();
-  await code.panel.getByRole("alert").getByText("at most 8 images").waitFor();
-  for (const name of "123456789") await code.button(`Remove ${name}.png`).click();
+  await code.panel
+    .getByRole("alert")
+    .getByText("9.png cannot be attached. A message takes at most 8 images.")
+    .waitFor();
+  for (const name of "12345678") await code.button(`Remove ${name}.png`).click();
   expect(await code.panel.getByRole("alert").count()).toBe(0);
 
   await code.ask("Go on");

@@ -58,4 +58,6 @@ test("a setting that the window has not registered is not saved, and the dialog 
   await skill.click();
   expect(await code.panel.getByRole("alert").innerText()).toMatch(/no setting was changed.*Developer: Reload Window/);
   expect(await skill.isChecked()).toBe(true);
+  const belowTheFold = (alert: Element): number => alert.getBoundingClientRect().bottom - innerHeight;
+  await expect.poll(() => code.panel.getByRole("alert").evaluate(belowTheFold)).toBeLessThan(0);
 });

@@ -2,7 +2,7 @@
 
 import { signal } from "@preact/signals";
 import { messageOf } from "../../format";
-import type { Attachment } from "../../generated/protocol";
+import { type Attachment, MAX_IMAGES } from "../../generated/protocol";
 import type { Message } from "../../panelProtocol";
 import { post, request } from "../bridge";
 
@@ -58,6 +58,8 @@ export async function attach(files: File[]): Promise<void> {
       if (file.size > MAX_READ_BYTES) throw new Error(`${file.name} cannot be attached. It is far too large.`);
       const image = { name: file.name, base64: await base64Of(file) };
       await request("image/check", image);
+      if (attachments.value.length >= MAX_IMAGES)
+        throw new Error(`${file.name} cannot be attached. A message takes at most ${MAX_IMAGES} images.`);
       attachments.value = [...attachments.value, image];
     } catch (error) {
       refusals.value = [...refusals.value, messageOf(error)];

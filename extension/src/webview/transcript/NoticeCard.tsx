@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Level } from "../../generated/protocol";
 import type { Remedy } from "../../panelProtocol";
 import { Icon, RemedyButtons } from "../controls";
@@ -22,5 +23,12 @@ export function NoticeCard({ level, text, fixes }: { level: Level; text: string;
 
 /** Why what the user asked for has failed, if it has. */
 export function Failure({ text }: { text: string | undefined }): JSX.Element | null {
-  return text ? <NoticeCard level="error" text={text} fixes={[]} /> : null;
+  const element = useRef<HTMLDivElement>(null);
+  // In a long dialog it may appear below the fold.
+  useLayoutEffect(() => element.current?.scrollIntoView({ block: "nearest" }), [text]);
+  return text ? (
+    <div ref={element}>
+      <NoticeCard level="error" text={text} fixes={[]} />
+    </div>
+  ) : null;
 }

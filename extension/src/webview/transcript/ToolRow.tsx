@@ -78,7 +78,7 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
       {irreversible && <Icon name="warning" label={irreversible} />}
       {isSpelledOut && <span class="meta">{label}</span>}
       {!isSpelledOut && !prose && durationMs !== null && (
-        <span class="meta">{durationMs < 1000 ? `${durationMs}ms` : formatDuration(durationMs)}</span>
+        <span class="meta">{durationMs < 1000 ? `${durationMs || "<1"}ms` : formatDuration(durationMs)}</span>
       )}
     </>
   );
