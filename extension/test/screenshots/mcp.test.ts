@@ -16,7 +16,7 @@ test("the MCP chip, dialog and form", async () => {
   await code.command("Coding Harness: Manage MCP Servers");
   await code.panel.getByText(/^\d+ tools$/).click();
   await survey(code, "mcp servers");
-  await code.panel.getByRole("region", { name: "notes" }).getByText("Edit").click();
+  await code.panel.getByRole("region", { name: "notes" }).getByText("Edit", { exact: true }).click();
   await survey(code, "mcp form");
   await code.button("Close").click();
   await survey(code, "mcp chip");
