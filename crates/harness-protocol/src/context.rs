@@ -3,7 +3,7 @@
 use crate::{Notice, Usage};
 
 crate::wire! {
-    /// An estimate, in tokens, of the next request. The parts add up to `used`.
+    /// An estimate, in tokens, of the next request. The parts add up to `used`. Saved conversations hold it too.
     #[derive(Copy)]
     pub struct ContextMeter {
         pub window: u64,
@@ -12,6 +12,7 @@ crate::wire! {
         pub tools: u64,
         pub conversation: u64,
         /// Not a part of its own: how much of `conversation` stands for what wraps each message and call.
+        #[serde(default)]
         pub framing: u64,
         pub images: u64,
         /// What the endpoint's own count adds to, or takes from, the estimates above.

@@ -17,9 +17,9 @@ fn assert_goes_on(project: &Project) {
     assert_lacks(&sent, &["Make c.txt."]);
 }
 
+/// `further` is added to the sample's log.
 #[cfg(unix)]
-#[test]
-fn a_store_of_format_1_opens_and_reverts() {
+fn with_store_of_format_1(further: &str) -> Project {
     let project = Project::with(&[("a.txt", "new\n"), ("b.txt", "made\n")]);
     let conversations = project.offline(&["sessions", "--location"]).exits(0).stdout;
     let (from, to) = (sample("1/store"), Path::new(conversations.trim()).parent().unwrap());
@@ -27,11 +27,32 @@ fn a_store_of_format_1_opens_and_reverts() {
     for file in files.filter(|path| path.is_file()) {
         let mut bytes = std::fs::read(&file).unwrap();
         if file.ends_with("log.jsonl") {
-            bytes = String::from_utf8(bytes).unwrap().replace("/project", project.root.to_str().unwrap()).into();
+            bytes = (String::from_utf8(bytes).unwrap() + further)
+                .replace("/project", project.root.to_str().unwrap())
+                .into();
         }
         project.write(to.join(file.strip_prefix(&from).unwrap()).to_str().unwrap(), bytes);
     }
+    project
+}
 
+#[cfg(unix)]
+#[test]
+fn the_rarer_records_of_format_1_are_read() {
+    let project = with_store_of_format_1(include_str!("../../samples/1/further-records.jsonl"));
+    let mut editor = project.serve(&Server::start(script![]), json!({}));
+    editor.open(listed(&project, &[])[0]["id"].as_str());
+    assert_has(json!(editor.view.items), &["And this.", "Notice words.", "Revert words.", "interrupted"]);
+    assert_eq!(editor.view.status["context"]["used"], 17_300);
+    let sent = project.run(script![done()], &["--continue"]).exits(0).requests[0].text();
+    assert_has(&sent, &["Summary words.", "Nested words."]);
+    assert_lacks(&sent, &["Refused words."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_store_of_format_1_opens_and_reverts() {
+    let project = with_store_of_format_1("");
     project.offline(&["revert", "--undo", "--yes"]).exits(0);
     assert_eq!(project.read("c.txt"), "c\n");
     project.offline(&["revert", "--undo", "--yes"]).exits(0);
