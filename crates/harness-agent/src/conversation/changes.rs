@@ -1,11 +1,11 @@
 //! What the log says happened to files, and how that is shown.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_protocol::{ChangeKind, FileSummary};
-use harness_workspace::checkpoint::{Change, PathState, combine};
+use harness_workspace::checkpoint::{Change, PathState, combine, histories};
 use harness_workspace::git::Repository;
 use harness_workspace::{Workspace, diff};
 
@@ -97,11 +97,7 @@ pub(crate) fn summary(
 impl Store {
     /// One change for each path, without what the user wrote between the steps where that can be told apart.
     pub fn net<'a>(&self, steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
-        let mut histories: BTreeMap<_, Vec<Change>> = BTreeMap::new();
-        for change in steps.flat_map(|step| &step.changes) {
-            histories.entry(&change.path).or_default().push(change.clone());
-        }
-        let net = histories.into_values().map(|history| {
+        let net = histories(steps.flat_map(|step| &step.changes)).into_values().map(|history| {
             combine(&history, &self.blobs)
                 .unwrap_or_else(|| Change { after: history[history.len() - 1].after.clone(), ..history[0].clone() })
         });

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub use hash::Hash;
 pub use presence::Presence;
-pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan, combine};
+pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan, combine, histories};
 use serde::{Deserialize, Serialize};
 pub use snapshot::{Limits, Snapshot, SnapshotId, Tracker};
 pub use store::{BlobStore, Collected, STORE_BUDGET_BYTES};
@@ -66,6 +66,11 @@ pub struct Change {
 }
 
 impl Change {
+    /// Whether it says only that a path changed where no snapshot looks.
+    fn is_blind(&self) -> bool {
+        matches!(self.before, PathState::NotCaptured { .. }) && self.before == self.after
+    }
+
     /// Whether it is only the appearance of a folder such as `__pycache__` or `target`.
     pub fn only_adds_generated_folder(&self) -> bool {
         let is_generated =

@@ -300,3 +300,21 @@ fn the_model_hears_of_reverted_links_and_empty_folders_and_of_how_many_more() {
     }
     assert_has(&server.requests().last().unwrap().body, &["/a-link", "/an-empty", "and 7 more]"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_tools_edit_in_an_uncaptured_folder_is_reverted_though_a_command_touched_the_file() {
+    let (old, new) = ("node_modules/p/old", "node_modules/p/new");
+    let shell = |line: String| Answer::call("run_command", json!({"command": line}));
+    let steps = script![
+        shell(format!("touch {old}")),
+        write_call(old, "2\n"),
+        write_call(new, "2\n"),
+        shell(format!("touch {old}; chmod +x {new}")),
+        done()
+    ];
+    let project = Project::with(&[(old, "1\n")]);
+    assert_has(&project.run(steps, &["--auto"]).exits(0).stderr, &["harness-host revert"]);
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!((project.read(old).as_str(), project.root.join(new).exists()), ("1\n", false));
+}

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use self::undo::combine;
+pub use self::undo::{combine, histories};
 use super::{BlobStore, Change, Hash, PathState};
 use crate::{Error, Workspace};
 

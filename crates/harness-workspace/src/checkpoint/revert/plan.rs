@@ -1,7 +1,7 @@
 //! Compares what steps did with what is on disk now.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{
     Outcome, RevertEntry, RevertPlan, folders,
-    undo::{Version, undo},
+    undo::{Version, histories, undo},
 };
 use crate::{
     Error, Workspace,
@@ -23,10 +23,7 @@ use crate::{
 impl Workspace {
     /// Plans to undo `steps`, which are given oldest first. Edits made between and after them are kept.
     pub fn plan_revert(&self, steps: &[Vec<Change>], store: &BlobStore) -> RevertPlan {
-        let mut histories: BTreeMap<&Path, Vec<Change>> = BTreeMap::new();
-        for change in steps.iter().flatten() {
-            histories.entry(&change.path).or_default().push(change.clone());
-        }
+        let histories = histories(steps.iter().flatten());
         let disk = Disk { workspace: self, names: Mutex::default() };
         let mut entries: Vec<_> =
             histories.into_par_iter().map(|(path, history)| plan_path(path, history, &disk, store)).collect();

@@ -1,5 +1,7 @@
 //! Takes one path's changes back, newest first, from whatever it holds now.
 
+use std::{collections::BTreeMap, path::Path};
+
 use super::Outcome;
 use crate::{
     Error,
@@ -23,6 +25,21 @@ impl From<Error> for Outcome {
     fn from(error: Error) -> Self {
         Self::Failed { reason: error.to_string() }
     }
+}
+
+/// Each path's changes, oldest first. A bare note that an uncaptured path changed is dropped where a file tool has
+/// saved that path's content, since it would keep the tool's edit from being undone.
+pub fn histories<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeMap<&'a Path, Vec<Change>> {
+    let mut histories: BTreeMap<&Path, Vec<Change>> = BTreeMap::new();
+    for change in changes {
+        histories.entry(&change.path).or_default().push(change.clone());
+    }
+    for history in histories.values_mut() {
+        if history.iter().any(|change| !change.is_blind()) {
+            history.retain(|change| !change.is_blind());
+        }
+    }
+    histories
 }
 
 /// One path's changes as one. What others wrote between them is on both its sides, so it is no part of the change.
