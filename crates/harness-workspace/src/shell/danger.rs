@@ -13,6 +13,7 @@ const FORMAT: &str = "it formats a device";
 const SYSTEM_FOLDERS: &str =
     "bin boot dev etc home lib lib64 opt root sbin usr var users system library applications windows";
 const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/ loop nbd rbd drbd bcache zvol/ mem kmem";
+const NOT_DISKS: &str = "null zero random urandom std fd/ shm/";
 const FORMATTERS: &str =
     "mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard fdisk sfdisk sgdisk gdisk parted shred";
 const DOWNLOADERS: &str = "curl wget fetch http https aria2c invoke-webrequest invoke-restmethod .downloadstring";
@@ -74,7 +75,7 @@ pub fn of(call: &Call, cwd: Option<&Path>) -> Option<&'static str> {
                 .then_some("it deletes ignored files, which neither git nor a checkpoint can restore")
         }
         program if listed(FORMATTERS, program.split(['.', '_']).next()?) && !has_word("-l --list print") => {
-            let is_in_dev = |path: PathBuf| path.starts_with("/dev") && !path.starts_with("/dev/shm");
+            let is_in_dev = |path: PathBuf| path.starts_with("/dev") && !is_in_dev_under(&path, NOT_DISKS);
             let names_device = call.operands().filter_map(|target| absolute(cwd, target)).any(is_in_dev);
             (names_device || device().is_some()).then_some(FORMAT)
         }
@@ -94,7 +95,11 @@ fn is_disk(path: &Path) -> bool {
     if path.metadata().is_ok_and(|found| std::os::unix::fs::FileTypeExt::is_block_device(&found.file_type())) {
         return true;
     }
-    path.strip_prefix("/dev").is_ok_and(|name| DISKS.split(' ').any(|disk| name.to_string_lossy().starts_with(disk)))
+    is_in_dev_under(path, DISKS)
+}
+
+fn is_in_dev_under(path: &Path, prefixes: &str) -> bool {
+    path.strip_prefix("/dev").is_ok_and(|name| prefixes.split(' ').any(|it| name.to_string_lossy().starts_with(it)))
 }
 
 /// The danger in running what these commands print.

@@ -1,7 +1,7 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::MetadataExt,
+    os::unix::fs::{FileTypeExt, MetadataExt},
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -97,4 +97,17 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
         files.insert(path.clone(), (metadata.mode(), fs::read(path).unwrap_or_default()));
     }
     files
+}
+
+#[test]
+fn a_disk_is_known_under_any_name() {
+    let project = project();
+    let devices = fs::read_dir("/dev").unwrap().flatten();
+    let disks = devices.filter(|device| device.file_type().is_ok_and(|kind| kind.is_block_device()));
+    // A container may have none.
+    for (number, disk) in disks.enumerate() {
+        project.link(&format!("volume{number}"), disk.path().to_str().unwrap());
+        assert_eq!(bash(&project, &format!("dd of=volume{number}")).danger, Some("it overwrites a device"));
+    }
+    assert_eq!(bash(&project, "dd of=link.txt").danger, None);
 }
