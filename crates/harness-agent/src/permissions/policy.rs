@@ -74,7 +74,8 @@ impl Policy {
         let is_accepted = |grant: &ProjectGrant| trusted || sources.accepted.contains(&grant.hash);
         if let (path, Some(text)) = &sources.user_rules {
             let file = RulesFile::parse(path, text, "your rules for this workspace", workspace.roots())?;
-            policy.default_mode = file.default_mode.map(|mode| policy.known(mode, path, text).unwrap_or(Mode::Ask));
+            policy.default_mode =
+                file.default_mode.and_then(|mode| policy.known(mode, path, text)).or(policy.default_mode);
             policy.rules = file.rules;
         }
         for (root, rules, hooks) in &sources.projects {
@@ -127,11 +128,12 @@ impl Policy {
         Ok(())
     }
 
-    /// Warns of a mode that is not known.
+    /// A mode that is not known gets a warning, and `ask` stands in for it, ahead of any later file's mode.
     fn known(&mut self, WrittenMode(mode): WrittenMode, path: &Path, text: &str) -> Option<Mode> {
         let warn = |cause| {
             let line = jsonc::lines_of_keys(text, None).get("defaultMode").copied();
             let Error(notice) = Error::in_file(path, line, format!("`defaultMode` is ignored: {cause}"));
+            self.default_mode.get_or_insert(Mode::Ask);
             self.warnings.push(Notice { level: Level::Warning, ..notice });
         };
         mode.map_err(warn).ok()

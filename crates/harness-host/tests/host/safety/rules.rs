@@ -117,8 +117,10 @@ fn a_broken_file_stops_the_task_and_opens_at_its_line() {
 fn an_unknown_default_mode_starts_in_ask_and_keeps_the_rules() {
     let rules = r#"{"rules": [{"effect": "deny", "tool": "edit", "path": "b", "reason": "Not b."}],
         "defaultMode": "yolo"}"#;
-    let project = Project::with(&[(RULES, rules)]);
-    let run = project.run(task_of(&[write("a", "x"), write("b", "x")]), &["--trust"]).exits(0);
+    let laxer = ("../second/.harness/permissions.json", r#"{"defaultMode": "accept_edits"}"#);
+    let project = Project::with(&[(RULES, rules), laxer]);
+    let flags = ["--trust", "--dir", ".", "--dir", "../second"];
+    let run = project.run(task_of(&[write("a", "x"), write("b", "x")]), &flags).exits(0);
     assert_has(&run.stderr, &["permissions.json:2: `defaultMode` is ignored", "`yolo`", "accept_edits"]);
     assert_has(&run.results()[1], &["Not b."]);
     assert!(!project.root.join("a").exists());
