@@ -17,6 +17,8 @@ use crate::jsonc;
 use crate::runtime::lock;
 
 const SHORTEST_REAL_KEY: usize = 12;
+/// No server is set up with less.
+pub(crate) const SMALLEST_WINDOW: u64 = 4096;
 const ASSUMED_WINDOW: u64 = 128_000;
 const MAX_OUTPUT_TOKENS: u64 = 32_768;
 
@@ -88,7 +90,8 @@ impl Connections {
         }
         let client = Client::new(endpoint.clone(), key.as_deref().map(ApiKey::new), proxy.clone());
         let cache = home.model_file(settings);
-        let last_heard = jsonc::read(&cache).ok().flatten().unwrap_or_default();
+        let is_usable = |model: &ModelInfo| model.context_window.is_none_or(|window| window >= SMALLEST_WINDOW);
+        let last_heard = jsonc::read(&cache).ok().flatten().filter(is_usable).unwrap_or_default();
         let known = Known { model: ModelInfo::default(), last_heard, asking: false, refused_above: None, scale: 1.0 };
         let known = watch::Sender::new(known);
         Ok(last
@@ -123,7 +126,7 @@ impl Connection {
             let model = this.client.describe(this.model()).await;
             let limits = |model: &ModelInfo| (model.context_window, model.max_output_tokens);
             if limits(&model) != limits(&this.known().last_heard) {
-                // Without it, the next process at worst has one request refused.
+                // Silence is kept too: a missing limit costs one refused request, and a stale one would cut replies for good.
                 let _ = home::write_private(&this.cache, serde_json::json!(model).to_string().as_bytes());
             }
             this.known.send_modify(|known| {

@@ -7,11 +7,10 @@ use harness_protocol::{Fix, Notice};
 
 use super::{Task, streaming};
 use crate::compaction::{self, Backoff};
+use crate::connection::SMALLEST_WINDOW;
 use crate::conversation::history::Size;
 use crate::error::{Error, Result};
 
-/// No server is set up with less, so a smaller request need not wait to hear the window.
-const SMALLEST_WINDOW: u64 = 4096;
 const MAX_OVERFLOWS: usize = 6;
 
 /// Asks for the next reply, compacting first if need be, and again after an overflow. `None` means cancelled.
@@ -24,6 +23,7 @@ pub(super) async fn next_reply(task: &Task, backoff: &mut Backoff) -> Result<Opt
             let state = task.conversation.state();
             (state.transcript.task.steps, state.history.size)
         };
+        // A first request that fits any window need not wait to hear this one.
         if steps > 0 || size.images > 0 || task.budget().estimate(size) > SMALLEST_WINDOW * 3 / 4 {
             task.cancel.run_until_cancelled(task.connection.discovered()).await;
         }
