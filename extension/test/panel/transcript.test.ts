@@ -57,15 +57,14 @@ test("tool rows show live output, fold on success and stay open on failure", asy
   await expect.poll(outputs).toEqual(["built"]);
 });
 
-test("a refused call shows why, and only a call that ran warns that it cannot be undone", async () => {
+test("a refused call shows why, and one that ran shows its rule and what cannot be undone", async () => {
   const irreversible = "It pushes.";
   const panel = await Panel.open([
-    tool("refused", { status: "refused", output: "Use the script.", irreversible }),
+    tool("refused", { status: "refused", output: "Use the script." }),
     tool("ran", { durationMs: 40, irreversible, allowedBy: "Allowed by rule 1." }),
   ]);
   const [refused, ran] = [panel.page.locator("[data-item=refused]"), panel.page.locator("[data-item=ran]")];
   expect(await refused.innerText()).toContain("Use the script.");
-  expect(await refused.locator(".codicon-warning").count()).toBe(0);
   expect(await ran.innerText()).toContain("40ms");
   await ran.getByRole("button").click();
   await expect.poll(() => ran.locator(".reason").allInnerTexts()).toEqual(["Allowed by rule 1.", irreversible]);

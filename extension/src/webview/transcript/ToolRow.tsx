@@ -59,9 +59,7 @@ function OpenButton({
 }
 
 export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
-  const { title, subject, status, output, durationMs, changes, allowedBy, prose } = card;
-  // A call that was refused before it started has left nothing to undo.
-  const irreversible = status === "refused" && durationMs === null ? null : card.irreversible;
+  const { title, subject, status, output, durationMs, changes, allowedBy, irreversible, prose } = card;
   const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
   const isLive = status === "running";
   const summary = (
