@@ -50,12 +50,12 @@ impl Instructions {
     fn discover(&mut self) -> Result<()> {
         let (config, workspace) = (self.config.clone(), self.workspace.clone());
         let settings = &config.settings;
-        let user_file = match settings.agent_file_user_path.strip_prefix("~/.coding-harness/") {
-            Some(name) => Home::locate()?.path().join(name),
-            None => config.user_path(&settings.agent_file_user_path)?,
-        };
-        if settings.include_user_agent_file && user_file.is_file() {
-            self.add(&user_file, USER_SCOPE, true)?;
+        if settings.include_user_agent_file {
+            let written = &settings.agent_file_user_path;
+            let moved = written.strip_prefix("~/.coding-harness/").zip(Home::locate().ok());
+            let places =
+                moved.map(|(name, home)| home.path().join(name)).into_iter().chain([config.user_path(written)?]);
+            places.filter(|file| file.is_file()).take(1).try_for_each(|file| self.add(&file, USER_SCOPE, true))?;
         }
         let mut nested = BTreeSet::new();
         for root in workspace.roots() {
