@@ -103,3 +103,21 @@ test("a chat is exported as Markdown, its folder is shown, and instructions are 
   await code.command("Coding Harness: Reload Agent Instructions");
   await code.toast("AGENTS.md").waitFor();
 });
+
+test("with saving turned off, the list keeps this window's conversations", async () => {
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace: scratchFolder(), model });
+  await code.openPanel();
+  await code.ask("/settings");
+  await code.panel.getByLabel("Save conversations").uncheck();
+  await code.button("Close").click();
+  await code.command("Coding Harness: Refresh Sessions");
+  await code.page.getByText("Saving is off").waitFor();
+  model.script([say("A quince.")]);
+  await code.ask("Name a fruit");
+  await code.taskEnd(1);
+  await code.command("Coding Harness: New Task");
+  await code.panel.getByText("A quince.").waitFor({ state: "hidden" });
+  await code.page.getByRole("treeitem", { name: /Name a fruit/ }).click();
+  await code.panel.getByText("A quince.").waitFor();
+});
