@@ -217,7 +217,7 @@ export type Configured = { endpoint: EndpointInfo,
 problems: Array<Notice>, };
 
 /**
- * An estimate, in tokens, of the next request. The parts add up to `used`.
+ * An estimate, in tokens, of the next request. The parts add up to `used`. Saved conversations hold it too.
  */
 export type ContextMeter = { window: number, used: number, system: number, tools: number, conversation: number,
 /**
