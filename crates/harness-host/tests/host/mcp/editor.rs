@@ -43,7 +43,9 @@ fn an_input_is_asked_once_kept_off_the_disk_and_asked_again_after_a_failure() {
     editor.wait_until("the failure", |editor| editor.server_status().to_string().contains("bad [hidden]"));
     editor.call("mcp/reload", json!({}));
     editor.wait_until("the second question", |editor| editor.asked("mcp/input").len() == 2);
-    assert_lacks(json!(editor.heard).to_string() + &editor.process.stderr(), &["very-secret-token"]);
+    // On Windows, killing the host while it starts the server would leave that process suspended.
+    let stderr = editor.process.finish("").exits(0).stderr;
+    assert_lacks(json!(editor.heard).to_string() + &stderr, &["very-secret-token"]);
     for file in project.saved_files() {
         assert_lacks(String::from_utf8_lossy(&std::fs::read(file).unwrap()), &["very-secret-token"]);
     }
