@@ -4,8 +4,7 @@ use std::path::Path;
 
 use harness_protocol::{EditorState, Selection, Severity};
 use harness_workspace::git::Repository;
-use harness_workspace::text::counted;
-use harness_workspace::text::shorten;
+use harness_workspace::text::{counted, shorten};
 
 use crate::diagnostics;
 use crate::task::Task;

@@ -32,12 +32,17 @@ impl Changed {
     /// What the model is told of a revert.
     pub fn note(&self) -> Option<String> {
         const MAX_NAMED: usize = 20;
+        if !self.by_user {
+            return None;
+        }
         // A folder goes without saying where something in it is named.
         let folders: HashSet<_> = self.changes.iter().filter_map(|change| change.path.parent()).collect();
         let mut paths = self.changes.iter().map(|change| &*change.path).filter(|path| !folders.contains(path));
         let mut names: Vec<_> = paths.by_ref().take(MAX_NAMED).map(|path| path.display().to_string()).collect();
-        names.extend(Some(paths.count()).filter(|&rest| rest > 0).map(|rest| format!("and {rest} more")));
-        (self.by_user && !names.is_empty()).then(|| format!("[The user reverted changes, in: {}]", names.join(", ")))
+        if let rest @ 1.. = paths.count() {
+            names.push(format!("and {rest} more"));
+        }
+        (!names.is_empty()).then(|| format!("[The user reverted changes, in: {}]", names.join(", ")))
     }
 }
 

@@ -52,10 +52,11 @@ impl Instructions {
         let settings = &config.settings;
         if settings.include_user_agent_file {
             let written = &settings.agent_file_user_path;
-            let moved = written.strip_prefix("~/.coding-harness/").zip(Home::locate().ok());
-            let places =
-                moved.map(|(name, home)| home.path().join(name)).into_iter().chain([config.user_path(written)?]);
-            places.filter(|file| file.is_file()).take(1).try_for_each(|file| self.add(&file, USER_SCOPE, true))?;
+            let in_home = written.strip_prefix("~/.coding-harness/").zip(Home::locate().ok());
+            let in_home = in_home.map(|(name, home)| home.path().join(name));
+            if let Some(file) = in_home.into_iter().chain([config.user_path(written)?]).find(|file| file.is_file()) {
+                self.add(&file, USER_SCOPE, true)?;
+            }
         }
         let mut nested = BTreeSet::new();
         for root in workspace.roots() {
