@@ -10,7 +10,7 @@ use harness_workspace::checkpoint::{BlobStore, Change, PathState, Snapshot, Trac
 use tokio_util::sync::CancellationToken;
 
 use crate::conversation::Conversation;
-use crate::conversation::record::{CallRef, Changed, Record};
+use crate::conversation::record::{CallRef, Changed, Record, Watch};
 use crate::editor_saves::EditorSaves;
 use crate::error::Result;
 use crate::front_end::FrontEnd;
@@ -109,7 +109,7 @@ impl Task {
         for gap in before.snapshot.gaps() {
             self.notify_once(Notice::warning(format!("Not every change by a command can be undone here: {gap}")))?;
         }
-        self.record(Record::Watch { call: call.cloned(), snapshot: before.snapshot.id() })?;
+        self.record(Record::Watch(Watch { call: call.cloned(), snapshot: before.snapshot.id() }))?;
         conversation.background_baseline.lock().await.take();
         let (blind_spots, started) = (before.snapshot.blind_spots(named), now_ms());
 

@@ -7,7 +7,7 @@ use harness_protocol::{ItemBody, Outcome, ToolStatus, UndoReport};
 use tokio_util::sync::CancellationToken;
 
 use super::changes::{last_task, task_steps};
-use super::record::{CallRef, CallResult, Changed, Entry, Record};
+use super::record::{CallRef, CallResult, Changed, Entry, Record, Watch};
 use super::state::State;
 use crate::error::Result;
 use crate::runtime::now_ms;
@@ -141,7 +141,7 @@ impl State {
                 by_user: call.is_none(),
                 ..self.store.changed(call.clone(), workspace.settle(changes, &self.store.blobs))
             }),
-            Record::Watch { call, snapshot } => {
+            Record::Watch(Watch { call, snapshot }) => {
                 let both = tracker
                     .load(snapshot)
                     .and_then(|before| Ok((before, tracker.snapshot(&CancellationToken::new())?)));

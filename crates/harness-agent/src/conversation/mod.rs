@@ -9,6 +9,7 @@ mod question;
 mod queue;
 pub(crate) mod record;
 mod state;
+mod step;
 mod store;
 pub(crate) mod summary;
 pub(crate) mod transcript;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use harness_model::Reply;
 use harness_protocol::{ContextMeter, FileSummary, Mode, Notice, Outcome, TodoProgress, ToolStatus, UndoReport, Usage};
-use harness_workspace::checkpoint::{Change, Hash, SnapshotId};
+use harness_workspace::checkpoint::{Change, Hash};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+
+pub(crate) use super::step::{Changed, Watch};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -64,10 +65,7 @@ pub(crate) enum Record {
         changes: Vec<Change>,
     },
     /// Written before a process runs, so that what it changed can be found after a crash.
-    Watch {
-        call: Option<CallRef>,
-        snapshot: SnapshotId,
-    },
+    Watch(Watch),
     /// What became of the last intent or watch, or what a background command did.
     Changed(Changed),
     /// Sets aside every entry from the one with this id up to here.
@@ -184,24 +182,6 @@ pub(crate) struct CallResult {
 pub(crate) struct Seen {
     pub path: String,
     pub hash: Hash,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Changed {
-    pub call: Option<CallRef>,
-    pub changes: Vec<Change>,
-    /// Someone else may have made some of them at the same time.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub uncertain: bool,
-    /// They are a revert, and not the agent's.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub by_user: bool,
-    /// The git branch of each workspace folder that has one.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub branches: Vec<(PathBuf, String)>,
-    /// What a file tool wrote, which the model therefore knows.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub seen: Option<Seen>,
 }
 
 impl Seen {

@@ -64,7 +64,7 @@ impl Needs {
         for record in records.rev() {
             self.always.extend(record.images());
             match record {
-                Record::Watch { snapshot, .. } if !is_confirmed => drop(self.always.insert(snapshot.hash())),
+                Record::Watch(watch) if !is_confirmed => drop(self.always.insert(watch.snapshot.hash())),
                 Record::Intent { changes, .. } if !is_confirmed => {
                     self.always.extend(
                         changes.iter().flat_map(|change| [change.before.hash(), change.after.hash()]).flatten(),

@@ -2,16 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use tokio_util::sync::CancellationToken;
-
 use super::require;
 use crate::{
-    git::Repository,
-    process::{Exit, Launch},
+    git::{self, Repository},
     shell::disk::Disk,
 };
-
-const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 pub struct Checkout<'d> {
     pub top: PathBuf,
@@ -47,19 +42,6 @@ impl<'d> Checkout<'d> {
 
     /// Runs a git command that only reads, and returns all that it printed.
     pub fn ask(&self, arguments: &[&str], input: &str) -> Option<String> {
-        let options = ["--no-optional-locks", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false"];
-        let git = Launch::program("git", options.iter().chain(arguments).copied(), &self.cwd);
-        let git = git.stdin(input).separate_stderr().budget(MAX_ANSWER_BYTES);
-        let timeout = self.disk.time_left()?;
-        let run = move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
-            runtime.block_on(async {
-                Some(git.spawn().ok()?.run(Some(timeout), &CancellationToken::new(), &mut |_| {}).await)
-            })
-        };
-        // The caller may be on a runtime's thread, where no other runtime can start.
-        let finished = std::thread::spawn(run).join().ok()??;
-        // An answer that was cut is close to the budget.
-        (finished.exit == Exit::Code(0) && finished.output.len() < MAX_ANSWER_BYTES / 2).then_some(finished.output)
+        git::query(&self.cwd, arguments, input, self.disk.time_left()?)
     }
 }

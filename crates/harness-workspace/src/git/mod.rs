@@ -1,11 +1,14 @@
 //! The little that the host wants to know from git, without running a program that a repository names.
 
+mod query;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::query::query;
 use crate::process::{Exit, Launch};
 
 /// About 3,000 files. `git status` checks each, and beyond that it would hold up the first request.
