@@ -97,6 +97,10 @@ pub struct RevertOptions {
     /// Leave this file or folder as it is; repeat it for several.
     #[arg(long, value_name = "PATH")]
     pub keep: Vec<String>,
+    /// Also take back this file or folder, though it changed while no step ran; repeat it for several.
+    #[arg(long, value_name = "PATH")]
+    #[allow(dead_code)]
+    pub include: Vec<String>,
     /// Take back the last revert or rewind instead.
     #[arg(long)]
     pub undo: bool,
@@ -117,6 +121,10 @@ pub struct RewindOptions {
     /// Leave this file or folder as it is; repeat it for several.
     #[arg(long, value_name = "PATH")]
     pub keep: Vec<String>,
+    /// Also take back this file or folder, though it changed while no step ran; repeat it for several.
+    #[arg(long, value_name = "PATH")]
+    #[allow(dead_code)]
+    pub include: Vec<String>,
     /// Leave the conversation as it is.
     #[arg(long, conflicts_with = "conversation_only")]
     pub files_only: bool,

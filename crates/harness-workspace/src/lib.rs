@@ -15,6 +15,7 @@ mod lock;
 mod path;
 pub mod private;
 pub mod process;
+mod protected;
 mod read;
 pub mod sandbox;
 mod secret;
@@ -29,6 +30,7 @@ pub use find::{Found, ListQuery, Listing, NearMatches, PathIndex, SearchQuery, W
 pub use ignore_files::guarded_walk;
 pub use lock::lock;
 pub use path::WorkspacePath;
+pub use protected::is_protected_folder;
 pub use secret::is_secret;
 pub use text::{PageRequest, Replaced, TextFile};
 pub use workspace::Workspace;

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use harness_protocol::{Fix, Notice, Settings};
 use harness_workspace::checkpoint::{Change, PathState};
-use harness_workspace::{Workspace, is_secret};
+use harness_workspace::{Workspace, is_protected_folder, is_secret};
 
 use super::rules::Access;
 use crate::instructions::Pattern;
 
-const POWER_FOLDERS: &[&str] = &[".git", ".harness", ".vscode", ".agents", ".agent", ".claude", ".cursor"];
 const POWER_NAMES: &[&str] = &[".cursorrules", ".mcp.json", "mcp.json", "SKILL.md"];
 
 #[derive(Clone)]
@@ -75,13 +74,12 @@ impl Guarded {
         let inside = self.workspace.roots().iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
         let name = inside.file_name().unwrap_or_default();
         let lower = inside.to_string_lossy().to_lowercase().replace('\\', "/");
-        inside.iter().any(|part| POWER_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
+        inside.ancestors().any(is_protected_folder)
             || POWER_NAMES
                 .iter()
                 .copied()
                 .chain(self.names.iter().map(String::as_str))
                 .any(|known| name.eq_ignore_ascii_case(known))
-            || lower.contains(".github/instructions/")
             || lower.ends_with(".code-workspace")
             || self.patterns.iter().any(|pattern| pattern.matches(inside))
             || self.files.iter().any(|file| file == path)

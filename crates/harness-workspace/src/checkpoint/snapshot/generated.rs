@@ -22,8 +22,6 @@ const WHEN_IGNORED: &str = "build _build .build dist dist-newstyle out output ta
     Carthage DerivedData coverage htmlcov venv .venv .cache .vscode-test zig-out cmake-build-debug cmake-build-release";
 /// Files that tools put in the folders that they fill.
 const MARKERS: [&str; 3] = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
-/// A marker in or just below these must not hide a change to hooks, rules or skills.
-const GRANT_POWER: [&str; 7] = [".git", ".harness", ".vscode", ".agents", ".claude", ".cursor", ".github"];
 const MAX_RULE_FILE_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, Default)]
@@ -41,7 +39,9 @@ impl Rules {
 
     pub fn is_so_by_content<'a>(&self, folder: &Path, mut names: impl Iterator<Item = &'a OsStr>) -> bool {
         names.any(|name| MARKERS.iter().any(|marker| name == *marker))
-            && !folder.ancestors().take(3).any(|above| GRANT_POWER.iter().any(|name| above.ends_with(name)))
+            // A marker must not hide a change to hooks, rules or skills, or to the folder that holds some.
+            && !folder.ancestors().take(3).any(crate::is_protected_folder)
+            && !crate::protected::holds_protected_folder(folder)
             && !self.is_tracked(folder)
     }
 
