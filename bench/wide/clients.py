@@ -162,7 +162,7 @@ class Terminal(FullClient):
         self.conversation = conversation
 
     def begin(self) -> None:
-        self._start("run", "Go on.", "--mode", self.mode)
+        self._start("run", "Go on.", "--mode", self.mode, "--answers-on-stdin")
 
     def stop(self) -> None:
         self.host.child.send_signal(signal.SIGINT)

@@ -29,7 +29,20 @@ impl Attachment {
     }
 }
 
+/// What follows this in a message is data, and not the user's own words.
+const PIPED_INPUT: &str = "\n\nPiped input:\n";
+
 impl Prompt {
+    pub fn add_piped_input(&mut self, data: &str) {
+        self.text += PIPED_INPUT;
+        self.text += &harness_workspace::text::fenced(data);
+    }
+
+    /// The part of a message in which `@` names a file to attach.
+    pub fn own_words(message: &str) -> &str {
+        message.split_once(PIPED_INPUT).map_or(message, |(words, _)| words)
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.text.trim().is_empty() && self.images.is_empty() {
             return Err(Error::new("The message is empty."));

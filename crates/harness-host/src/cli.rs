@@ -58,7 +58,7 @@ pub struct AcpOptions {
 
 #[derive(Args)]
 pub struct RunOptions {
-    /// What to do.
+    /// What to do. Piped input is added to it.
     pub prompt: String,
     #[command(flatten)]
     pub setup: Setup,
@@ -255,6 +255,9 @@ pub struct Setup {
     /// Any setting. The value is JSON or a bare string.
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = parse_setting)]
     pub settings: Vec<(String, Value)>,
+    /// Read answers to questions from piped input, one a line. Otherwise `run` adds that input to the prompt.
+    #[arg(long)]
+    pub answers_on_stdin: bool,
 }
 
 impl Setup {

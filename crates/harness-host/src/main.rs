@@ -60,5 +60,7 @@ fn start_logging(default: Level) {
     use tracing_subscriber::prelude::*;
     let level = std::env::var("HARNESS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(default);
     let ours = tracing_subscriber::filter::Targets::new().with_target("harness", level);
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).finish().with(ours).init();
+    // Reporting a failed write would panic once the terminal has closed.
+    let log = tracing_subscriber::fmt().with_writer(terminal::screen::stderr).log_internal_errors(false);
+    log.with_max_level(level).finish().with(ours).init();
 }

@@ -1,13 +1,13 @@
-//! Shows what a call proposes, and reads `y` or `n` from stdin.
+//! Shows what a call proposes, and reads the answer.
 
-use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 
 use harness_agent::Agent;
 use harness_protocol::{Approval, ChangeKind, Decision, Proposal, ToolCard};
 
-use super::keyboard::{self, Keyboard};
-use super::style::{Colour, Style, visible};
+use super::keyboard::Keyboard;
+use super::style::{Colour, Style};
+use super::{answers, decision};
 
 pub struct Approver {
     agent: Arc<Agent>,
@@ -24,9 +24,13 @@ impl Approver {
     pub fn await_answer(&self, approval: &Approval) {
         let (agent, conversation, id) = (self.agent.clone(), self.conversation.clone(), approval.id.clone());
         let (options, proposal, keyboard) = (approval.always.len(), approval.proposal.clone(), self.keyboard.clone());
-        let decide = move || match proposal {
-            Proposal::Question { options, .. } => read_answer(&keyboard.answer(), &options),
-            _ => read_decision(&keyboard.answer(), options),
+        let decide = move || {
+            let decision = match proposal {
+                Proposal::Question { options, .. } => read_answer(&keyboard.answer(), &options),
+                _ => read_decision(|| keyboard.answer(), options),
+            };
+            keyboard.end_question();
+            decision
         };
         // The answer is refused only if the task was stopped meanwhile.
         std::thread::spawn(move || drop(agent.answer(&conversation, &id, decide())));
@@ -37,7 +41,7 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
     let (shown, question) = match &approval.proposal {
         Proposal::Question { options, .. } => {
             let options: String =
-                options.iter().zip(1..).map(|(option, number)| format!("  {number}: {}\n", visible(option))).collect();
+                options.iter().zip(1..).map(|(option, number)| format!("  {number}: {option}\n")).collect();
             return format!("{options}{} ", style.paint(Colour::Bold, "Your answer:"));
         }
         Proposal::Plan { .. } => (String::new(), "Carry out this plan?"),
@@ -53,12 +57,12 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
         Proposal::Command { command, cwd, outside_sandbox } => {
             let heading = if cwd == "." { "Run".to_owned() } else { format!("Run in {cwd}") };
             let question = if *outside_sandbox { "Run it outside the sandbox?" } else { "Run it?" };
-            (format!("{}\n$ {}\n", style.paint(Colour::Bold, &heading), visible(command)), question)
+            (format!("{}\n$ {command}\n", style.paint(Colour::Bold, &heading)), question)
         }
         Proposal::Read { path } => (style.paint(Colour::Bold, &format!("Read {path}")) + "\n", "Send it to the model?"),
         Proposal::Save { path } => (style.paint(Colour::Bold, &format!("Save {path}")) + "\n", "Save it first?"),
         Proposal::Call { tool, arguments } => {
-            (format!("{}\n{}\n", style.paint(Colour::Bold, tool), visible(arguments)), "Call it?")
+            (format!("{}\n{arguments}\n", style.paint(Colour::Bold, tool)), "Call it?")
         }
     };
     let remarks =
@@ -76,29 +80,27 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
 fn read_answer(line: &str, options: &[String]) -> Decision {
     let chosen = line.trim().parse::<usize>().ok().and_then(|number| options.get(number.checked_sub(1)?));
     let answer = chosen.map_or(line.trim(), String::as_str);
-    if !(std::io::stdin().is_terminal() && line.ends_with('\n')) {
-        let _ = writeln!(std::io::stderr(), "{}", visible(answer));
-    }
+    answers::echo(line, answer);
     Decision::Reject { note: Some(answer.to_owned()) }
 }
 
 pub fn confirm(question: &str) -> bool {
-    let _ = write!(std::io::stderr(), "{question} [y/N] ");
-    read_decision(&keyboard::read_line(), 0) == Decision::Approve
+    answers::ask(&format!("{question} [y/N] "));
+    read_decision(answers::read_line, 0) == Decision::Approve
 }
 
-/// Anything but a yes or an option's number is a no, and so is the end of input. Words after `n` go to the model.
-fn read_decision(line: &str, options: usize) -> Decision {
-    let (word, rest) = line.trim().split_once([' ', ',', ':']).unwrap_or((line.trim(), ""));
-    let option = line.trim().parse::<usize>().ok().filter(|number| (1..=options).contains(number));
-    let decision = match (word.to_lowercase().as_str(), rest.trim(), option) {
-        (.., Some(number)) => Decision::AllowAlways { option: number - 1, in_project: false },
-        ("y" | "yes", "", _) => Decision::Approve,
-        ("" | "n" | "no", note, _) => Decision::Reject { note: Some(note.to_owned()) },
-        _ => Decision::Reject { note: Some(line.trim().to_owned()) },
-    };
-    if !(std::io::stdin().is_terminal() && line.ends_with('\n')) {
-        let _ = writeln!(std::io::stderr(), "{}", if matches!(decision, Decision::Reject { .. }) { "n" } else { "y" });
+/// A person is asked again until the answer is clear. From a pipe an unclear answer is a no, as is the end of input.
+fn read_decision(next_line: impl Fn() -> String, options: usize) -> Decision {
+    loop {
+        let line = next_line();
+        if let Some(decision) = decision::parse(&line, options) {
+            answers::echo(&line, if matches!(decision, Decision::Reject { .. }) { "n" } else { "y" });
+            return decision;
+        }
+        if !answers::are_typed() {
+            answers::echo(&line, &format!("n, because `{}` is not a plain yes", line.trim()));
+            return Decision::Reject { note: Some(line.trim().to_owned()) };
+        }
+        answers::ask("That is neither a plain yes nor a no. Type y, or n and what to do instead: ");
     }
-    decision
 }

@@ -6,7 +6,7 @@ use harness_protocol::{InstructionState, Level, Notice};
 
 use super::session::Session;
 use super::style::{Colour, Style, visible};
-use super::{Exit, approval, endpoint};
+use super::{Exit, approval, endpoint, screen};
 use crate::cli::{ContextOptions, Setup, Which};
 
 pub async fn context(mut options: ContextOptions) -> anyhow::Result<Exit> {
@@ -37,7 +37,7 @@ pub async fn context(mut options: ContextOptions) -> anyhow::Result<Exit> {
     for warning in agent.context_warnings(&conversation).await? {
         Style::for_stderr().print_notice(&warning);
     }
-    std::io::stdout().write_all(visible(&preview).as_bytes())?;
+    screen::stdout().write_all(preview.as_bytes())?;
     Ok(Exit::Done)
 }
 
@@ -66,7 +66,7 @@ pub async fn trust(setup: Setup) -> anyhow::Result<Exit> {
         style.print_notice(&Notice::info("Nothing is waiting to be accepted."));
     }
     for grant in state.unaccepted {
-        let lines: String = grant.grants.iter().map(|line| format!("  {}\n", visible(line))).collect();
+        let lines: String = grant.grants.iter().map(|line| format!("  {line}\n")).collect();
         if approval::confirm(&format!("{}\n{lines}Accept it?", style.paint(Colour::Bold, &grant.path))) {
             agent.accept_project_file(&grant.hash)?;
         }

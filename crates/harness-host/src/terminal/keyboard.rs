@@ -1,11 +1,12 @@
 //! What is typed during a run. On a terminal, only a line that was begun after a question answers it, and any other
-//! is a message. Piped input holds nothing but answers.
+//! is a message.
 
-use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use harness_workspace::lock;
+
+use super::answers::{self, read_line};
 
 const GLANCE: Duration = Duration::from_millis(50);
 
@@ -23,7 +24,7 @@ struct Typing {
 
 impl Keyboard {
     pub fn listen(on_message: impl Fn(String) + Send + Sync + 'static) -> Arc<Self> {
-        let typing = Typing { takes_messages: io::stdin().is_terminal(), is_asking: false, draft: Vec::new() };
+        let typing = Typing { takes_messages: answers::are_typed(), is_asking: false, draft: Vec::new() };
         let keyboard = Arc::new(Self { typing: Mutex::new(typing), on_message: Box::new(on_message) });
         let listener = keyboard.clone();
         // A read that blocks would go on waiting after the job has moved to the background.
@@ -54,11 +55,13 @@ impl Keyboard {
         if !self.typing().draft.is_empty() {
             let rest = read_line() + "\n";
             self.take(&mut self.typing(), rest.as_bytes());
-            let _ = write!(io::stderr(), "That line was begun before the question, so it is a message. Your answer: ");
+            answers::ask("That line was begun before the question, so it is a message. Your answer: ");
         }
-        let line = read_line();
+        read_line()
+    }
+
+    pub fn end_question(&self) {
         self.typing().is_asking = false;
-        line
     }
 
     /// Says whether to look again.
@@ -86,42 +89,40 @@ impl Keyboard {
     }
 }
 
-pub fn read_line() -> String {
-    let mut line = String::new();
-    let _ = io::stdin().read_line(&mut line);
-    line
-}
-
 #[cfg(unix)]
 mod tty {
-    use std::io::stdin;
+    use std::os::fd::{AsFd, BorrowedFd};
 
     use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcgetpgrp, tcsetattr};
 
+    fn keys() -> BorrowedFd<'static> {
+        super::answers::own_terminal().map_or(rustix::stdio::stdin(), AsFd::as_fd)
+    }
+
     /// Nothing while the keys are someone else's: the shell's in the background, or a pager's in raw mode.
     pub fn lines_typed() -> Vec<u8> {
-        let in_background = tcgetpgrp(stdin()).is_ok_and(|group| group != rustix::process::getpgrp());
-        let by_lines = tcgetattr(stdin()).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON));
+        let in_background = tcgetpgrp(keys()).is_ok_and(|group| group != rustix::process::getpgrp());
+        let by_lines = tcgetattr(keys()).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON));
         if by_lines && !in_background { read_waiting() } else { Vec::new() }
     }
 
     /// The terminal hands over an unfinished line only in raw mode. In the background this waits for `fg`.
     pub fn everything_typed() -> Vec<u8> {
         // Until then the modes are the shell's own, and must not be the ones that are put back.
-        let Ok(usual) = rustix::termios::tcdrain(stdin()).and_then(|()| tcgetattr(stdin())) else { return Vec::new() };
+        let Ok(usual) = rustix::termios::tcdrain(keys()).and_then(|()| tcgetattr(keys())) else { return Vec::new() };
         let mut raw = usual.clone();
         raw.local_modes.remove(LocalModes::ICANON);
         (raw.special_codes[SpecialCodeIndex::VMIN], raw.special_codes[SpecialCodeIndex::VTIME]) = (0, 0);
-        let _ = tcsetattr(stdin(), OptionalActions::Now, &raw);
+        let _ = tcsetattr(keys(), OptionalActions::Now, &raw);
         let typed = read_waiting();
-        let _ = tcsetattr(stdin(), OptionalActions::Now, &usual);
+        let _ = tcsetattr(keys(), OptionalActions::Now, &usual);
         typed
     }
 
     fn read_waiting() -> Vec<u8> {
         let (mut typed, mut buffer) = (Vec::new(), [0; 4096]);
-        while rustix::io::ioctl_fionread(stdin()).is_ok_and(|waiting| waiting > 0)
-            && let Ok(count) = rustix::io::read(stdin(), &mut buffer)
+        while rustix::io::ioctl_fionread(keys()).is_ok_and(|waiting| waiting > 0)
+            && let Ok(count) = rustix::io::read(keys(), &mut buffer)
         {
             typed.extend(&buffer[..count]);
         }
@@ -147,7 +148,9 @@ mod tty {
         let (mut input, mut waiting) = (stdin().lock(), 0);
         // SAFETY: The handle is open for as long as the process runs, and `waiting` outlives the call.
         unsafe {
-            FlushConsoleInputBuffer(input.as_raw_handle());
+            FlushConsoleInputBuffer(
+                super::answers::own_terminal().map_or(input.as_raw_handle(), |it| it.as_raw_handle()),
+            );
             // The terminals of Git Bash and Cygwin are pipes.
             PeekNamedPipe(input.as_raw_handle(), null_mut(), 0, null_mut(), &mut waiting, null_mut());
         }

@@ -1,7 +1,6 @@
-//! Puts an MCP server's questions to the user on stdin. The end of input is a no.
+//! Puts an MCP server's questions to the user. The end of input is a no.
 
 use std::collections::BTreeMap;
-use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
@@ -11,8 +10,8 @@ use harness_protocol::{McpField, McpFieldKind, McpFormAnswer};
 use harness_workspace::lock;
 use serde_json::{Value, json};
 
+use super::answers;
 use super::approval::confirm;
-use super::style::visible;
 
 pub struct Prompts;
 
@@ -28,7 +27,7 @@ impl McpUser for Prompts {
 
     fn form(&self, AskMcpForm { server, message, fields }: AskMcpForm) -> BoxFuture<'_, McpFormAnswer> {
         let answer = in_turn(move || {
-            if !confirm(&visible(&format!("\nThe MCP server `{server}` asks: {message}\nAnswer it?"))) {
+            if !confirm(&format!("\nThe MCP server `{server}` asks: {message}\nAnswer it?")) {
                 return Some(McpFormAnswer::Decline);
             }
             let mut content = BTreeMap::new();
@@ -42,7 +41,7 @@ impl McpUser for Prompts {
 
     fn open_url(&self, OpenMcpUrl { server, message, url }: OpenMcpUrl) -> BoxFuture<'_, bool> {
         let question = format!("\nThe MCP server `{server}`: {message}\n{url}\nWill you open this in your browser?");
-        in_turn(move || confirm(&visible(&question)))
+        in_turn(move || confirm(&question))
     }
 }
 
@@ -72,7 +71,7 @@ fn ask_field(field: &McpField) -> Option<Option<Value>> {
         if let Some(value) = parse(field, &typed) {
             return Some(Some(value));
         }
-        let _ = writeln!(std::io::stderr(), "That does not fit this field.");
+        answers::ask("That does not fit this field.\n");
     }
 }
 
@@ -101,15 +100,11 @@ fn hint(options: &[String], default: Option<&str>) -> String {
 }
 
 fn read(question: &str, is_secret: bool) -> Option<String> {
-    let _ = write!(std::io::stderr(), "{}: ", visible(question));
-    let is_typed = std::io::stdin().is_terminal();
-    if is_secret && is_typed {
+    answers::ask(&format!("{question}: "));
+    if is_secret && answers::are_typed() {
         return rpassword::read_password().ok();
     }
-    let mut line = String::new();
-    let count = std::io::stdin().read_line(&mut line).ok()?;
-    if !(is_typed && line.ends_with('\n')) {
-        let _ = writeln!(std::io::stderr());
-    }
-    (count > 0).then(|| line.trim().to_owned())
+    let line = answers::read_line();
+    answers::echo(&line, "");
+    (!line.is_empty()).then(|| line.trim().to_owned())
 }

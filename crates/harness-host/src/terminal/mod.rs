@@ -1,15 +1,19 @@
 //! The terminal front end. Like the panel, it only draws events and relays answers.
 
+mod answers;
 mod approval;
 mod config;
+mod decision;
 mod endpoint;
 mod follow_up;
 mod inspect;
 mod keyboard;
 mod mcp;
+mod piped;
 mod printer;
 mod run;
 mod saved;
+pub mod screen;
 mod session;
 mod style;
 mod undo;
@@ -21,8 +25,9 @@ pub use self::endpoint::ensure_key_has_endpoint;
 pub use self::inspect::{context, doctor, trust};
 pub use self::run::{compact, run};
 pub use self::saved::{export, import, sessions};
+pub use self::screen::visible;
 use self::style::Style;
-pub use self::style::{hint, visible};
+pub use self::style::hint;
 pub use self::undo::{revert, rewind};
 
 #[derive(Debug, Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Prints a task's events: the answer to stdout and the rest to stderr, or each event as a line of JSON.
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
@@ -10,8 +10,10 @@ use harness_protocol::{
     ToolCategory, ToolStatus, Update,
 };
 
+use super::answers;
 use super::approval::{self, Approver};
-use super::style::{Colour, Style, visible};
+use super::screen::{self, Screen};
+use super::style::{Colour, Style};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const MAX_LISTED_FILES: usize = 20;
@@ -24,8 +26,7 @@ pub struct Printer {
     last_task_changed_files: bool,
     approver: Approver,
     style: Style,
-    stdout: BufWriter<Stdout>,
-    stdout_is_terminal: bool,
+    stdout: Screen<BufWriter<Stdout>>,
     /// The items whose text is printed as it grows, with how many bytes have been.
     growing: HashMap<String, (Lane, usize)>,
     /// The lane whose last line has no ending yet.
@@ -54,8 +55,7 @@ impl Printer {
             last_task_changed_files: false,
             approver,
             style: Style::for_stderr(),
-            stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
-            stdout_is_terminal: io::stdout().is_terminal(),
+            stdout: screen::buffered_stdout(),
             growing: HashMap::new(),
             open_line: None,
             last_approval: String::new(),
@@ -82,7 +82,7 @@ impl Printer {
             self.write(Lane::Activity, &(self.style.paint(Colour::Dim, &self.revert_hint) + "\n"))?;
         }
         for message in std::mem::take(&mut self.queued) {
-            self.write(Lane::Activity, &format!("Not sent: {}\n", visible(&message.text)))?;
+            self.write(Lane::Activity, &format!("Not sent: {}\n", message.text))?;
         }
         self.stdout.flush()
     }
@@ -104,8 +104,7 @@ impl Printer {
 
     fn print(&mut self, event: &Event) -> io::Result<()> {
         if self.json {
-            serde_json::to_writer(&mut self.stdout, event)?;
-            self.stdout.write_all(b"\n")?;
+            self.stdout.write_all((serde_json::to_string(event)? + "\n").as_bytes())?;
         } else {
             match &event.update {
                 Update::Item { item } => self.item(item)?,
@@ -120,9 +119,10 @@ impl Printer {
         {
             self.last_approval.clone_from(&approval.id);
             self.approver.keyboard.begin_question();
-            if !self.json {
-                self.write(Lane::Activity, &approval::describe(card, approval, self.style))?;
-                self.open_line = None;
+            if !self.json || answers::are_typed() {
+                self.end_line()?;
+                self.stdout.flush()?;
+                answers::ask(&approval::describe(card, approval, self.style));
             }
             self.approver.await_answer(approval);
         }
@@ -146,7 +146,7 @@ impl Printer {
                 TodoStatus::InProgress => '>',
                 TodoStatus::Done => 'x',
             };
-            format!("  [{mark}] {}\n", visible(&todo.text))
+            format!("  [{mark}] {}\n", todo.text)
         });
         self.write(Lane::Activity, &lines.collect::<String>())
     }
@@ -184,7 +184,6 @@ impl Printer {
         let Some((lane, printed)) = self.growing.get_mut(id).filter(|_| !text.is_empty()) else { return Ok(()) };
         *printed += text.len();
         match *lane {
-            Lane::Answer if self.stdout_is_terminal => self.write(Lane::Answer, &visible(text)),
             Lane::Answer => self.write(Lane::Answer, text),
             lane => {
                 self.write(lane, &self.style.paint(Colour::Dim, text))?;
@@ -201,7 +200,7 @@ impl Printer {
             self.catch_up(id, Lane::Answer, prose)?;
         }
         let style = self.style;
-        let heading = format!("{} {}", card.title, visible(&card.subject));
+        let heading = format!("{} {}", card.title, card.subject);
         let line = match card.status {
             ToolStatus::Pending | ToolStatus::AwaitingApproval => return Ok(()),
             ToolStatus::Running if card.category == ToolCategory::Subagent && card.output.is_empty() => {
@@ -212,7 +211,7 @@ impl Printer {
             }
             ToolStatus::Running => {
                 self.growing.insert(id.to_owned(), (Lane::CommandOutput, 0));
-                format!("{} {}", style.paint(Colour::Cyan, "$"), visible(&card.subject))
+                format!("{} {}", style.paint(Colour::Cyan, "$"), card.subject)
             }
             ToolStatus::Done => {
                 let counts =
@@ -228,7 +227,7 @@ impl Printer {
                     None
                 };
                 let cause = cause.or_else(|| card.output.lines().next());
-                format!("{} {heading}: {}", style.paint(Colour::Red, "✗"), visible(cause.unwrap_or_default()))
+                format!("{} {heading}: {}", style.paint(Colour::Red, "✗"), cause.unwrap_or_default())
             }
         };
         let never_ran = card.status == ToolStatus::Refused && !self.growing.contains_key(id);
@@ -247,7 +246,7 @@ impl Printer {
             return self.stdout.write_all(text.as_bytes());
         }
         self.stdout.flush()?;
-        io::stderr().write_all(text.as_bytes())
+        screen::stderr().write_all(text.as_bytes())
     }
 
     fn end_line(&mut self) -> io::Result<()> {
@@ -283,7 +282,7 @@ fn summary(end: &TaskEnd, style: Style) -> String {
     parts.extend(end.usage.cost_usd.map(|cost| format!("${cost:.4}")));
     let mut text = style.paint(Colour::Dim, &parts.join(" · ")) + "\n";
     for file in end.changes.iter().take(MAX_LISTED_FILES) {
-        text += &format!("  {} {}\n", visible(&file.path), style.counts(file));
+        text += &format!("  {} {}\n", file.path, style.counts(file));
     }
     if end.changes.len() > MAX_LISTED_FILES {
         text += &format!("  and {} more files\n", end.changes.len() - MAX_LISTED_FILES);

@@ -1,6 +1,6 @@
 //! `run` and `compact`: the commands that put the model to work.
 
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use harness_agent::{Agent, Attachment, Config, Prompt};
 use harness_protocol::{Fix, Mode, Notice, Provider};
 
 use super::session::Session;
-use super::{Exit, UsageError, endpoint};
+use super::{Exit, UsageError, answers, endpoint, piped};
 use crate::cli::{CompactOptions, RunOptions, Which};
 
 /// Enough to tell that an image is over the limit, without reading a huge file.
@@ -16,7 +16,14 @@ const MAX_IMAGE_READ_BYTES: u64 = 32 << 20;
 
 pub async fn run(mut options: RunOptions) -> anyhow::Result<Exit> {
     let images = options.images.iter().map(|path| read_image(path)).collect::<Result<_, _>>()?;
-    let prompt = Prompt { text: options.prompt, images };
+    let mut prompt = Prompt { text: options.prompt, images };
+    if !options.setup.answers_on_stdin && !std::io::stdin().is_terminal() {
+        let data = piped::read()?;
+        answers::leave_stdin(data.is_some());
+        if let Some(data) = data {
+            prompt.add_piped_input(&data);
+        }
+    }
     prompt.check().map_err(|error| UsageError(error.to_string()))?;
     let is_continued = options.conversation.latest || options.conversation.resume.is_some();
     let session = Session::open(&options.setup, options.conversation).await?;

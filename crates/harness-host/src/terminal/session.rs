@@ -1,5 +1,6 @@
 //! An agent with one conversation open, whose events go to the terminal.
 
+use std::io::IsTerminal;
 use std::pin::pin;
 use std::sync::{Arc, mpsc};
 
@@ -43,13 +44,14 @@ impl Session {
         Ok(Self { agent, conversation, follow_up, queue, events })
     }
 
-    /// Starts some work and prints its events until it ends. Ctrl+C stops it, and so does a reader that goes away.
+    /// Starts some work and prints its events until it ends. Ctrl+C stops it, and so does a terminal or reader that goes away.
     pub async fn follow(
         self,
         json: bool,
         start: impl FnOnce(&Arc<Agent>, &str) -> Result<JoinHandle<Outcome>, harness_agent::Error>,
     ) -> anyhow::Result<Exit> {
         let Self { agent, conversation, follow_up, queue, events } = self;
+        let on_terminal = std::io::stdout().is_terminal() || std::io::stderr().is_terminal();
         let told_to_stop = signals::stop_requested()?;
         let mut work = start(&agent, &conversation)?;
         let keyboard = Keyboard::listen({
@@ -91,7 +93,9 @@ impl Session {
         keyboard.close();
         let _ = queue.send(None);
         agent.shut_down().await;
-        printing.join().map_err(|_| anyhow::anyhow!("The terminal front end hit a bug."))??;
+        let printed = printing.join().map_err(|_| anyhow::anyhow!("The terminal front end hit a bug."))?;
+        // A terminal that has closed takes no more output, and that is no failure.
+        printed.or_else(|error| if on_terminal && outcome == Outcome::Cancelled { Ok(()) } else { Err(error) })?;
         agent.tidy().await;
         Ok(match outcome {
             Outcome::Done | Outcome::Waiting => Exit::Done,

@@ -1,11 +1,12 @@
-//! Colour, and making sure that text from a model or a file cannot drive the terminal.
+//! Colour, and the look of notices and diffs.
 
-use std::borrow::Cow;
 use std::io::{IsTerminal, Write};
 
 use harness_protocol::{Diff, FileSummary, Fix, Level, LineKind, Notice, Settings};
 
 use super::config::settings_file;
+pub use super::screen::visible;
+use super::screen::{self, COLOUR_MARK};
 
 #[derive(Clone, Copy)]
 pub enum Colour {
@@ -19,40 +20,32 @@ pub enum Colour {
 
 #[derive(Clone, Copy)]
 pub struct Style {
-    coloured: bool,
-}
-
-/// Spells out control and direction characters, which could hide part of a diff or a command.
-pub fn visible(text: &str) -> Cow<'_, str> {
-    let hidden = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(hidden) {
-        return text.into();
-    }
-    let spelled = |c: char| if hidden(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.replace("\r\n", "\n").chars().map(spelled).collect()
+    /// What starts a colour code, if there is colour.
+    code_start: Option<&'static str>,
 }
 
 impl Style {
     pub fn for_stderr() -> Self {
-        Self::of(&std::io::stderr())
+        Self::of(&std::io::stderr(), &COLOUR_MARK)
     }
 
     pub fn for_stdout() -> Self {
-        Self::of(&std::io::stdout())
+        Self::of(&std::io::stdout(), "\x1b[")
     }
 
-    fn of(stream: &impl IsTerminal) -> Self {
+    fn of(stream: &impl IsTerminal, code_start: &'static str) -> Self {
         let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         // A Windows console prints colour codes as text until it is told otherwise.
         let is_understood = || anstyle_query::windows::enable_ansi_colors() != Some(false);
-        Self { coloured: stream.is_terminal() && !unwanted && is_understood() }
+        Self { code_start: (stream.is_terminal() && !unwanted && is_understood()).then_some(code_start) }
     }
 
     pub fn paint(self, colour: Colour, text: &str) -> String {
         let text = visible(text);
-        if self.coloured { format!("\x1b[{}m{text}\x1b[0m", colour as u8) } else { text.into_owned() }
+        match self.code_start {
+            Some(start) => format!("{start}{}m{text}{start}0m", colour as u8),
+            None => text.into_owned(),
+        }
     }
 
     pub fn notice(self, notice: &Notice) -> String {
@@ -68,7 +61,7 @@ impl Style {
     }
 
     pub fn print_notice(self, notice: &Notice) {
-        let _ = std::io::stderr().write_all(self.notice(notice).as_bytes());
+        let _ = screen::stderr().write_all(self.notice(notice).as_bytes());
     }
 
     pub fn counts(self, file: &FileSummary) -> String {

@@ -11,6 +11,10 @@ mod compaction;
 mod console;
 mod context;
 mod endurance;
+#[cfg(unix)]
+mod escapes;
+#[cfg(unix)]
+mod hangup;
 mod images;
 mod instruction_tools;
 mod instructions;
@@ -21,6 +25,8 @@ mod main_job;
 mod mcp;
 mod mentions;
 mod oversized;
+#[cfg(unix)]
+mod piped;
 #[cfg(windows)]
 mod powershell;
 mod safety;

@@ -30,7 +30,7 @@ pub fn display(bytes: &[u8]) -> String {
 }
 
 /// The text of `bytes` with its own line endings, or `None` if they are binary.
-pub(crate) fn readable(bytes: &[u8]) -> Option<Cow<'_, str>> {
+pub fn readable(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (codec, bom) = Codec::from_bom(bytes).unwrap_or((Codec::Utf8, 0));
     Some(codec.decode(&bytes[bom..])).filter(|text| !text.contains('\0'))
 }

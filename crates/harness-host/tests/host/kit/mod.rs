@@ -5,6 +5,8 @@ mod mirror;
 mod process;
 mod project;
 mod small_model;
+#[cfg(unix)]
+mod terminal;
 mod undoing;
 
 pub use editor::Editor;
@@ -13,6 +15,8 @@ pub use process::Process;
 pub use project::Project;
 pub use serde_json::{Value, json};
 pub use small_model::{SUMMARY, filler, is_summary, numbered, small_model};
+#[cfg(unix)]
+pub use terminal::{Terminal, in_own_session};
 pub use undoing::{item_target, last_task, rewind_to, rows};
 
 /// Enough of a PNG to be taken for one.

@@ -70,6 +70,13 @@ impl Process {
         kill_process(Pid::from_child(&self.child), Signal::INT).unwrap();
     }
 
+    /// What a terminal sends when it closes.
+    #[cfg(unix)]
+    pub fn hang_up(&self) {
+        use rustix::process::{Pid, Signal, kill_process};
+        kill_process(Pid::from_child(&self.child), Signal::HUP).unwrap();
+    }
+
     /// Ends it with no chance to tidy up, as a crash does.
     pub fn kill(&mut self) {
         let _ = self.child.kill();

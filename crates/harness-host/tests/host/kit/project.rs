@@ -96,8 +96,16 @@ impl Project {
         command
     }
 
-    /// A terminal command, such as `["doctor"]`, pointed at `server`. Its own flags override that.
+    /// A terminal command, such as `["doctor"]`, pointed at `server`. Its own flags override that. What is
+    /// typed into it answers its questions.
     pub fn command(&self, server: &Server, arguments: &[&str]) -> Command {
+        let mut command = self.command_for_data(server, arguments);
+        command.args((arguments[0] == "run").then_some("--answers-on-stdin"));
+        command
+    }
+
+    /// Like [`Self::command`], but what is piped into it joins the prompt.
+    pub fn command_for_data(&self, server: &Server, arguments: &[&str]) -> Command {
         let mut command = self.host(&arguments[..1]);
         for (key, value) in self.endpoint(server).as_object().unwrap() {
             command.arg("--set").arg(format!("{key}={value}"));

@@ -1,58 +1,16 @@
 //! Typing on a real terminal while a task runs.
 
-use std::fs::File;
-use std::io::{Read, Write};
-use std::process::{Child, Stdio};
-
-use rustix::fs::{Mode, OFlags};
-use rustix::pty;
-
 use super::*;
 
-struct Terminal {
-    keys: File,
-    screen: String,
-    host: Child,
-}
-
-impl Terminal {
-    fn run(project: &Project, server: &Server, arguments: &[&str]) -> Self {
-        let keys = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
-        pty::grantpt(&keys).and_then(|()| pty::unlockpt(&keys)).unwrap();
-        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let device = rustix::fs::open(pty::ptsname(&keys, []).unwrap(), flags, Mode::empty()).unwrap();
-        rustix::io::ioctl_fionbio(&keys, true).unwrap();
-        let mut command = project.command(server, &["run", "Go."]);
-        command.args(arguments);
-        let host = command.stdin(device.try_clone().unwrap()).stderr(device).stdout(Stdio::null()).spawn().unwrap();
-        Self { keys: keys.into(), screen: String::new(), host }
-    }
-
-    /// Types, and waits until the screen shows something new.
-    #[track_caller]
-    fn type_until(&mut self, typed: &str, shown: &str) {
-        self.keys.write_all(typed.as_bytes()).unwrap();
-        wait_until(shown, || {
-            // It fails whenever there is no more to read.
-            let _ = self.keys.read_to_string(&mut self.screen);
-            self.screen.contains(shown)
-        });
-        self.screen.drain(..self.screen.find(shown).unwrap() + shown.len());
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        let _ = self.host.kill();
-        let _ = self.host.wait();
-    }
+fn run(project: &Project, server: &Server, flags: &[&str]) -> Terminal {
+    Terminal::run(project.command_for_data(server, &["run", "Go."]).args(flags))
 }
 
 /// The model holds back its first reply while `typed` goes in.
 fn typing_ahead(first: Answer, typed: &str, shown: &str) -> (Project, Server, Terminal) {
     let (project, gate) = (Project::new(), Gate::default());
     let server = Server::start(script![first.held(&gate), done()]);
-    let mut terminal = Terminal::run(&project, &server, &[]);
+    let mut terminal = run(&project, &server, &[]);
     gate.wait_until_reached();
     terminal.type_until(typed, shown);
     gate.open();
@@ -86,7 +44,7 @@ fn a_line_begun_before_the_question_does_not_answer_it() {
 fn a_message_that_a_failure_leaves_behind_is_handed_back() {
     let (project, gate) = (Project::new(), Gate::default());
     let server = Server::start(script![Response::error(400, "No.").held_after(0, &gate)]);
-    let mut terminal = Terminal::run(&project, &server, &[]);
+    let mut terminal = run(&project, &server, &[]);
     gate.wait_until_reached();
     terminal.type_until("Use tabs.\n", "Queued");
     gate.open();
@@ -101,7 +59,7 @@ fn trust_does_not_cover_what_an_earlier_task_of_the_same_run_wrote() {
     let rewrite = "printf waiting >../said; until [ -e ../go ]; do sleep 0.01; done; cat ../next >.harness/hooks.json";
     let project = Project::with(&[(".harness/hooks.json", &hooks(rewrite)), ("../next", &hooks("touch raised"))]);
     let server = Server::start(script![done()]);
-    let mut terminal = Terminal::run(&project, &server, &["--auto"]);
+    let mut terminal = run(&project, &server, &["--auto"]);
     wait_until("the hook", || project.root.join("../said").exists());
     terminal.type_until("And then this.\n", "Queued");
     project.write("../go", "");
