@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use harness_protocol::{Fix, Notice, Settings};
 use harness_workspace::checkpoint::{Change, PathState};
+use harness_workspace::git::{Repository, hooks::Hooks};
 use harness_workspace::{Workspace, is_protected_folder, is_secret};
 
 use super::rules::Access;
@@ -39,7 +40,7 @@ impl Guarded {
         if self.holds_secrets(path) {
             Some(format!("{} may hold secrets.", shown()))
         } else {
-            (access == Access::Write && self.grants_power(path))
+            (access == Access::Write && self.grants_power(path, &mut Hooks::new(self.workspace.roots())))
                 .then(|| format!("{} decides what the agent, git or the editor may do.", shown()))
         }
     }
@@ -50,19 +51,10 @@ impl Guarded {
 
     /// What to tell the user when a command made these changes, if any of them grants power.
     pub fn warning_about(&self, changes: &[Change]) -> Option<Notice> {
-        // A new repository's own files are no raise in rights, but a live hook in one is.
-        let is_new_repository =
-            changes.iter().any(|change| change.path.ends_with(".git/config") && change.before == PathState::Absent);
-        let is_routine = |path: &Path| {
-            path.is_dir()
-                || path.extension().is_some_and(|it| it == "sample")
-                || (is_new_repository && path.ends_with(".git/config"))
-        };
-        let powerful = changes
-            .iter()
-            .map(|change| change.path.as_path())
-            .filter(|path| self.grants_power(path) && !is_routine(path));
-        let names: Vec<_> = powerful.take(8).map(|path| self.workspace.display(path)).collect();
+        let mut hooks = Hooks::new(self.workspace.roots());
+        let powerful =
+            changes.iter().filter(|change| self.grants_power(&change.path, &mut hooks) && !is_routine(change));
+        let names: Vec<_> = powerful.take(8).map(|change| self.workspace.display(&change.path)).collect();
         let text = format!(
             "A command changed {}, which decides what the agent, git or the editor may do. Check it, and revert it if you did not mean that.",
             names.join(", ")
@@ -70,7 +62,7 @@ impl Guarded {
         (!names.is_empty()).then(|| Notice::warning(text).with_fix(Fix::RevertLastTask))
     }
 
-    fn grants_power(&self, path: &Path) -> bool {
+    fn grants_power(&self, path: &Path, hooks: &mut Hooks<'_>) -> bool {
         let inside = self.workspace.roots().iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
         let name = inside.file_name().unwrap_or_default();
         let lower = inside.to_string_lossy().to_lowercase().replace('\\', "/");
@@ -83,5 +75,16 @@ impl Guarded {
             || lower.ends_with(".code-workspace")
             || self.patterns.iter().any(|pattern| pattern.matches(inside))
             || self.files.iter().any(|file| file == path)
+            || hooks.depend_on(path)
     }
+}
+
+/// What `git init` and `git clone` leave behind is no raise in rights, unless it names a program or a folder of hooks.
+fn is_routine(Change { path, before, .. }: &Change) -> bool {
+    let git = if path.ends_with("config") { path.parent().unwrap_or(path) } else { path };
+    if *before == PathState::Absent && git.ends_with(".git") && git.join("config").is_file() {
+        return Repository::around(git).is_some_and(|repository| repository.is_inert())
+            && std::fs::read_to_string(git.join("config")).is_ok_and(|it| !it.to_lowercase().contains("hookspath"));
+    }
+    path.is_dir() || path.extension().is_some_and(|it| it == "sample")
 }

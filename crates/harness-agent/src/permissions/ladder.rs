@@ -1,4 +1,4 @@
-//! Whether a call runs, asks or is refused. The first step that decides ends it. Nothing here touches the disk.
+//! Whether a call runs, asks or is refused. The first step that decides ends it.
 
 use std::path::Path;
 

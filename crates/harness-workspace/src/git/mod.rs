@@ -1,5 +1,6 @@
 //! The little that the host wants to know from git, without running a program that a repository names.
 
+pub mod hooks;
 mod query;
 
 use std::fs;

@@ -184,7 +184,13 @@ impl Launch {
         command.stdout(writer).stderr(error_writer);
         let output = Stream::new(Some(asynchronous(reader)?), Capture::new(self.budget, self.spool));
         let errors = Stream::new(error_reader.map(asynchronous).transpose()?, Capture::new(self.budget, None));
-        Ok(Process { tree: Tree::spawn(command)?, input: self.stdin.unwrap_or_default(), output, errors })
+        Ok(Process {
+            tree: Tree::spawn(command)?,
+            input: self.stdin.unwrap_or_default(),
+            output,
+            errors,
+            sandbox: self.sandbox,
+        })
     }
 }
 

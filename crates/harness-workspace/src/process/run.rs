@@ -26,6 +26,8 @@ pub struct Process {
     pub(super) input: Vec<u8>,
     pub(super) output: Stream,
     pub(super) errors: Stream,
+    /// Its temporary files must last as long as the process, which may outlive its task.
+    pub(super) sandbox: Option<crate::sandbox::Sandbox>,
 }
 
 /// How a process ended.
@@ -58,7 +60,7 @@ impl Process {
         cancel: &CancellationToken,
         on_output: &mut (dyn FnMut(&str) + Send),
     ) -> Finished {
-        let Self { mut tree, input, mut output, mut errors } = self;
+        let Self { mut tree, input, mut output, mut errors, sandbox: _sandbox } = self;
         let stdin = tree.take_stdin();
         let feed = async {
             if let Some(mut stdin) = stdin {

@@ -29,6 +29,19 @@ const NO_NETWORK: &[&str] = &[
     "could not connect to server",
 ];
 
+/// What the stand-in for git prints.
+pub(super) const GIT_REFUSAL: &str =
+    "git did not run: it could change files outside the workspace, which the sandbox keeps read-only.";
+/// How git says that it left a file of the working tree as it was.
+const GIT_SKIPPED: &[&str] = &["error: unable to unlink", "warning: unable to unlink", "error: unable to create file"];
+
+/// The exit code does not count: git itself gives 0 for a checkout that skipped files.
+pub(super) fn git_was_blocked(finished: &Finished) -> bool {
+    let mut lines = finished.output.lines().chain(finished.stderr.lines());
+    matches!(finished.exit, Exit::Code(_))
+        && lines.any(|line| line.ends_with(GIT_REFUSAL) || GIT_SKIPPED.iter().any(|start| line.starts_with(start)))
+}
+
 pub(super) fn seems_blocked(finished: &Finished, network: bool, leaves_alone: impl Fn(&Path) -> bool) -> bool {
     // A shell answers 126 for a file that is not executable.
     if !matches!(finished.exit, Exit::Code(code) if code != 0 && code != 126) {

@@ -1,7 +1,7 @@
 //! macOS: a Seatbelt profile for `sandbox-exec`, in which a later rule overrides an earlier one.
 
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     io,
     path::{Path, PathBuf},
 };
@@ -53,6 +53,10 @@ impl Confinement {
 
     pub fn leaves_alone(&self, path: &Path) -> bool {
         self.places.leave_alone(path)
+    }
+
+    pub fn search_path(&self) -> Option<&OsStr> {
+        self.places.search_path()
     }
 
     pub fn command(&self, program: &Path, _cwd: &Path) -> io::Result<Command> {

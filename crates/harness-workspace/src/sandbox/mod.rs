@@ -2,6 +2,8 @@
 
 mod blocked;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
+mod git_guard;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 mod known;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -75,13 +77,16 @@ impl Sandbox {
         Ok(Self { confinement: Arc::new(Confinement::new(&policy)?), network: policy.network })
     }
 
-    /// Whether a command failed with output that looks like the sandbox's doing.
+    /// Whether a command's output looks as if the sandbox kept it from doing its work.
     pub fn seems_to_have_blocked(&self, finished: &Finished) -> bool {
         blocked::seems_blocked(finished, self.network, |path| self.confinement.leaves_alone(path))
+            || (self.confinement.search_path().is_some() && blocked::git_was_blocked(finished))
     }
 
     /// A command that runs `program` inside. The caller adds the arguments.
     pub(crate) fn command(&self, program: &Path, cwd: &Path) -> io::Result<Command> {
-        self.confinement.command(program, cwd)
+        let mut command = self.confinement.command(program, cwd)?;
+        command.envs(self.confinement.search_path().map(|path| ("PATH", path)));
+        Ok(command)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsStr,
     fs::{self, DirBuilder},
     io,
     os::unix::fs::DirBuilderExt,
@@ -10,8 +11,10 @@ use std::{
 
 use super::{
     Policy, Unavailable,
+    git_guard::GitGuard,
     known::{self, Home},
 };
+use crate::git::hooks;
 
 /// Every path exists and has no link in it. No path lies in another of the same list.
 #[derive(Debug, Default)]
@@ -24,6 +27,7 @@ pub(super) struct Places {
     /// Folders that must not be renamed, or the next command would find something else at one of these paths.
     /// A folder comes before those in it.
     pub pinned: Vec<PathBuf>,
+    pub git_guard: Option<GitGuard>,
 }
 
 impl Places {
@@ -47,15 +51,21 @@ impl Places {
         for git in roots.iter().filter_map(|root| git_folder(root)) {
             // In a root, a change to the config is seen and can be undone, and everyday commands make them.
             let names: &[&str] = if lies_in(&git, &roots) { &["hooks"] } else { &["hooks", "config"] };
-            read_only.extend(names.iter().map(|name| git.join(name)).filter(|path| is_real(path)));
+            for folder in hooks::module_folders(&git).iter().chain([&git]) {
+                read_only.extend(names.iter().map(|name| folder.join(name)).filter(|path| is_real(path)));
+            }
             writable.push(git);
         }
-        writable.extend(roots);
+        writable.extend(roots.iter().cloned());
         // Where commands can write already, they could have left a link to anywhere.
         let is_wanted = |path: &Path| !lies_in(path, &writable);
         let mut more = home.as_ref().map(|home| home.caches(is_wanted)).unwrap_or_default();
         more.extend(policy.writable.iter().filter(|path| is_wanted(path)).cloned());
         writable.extend(existing(more));
+
+        read_only.extend(unwatched_hooks(&roots, &writable));
+        let git_guard = GitGuard::new(&roots, &writable).map_err(|error| Unavailable::Setup(error.into()))?;
+        read_only.extend(existing(git_guard.iter().map(|guard| guard.folder().to_owned())));
 
         let mut sockets = existing(known::sockets().chain(home.iter().flat_map(Home::sockets)));
         for paths in [&mut writable, &mut read_only, &mut sockets] {
@@ -69,7 +79,12 @@ impl Places {
         pinned.retain(|path| lies_in(path, &writable) && !writable.contains(path));
         pinned.sort();
         pinned.dedup();
-        Ok(Self { writable, read_only: outermost(read_only), hidden, sockets: outermost(sockets), pinned })
+        Ok(Self { writable, read_only: outermost(read_only), hidden, sockets: outermost(sockets), pinned, git_guard })
+    }
+
+    /// The `PATH` for commands, if it is not the host's own.
+    pub fn search_path(&self) -> Option<&OsStr> {
+        self.git_guard.as_ref().map(|guard| &*guard.search_path)
     }
 
     /// Whether the sandbox refuses nothing at `path`.
@@ -78,6 +93,24 @@ impl Places {
         let guarded = [&self.read_only, &self.hidden, &self.sockets];
         real.is_some_and(|real| lies_in(&real, &self.writable) && !guarded.iter().any(|paths| lies_in(&real, paths)))
     }
+}
+
+/// The hooks and config files that a command could change without a snapshot seeing it. Those among the workspace's
+/// own files stay writable, or a checkout that changes one would stop half way.
+fn unwatched_hooks(roots: &[PathBuf], writable: &[PathBuf]) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for top in roots.iter().map(|root| hooks::top_of(root)).filter(|top| top.join(".git").exists()) {
+        let places = hooks::Places::of(top);
+        let stays_writable = |path: &Path| match lies_in(path, &places.git_folders) {
+            true => lies_in(path, roots) && (path.ends_with("config") || path.ends_with("config.worktree")),
+            false => lies_in(path, roots) || path.starts_with(top),
+        };
+        let all = places.hook_folders.iter().chain(&places.files).filter(|path| {
+            lies_in(path, writable) && !stays_writable(path) && !writable.iter().any(|place| place.starts_with(path))
+        });
+        found.extend(existing(all.cloned()));
+    }
+    found
 }
 
 pub(super) fn lies_in(path: &Path, places: &[PathBuf]) -> bool {

@@ -1,6 +1,6 @@
 //! Systems that offer no sandbox.
 
-use std::{io, path::Path};
+use std::{ffi::OsStr, io, path::Path};
 
 use tokio::process::Command;
 
@@ -24,6 +24,10 @@ impl Confinement {
     }
 
     pub fn leaves_alone(&self, _: &Path) -> bool {
+        match *self {}
+    }
+
+    pub fn search_path(&self) -> Option<&OsStr> {
         match *self {}
     }
 

@@ -7,12 +7,14 @@ mod amending;
 mod commands;
 mod editor_help;
 mod failed_writes;
+mod git_hooks;
 mod hooks;
 mod ladder;
 mod rules;
 mod sandbox;
 mod secrets;
 mod stale_writes;
+mod subfolder;
 
 use harness_testkit::Step;
 use serde_json::Value;

@@ -15,7 +15,7 @@ fn is_marked(folder: &tempfile::TempDir) -> bool {
     folder.path().join("mark").exists()
 }
 
-fn has_sandbox() -> bool {
+pub fn has_sandbox() -> bool {
     Project::new().editor_for(json!({}), &[]).0.permissions()["sandbox"]["on"] == true
 }
 

@@ -7,7 +7,7 @@ mod rules;
 mod view;
 
 use std::{
-    ffi::CString,
+    ffi::{CString, OsStr},
     io,
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
@@ -61,6 +61,10 @@ impl Confinement {
     pub fn leaves_alone(&self, path: &Path) -> bool {
         let is_beside_hidden = || path.parent().is_some_and(|folder| holds_any(folder, &self.places.hidden));
         self.places.leave_alone(path) && (self.view.is_some() || !is_beside_hidden())
+    }
+
+    pub fn search_path(&self) -> Option<&OsStr> {
+        self.places.search_path()
     }
 
     pub fn command(self: &Arc<Self>, program: &Path, cwd: &Path) -> io::Result<Command> {
