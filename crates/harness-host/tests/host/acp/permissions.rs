@@ -48,7 +48,7 @@ fn a_command_is_shown_whole_and_as_text() {
     let mut client = Client::start(&project, &server);
     client.choose("reject_once");
     client.prompt("Go.");
-    let shown = format!("````\n{}\n````", command.replace('\u{202e}', "\\u{202e}"));
+    let shown = format!("````\n{}\n````", command.replace('\u{202e}', "\\u202e"));
     assert_eq!(client.questions()[0]["toolCall"]["content"][0]["content"]["text"], shown);
 }
 
