@@ -197,6 +197,7 @@ impl Agent {
         let (roots, settings) = (config.workspace()?.roots(), &config.settings);
         let is_current = |(folder, store): &&(String, Arc<Store>)| {
             store.workspace.roots() == roots
+                && (store.project.is_in_place() || !roots[0].exists())
                 && store.saves == settings.chat_save_enabled
                 && *folder == settings.chat_save_folder
         };

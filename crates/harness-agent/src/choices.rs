@@ -23,6 +23,9 @@ pub(crate) struct Choices {
     pub save_folders: BTreeSet<PathBuf>,
     /// The hash that was accepted for each of the project's power-granting files.
     pub accepted: BTreeMap<String, String>,
+    /// For such a file that has moved, the path that its hash was made with.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub accepted_at: BTreeMap<String, String>,
 }
 
 #[derive(Clone)]
@@ -34,7 +37,10 @@ impl ChoicesFile {
     }
 
     pub fn accept(&self, grant: &ProjectGrant) -> Result<()> {
-        self.update(|choices| drop(choices.accepted.insert(grant.absolute_path.clone(), grant.hash.clone())))
+        self.update(|choices| {
+            choices.accepted_at.remove(&grant.absolute_path);
+            choices.accepted.insert(grant.absolute_path.clone(), grant.hash.clone());
+        })
     }
 
     pub fn update(&self, change: impl FnOnce(&mut Choices)) -> Result<()> {

@@ -53,9 +53,22 @@ impl Home {
         self.0.join("models").join(short_hash(format!("{} {base_url} {model}", provider.as_str()).as_bytes()))
     }
 
-    /// The state of the workspace whose first folder is `root`. The editor and the terminal agree on it.
+    pub(crate) fn workspaces(&self) -> PathBuf {
+        self.0.join("workspaces")
+    }
+
+    /// The state of the first project that was opened at `root`, wherever that project is now.
     pub(crate) fn workspace_folder(&self, root: &Path) -> PathBuf {
-        self.0.join("workspaces").join(short_hash(root.as_os_str().as_encoded_bytes()))
+        self.workspaces().join(short_hash(root.as_os_str().as_encoded_bytes()))
+    }
+
+    pub(crate) fn paths(&self) -> PathBuf {
+        self.0.join("paths")
+    }
+
+    /// Names the state of a later project at `root`.
+    pub(crate) fn path_file(&self, root: &Path) -> PathBuf {
+        self.paths().join(short_hash(root.as_os_str().as_encoded_bytes()))
     }
 }
 

@@ -25,6 +25,7 @@ mod jsonc;
 mod mcp;
 mod path_search;
 mod permissions;
+mod project;
 mod prompt;
 mod runtime;
 mod saved;

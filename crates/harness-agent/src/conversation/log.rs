@@ -5,10 +5,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::record::{Entry, FORMAT, Header};
+use harness_workspace::checkpoint::BlobStore;
+use serde::{Deserialize, Serialize};
+
+use super::record::{Entry, FORMAT, Header, Record};
 use super::store::Keys;
 use crate::error::{Error, Result};
 use crate::home::write_private;
+use crate::project::{Move, relocate_entries};
 use crate::runtime::lock;
 
 pub(crate) const LOG_FILE: &str = "log.jsonl";
@@ -20,6 +24,23 @@ pub(super) struct Log {
     /// The length of the whole lines that this process has read or written.
     known_bytes: u64,
     writer: Option<Writer>,
+    moves: Vec<Move>,
+    blobs: Option<Arc<BlobStore>>,
+}
+
+/// An entry as it is stored.
+#[derive(Serialize, Deserialize)]
+struct Line<R> {
+    id: u64,
+    at: u64,
+    /// How many moves the project had made, which tells where it was when these paths were written.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    moves: usize,
+    record: R,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
 }
 
 /// The right to append. The lock has a file of its own, because on Windows a locked file cannot be read.
@@ -37,7 +58,12 @@ impl Drop for Writer {
 
 impl Log {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, known_bytes: 0, writer: None }
+        Self { folder, known_bytes: 0, writer: None, moves: Vec::new(), blobs: None }
+    }
+
+    /// Its paths are read, and taken to be written, as they are after these moves of the project.
+    pub fn after(self, moves: &[Move], blobs: Option<Arc<BlobStore>>) -> Self {
+        Self { moves: moves.to_vec(), blobs, ..self }
     }
 
     pub fn folder(&self) -> &Path {
@@ -57,7 +83,7 @@ impl Log {
         let path = self.path();
         let bytes = std::fs::read(&path).map_err(|error| self.failed("read", &error))?;
         let whole = &bytes[..memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1)];
-        let entries = parse(&path, whole)?;
+        let entries = relocate_entries(parse(&path, whole)?, &self.moves, self.blobs.as_deref());
         self.known_bytes = whole.len() as u64;
         Ok(entries)
     }
@@ -106,7 +132,9 @@ impl Log {
         if self.known_bytes == 0 {
             push_line(&mut lines, &Header { format: FORMAT })?;
         }
-        entries.iter().try_for_each(|entry| push_line(&mut lines, entry))?;
+        for Entry { id, at, record } in entries.iter().map(Arc::as_ref) {
+            push_line(&mut lines, &Line { id: *id, at: *at, moves: self.moves.len(), record })?;
+        }
         let lines = without_keys(lines, keys);
         io::Seek::seek(file, io::SeekFrom::Start(self.known_bytes))?;
         if let Err(error) = file.write_all(&lines) {
@@ -137,8 +165,13 @@ impl Log {
     }
 }
 
+/// With its paths as they were written.
 pub(crate) fn read_log(folder: &Path) -> Result<Vec<Entry>> {
-    Log::new(folder.to_owned()).read()
+    read_log_after(folder, &[])
+}
+
+pub(crate) fn read_log_after(folder: &Path, moves: &[Move]) -> Result<Vec<Entry>> {
+    Log::new(folder.to_owned()).after(moves, None).read()
 }
 
 /// Refuses while another process is writing to it.
@@ -160,12 +193,12 @@ pub(crate) fn without_keys(mut bytes: Vec<u8>, keys: &Keys) -> Vec<u8> {
     bytes
 }
 
-fn push_line(lines: &mut Vec<u8>, value: &impl serde::Serialize) -> io::Result<()> {
+fn push_line(lines: &mut Vec<u8>, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *lines, value)?;
     lines.write_all(b"\n")
 }
 
-fn parse(path: &Path, whole_lines: &[u8]) -> Result<Vec<Entry>> {
+fn parse(path: &Path, whole_lines: &[u8]) -> Result<Vec<(Entry, usize)>> {
     let damaged =
         |error: serde_json::Error, line| Error::in_file(path, Some(line), format!("the log is damaged: {error}"));
     let mut start = 0;
@@ -177,9 +210,10 @@ fn parse(path: &Path, whole_lines: &[u8]) -> Result<Vec<Entry>> {
         let cause = format!("it has format {format}, and this release reads up to {FORMAT}. Update Coding Harness.");
         return Err(Error::in_file(path, None, cause));
     }
-    let entries = lines.zip(2..).map(|(line, number)| match serde_json::from_slice(line) {
-        Ok(Entry { id: MAX_ID.., .. }) => Err(damaged(serde::de::Error::custom("the id is out of range"), number)),
-        entry => entry.map_err(|error| damaged(error, number)),
+    let entries = lines.zip(2..).map(|(line, number)| match serde_json::from_slice::<Line<Record>>(line) {
+        Ok(Line { id: MAX_ID.., .. }) => Err(damaged(serde::de::Error::custom("the id is out of range"), number)),
+        Ok(Line { id, at, moves, record }) => Ok((Entry { id, at, record }, moves)),
+        Err(error) => Err(damaged(error, number)),
     });
     entries.collect()
 }

@@ -22,8 +22,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use harness_protocol::{Activity, Phase, Snapshot};
 use tokio_util::sync::CancellationToken;
 
-use self::log::Log;
-pub(crate) use self::log::{LOG_FILE, delete_log, read_log, without_keys};
+pub(crate) use self::log::{LOG_FILE, delete_log, read_log, read_log_after, without_keys};
 use self::question::Question;
 use self::record::{Entry, Record};
 pub(crate) use self::state::{State, live_entries};
@@ -60,7 +59,7 @@ impl Conversation {
     /// Nothing is written until the first message.
     pub fn begin(store: Arc<Store>, events: Events) -> Self {
         let id = Store::new_id();
-        let log = store.folder_for(&id).map(Log::new);
+        let log = store.folder_for(&id).map(|folder| store.log_at(folder));
         Self::new(id, State::new(store, log), events)
     }
 
@@ -70,7 +69,7 @@ impl Conversation {
     }
 
     pub fn load(store: Arc<Store>, id: String, events: Events) -> Result<Self> {
-        let mut log = Log::new(store.saved_folder(&id)?);
+        let mut log = store.log_at(store.saved_folder(&id)?);
         let entries = log.read()?;
         let mut state = State::new(store, Some(log));
         state.replay(entries);
@@ -104,7 +103,7 @@ impl Conversation {
     /// A new conversation that begins with these entries. It is saved at once.
     pub fn copy(store: Arc<Store>, entries: Vec<Entry>, title: String, events: Events) -> Result<Self> {
         let id = Store::new_id();
-        let log = store.folder_for(&id).map(Log::new);
+        let log = store.folder_for(&id).map(|folder| store.log_at(folder));
         let mut state = State::new(store, log);
         state.claim()?;
         entries.into_iter().for_each(|entry| state.push(entry));

@@ -10,7 +10,7 @@ use super::record::{Entry, Record};
 use super::store::Store;
 use super::summary;
 use super::transcript::Transcript;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runtime::now_ms;
 
 pub(crate) struct State {
@@ -73,14 +73,27 @@ impl State {
     }
 
     /// Follows a change of settings. The whole conversation is saved at a new place, and the old copy stays.
-    pub(super) fn move_to(&mut self, store: Arc<Store>, id: &str) {
+    pub(super) fn move_to(&mut self, store: Arc<Store>, id: &str) -> Result<()> {
+        if store.folder != self.store.folder && !self.store.project.is_in_place() {
+            let root = self.store.workspace.roots()[0].display();
+            return Err(Error::new(format!(
+                "This conversation's project is no longer at {root}. Open it where it is now, or start a new conversation."
+            )));
+        }
         let folder = store.folder_for(id);
         self.has_had_log |= folder.is_some();
         if self.log.as_ref().map(Log::folder) != folder.as_deref() {
             self.refresh();
-            (self.log, self.saved) = (folder.map(Log::new), 0);
+            (self.log, self.saved) = (folder.map(|folder| store.log_at(folder)), 0);
+        } else if store.project.moves != self.store.project.moves {
+            let has_entries = self.log.as_ref().is_some_and(|log| log.length() > 0) && self.saved == self.all.len();
+            self.log = folder.map(|folder| store.log_at(folder));
+            if let Some(entries) = self.log.as_mut().filter(|_| has_entries).map(Log::read).transpose()? {
+                self.replay(entries);
+            }
         }
         self.store = store;
+        Ok(())
     }
 
     /// Locks the log, and squares what is in memory with what other processes have made of it.
@@ -98,7 +111,7 @@ impl State {
             let folder = log.folder().to_owned();
             self.saved = 0;
             if let Err(error) = log.split_off(&Store::new_id()) {
-                *log = Log::new(folder);
+                *log = self.store.log_at(folder);
                 return Err(error);
             }
         }
@@ -171,5 +184,6 @@ impl State {
             summary::cache(log, &self.summary, &self.store.keys);
             log.unlock();
         }
+        self.store.project.remember_files();
     }
 }

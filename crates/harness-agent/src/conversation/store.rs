@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 use harness_workspace::Workspace;
 use harness_workspace::checkpoint::{BlobStore, Tracker};
 
-use super::log::LOG_FILE;
+use super::log::{LOG_FILE, Log};
 use crate::choices::ChoicesFile;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::project::{self, CHOICES_FILE, Project, RULES_FILE};
 use crate::tracking::Tracking;
 
 /// The API keys that this process has used, which must never be written down.
@@ -18,6 +19,7 @@ pub(crate) type Keys = Arc<Mutex<Vec<String>>>;
 
 pub(crate) struct Store {
     pub workspace: Workspace,
+    pub project: Project,
     pub blobs: Arc<BlobStore>,
     pub tracking: Arc<Tracking>,
     pub choices: ChoicesFile,
@@ -34,7 +36,13 @@ pub(crate) struct Store {
 impl Store {
     pub fn new(home: &Home, config: &Config, keys: Keys) -> Result<Self> {
         let workspace = config.workspace()?;
-        let folder = home.workspace_folder(&workspace.roots()[0]);
+        let project = Project::open(home, workspace.roots())?;
+        let (folder, choices) = (project.folder.clone(), ChoicesFile(project.folder.join(CHOICES_FILE)));
+        if !project.moves.is_empty()
+            && let Err(error) = project::renew_accepted(&choices, config)
+        {
+            tracing::warn!(%error, "what was accepted before a move has to be accepted again");
+        }
         let mut private = vec![home.path().to_owned()];
         let conversations = match config.settings.chat_save_folder.as_str() {
             "" => folder.join("conversations"),
@@ -49,9 +57,10 @@ impl Store {
         Ok(Self {
             workspace: workspace.clone(),
             tracking: Arc::new(Tracking::new(tracker, blobs.clone())),
-            choices: ChoicesFile(folder.join("choices.json")),
-            user_rules: folder.join("permissions.json"),
+            user_rules: folder.join(RULES_FILE),
             saves: config.settings.chat_save_enabled,
+            project,
+            choices,
             blobs,
             private,
             conversations,
@@ -67,6 +76,10 @@ impl Store {
     /// Where a conversation is to be saved, if at all.
     pub fn folder_for(&self, id: &str) -> Option<PathBuf> {
         self.saves.then(|| self.conversations.join(id))
+    }
+
+    pub(super) fn log_at(&self, folder: PathBuf) -> Log {
+        Log::new(folder).after(&self.project.moves, Some(self.blobs.clone()))
     }
 
     /// What is kept beside a conversation and is of no use without it, such as long outputs.

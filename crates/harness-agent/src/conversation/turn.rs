@@ -42,7 +42,7 @@ impl Conversation {
         let cancel = CancellationToken::new();
         *lock(&self.cancel) = cancel.clone();
         let turn = Turn { conversation: self, cancel, busy: Some(busy) };
-        turn.conversation.state().move_to(store, &turn.conversation.id);
+        turn.conversation.state().move_to(store, &turn.conversation.id)?;
         turn.conversation.state().claim()?;
         Ok(turn)
     }

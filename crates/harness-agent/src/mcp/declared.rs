@@ -25,6 +25,8 @@ pub(crate) struct Declared {
     layers: Vec<Layer>,
     /// The config files, there or not, and the project's scripts that any entry names.
     pub power_files: Vec<PathBuf>,
+    /// The path, the text and the scripts that each grant's hash covers.
+    pub granting: Vec<(PathBuf, String, Vec<PathBuf>)>,
     pub problems: Vec<Notice>,
 }
 
@@ -98,6 +100,7 @@ impl Declared {
         let scripts: Vec<_> = enabled.iter().flat_map(|server| scripts_of(server)).collect();
         let grant = project_file.filter(|_| !enabled.is_empty()).map(|(path, text)| {
             let lines = enabled.iter().map(|server| format!("Use the MCP server `{}`: {}", server.id, server.entry.0));
+            self.granting.push((path.to_owned(), text.to_owned(), scripts.clone()));
             grant(workspace, path, text, &scripts, lines.collect())
         });
         let version = grant.as_ref().filter(|_| !scripts.is_empty()).map(|grant| grant.hash.clone());

@@ -12,8 +12,9 @@ use harness_protocol::ConversationSummary;
 
 use crate::agent::Agent;
 use crate::conversation::record::{Entry, Record};
-use crate::conversation::{Conversation, Store, delete_log, live_entries, summary};
+use crate::conversation::{Conversation, LOG_FILE, Store, delete_log, live_entries, saved_in, summary};
 use crate::error::{Error, Result};
+use crate::project;
 use crate::runtime::blocking;
 
 impl Agent {
@@ -48,7 +49,20 @@ impl Agent {
     pub fn enclosing_workspace(&self) -> Option<PathBuf> {
         let config = self.config();
         let mut above = config.check().ok()?.roots()[0].ancestors().skip(1);
-        above.find(|folder| self.home.workspace_folder(folder).is_dir()).map(Path::to_owned)
+        above.find(|root| project::has_state(&project::folder_at(&self.home, root))).map(Path::to_owned)
+    }
+
+    /// The projects with conversations that are no longer where they were, the last used first: each with that
+    /// path, and the folder that holds its conversations.
+    pub fn lost_projects(&self) -> Vec<(PathBuf, PathBuf)> {
+        let lost = project::lost(&self.home).into_iter().filter_map(|(folder, root)| {
+            let conversations = folder.join("conversations");
+            let (_, latest) = saved_in(&conversations).into_iter().next()?;
+            Some((latest.join(LOG_FILE).metadata().ok()?.modified().ok()?, root, conversations))
+        });
+        let mut lost: Vec<_> = lost.collect();
+        lost.sort_unstable_by(|a, b| b.cmp(a));
+        lost.into_iter().map(|(_, root, conversations)| (root, conversations)).collect()
     }
 
     pub async fn rename(&self, conversation: &str, title: &str) -> Result<()> {

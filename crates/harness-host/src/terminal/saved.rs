@@ -10,6 +10,8 @@ use super::session::{NO_CONVERSATION, Session, nothing_here};
 use super::style::{Colour, Style, visible};
 use crate::cli::{ExportOptions, ImportOptions, SessionsOptions, Which};
 
+const MAX_LOST_PROJECTS: usize = 3;
+
 pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
     let Session { agent, .. } = Session::open(&options.setup, Which::default()).await?;
     if let Some(id) = options.delete {
@@ -26,6 +28,14 @@ pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
             let finding =
                 if options.search.is_some() { "No saved conversation holds that text." } else { NO_CONVERSATION };
             Style::for_stderr().print_notice(&Notice::info(nothing_here(&agent, finding)));
+        }
+        if rows.is_empty() && options.search.is_none() {
+            for (root, folder) in agent.lost_projects().into_iter().take(MAX_LOST_PROJECTS) {
+                let (root, folder) = (root.display(), folder.display());
+                let text =
+                    format!("The project that was at {root} has not been found. Its conversations are in {folder}.");
+                Style::for_stderr().print_notice(&Notice::info(text));
+            }
         }
     }
     Ok(Exit::Done)

@@ -14,6 +14,7 @@ pub use hash::Hash;
 pub use presence::Presence;
 pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan, combine, histories};
 use serde::{Deserialize, Serialize};
+pub use snapshot::moved::{FolderId, LastSeen};
 pub use snapshot::{Limits, Snapshot, SnapshotId, Tracker};
 pub use store::{BlobStore, Collected, STORE_BUDGET_BYTES};
 
@@ -80,7 +81,7 @@ impl Change {
 }
 
 /// Stores a path as a string, or as the system's own units when it is not Unicode.
-mod any_path {
+pub mod any_path {
     use std::{
         ffi::OsString,
         path::{Path, PathBuf},

@@ -5,6 +5,8 @@ mod continuing;
 mod listing;
 mod moving;
 mod reloading;
+#[cfg(unix)]
+mod relocating;
 mod samples;
 
 use crate::kit::*;

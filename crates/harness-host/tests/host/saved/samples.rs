@@ -69,3 +69,21 @@ fn an_export_of_version_1_is_imported() {
     project.offline(&["import", sample("1/export.json").to_str().unwrap()]).exits(0);
     assert_goes_on(&project);
 }
+
+/// The sample's log was written at `/first`. Its folder has another inode here, so it is known by a file's time.
+#[cfg(unix)]
+#[test]
+fn the_identity_of_a_moved_project_is_read() {
+    let project = with_store_of_format_1("");
+    let (root, log) = (project.root.to_str().unwrap(), project.saved_path("log.jsonl"));
+    let entries = std::fs::read_to_string(&log).unwrap().replace(root, "/first");
+    std::fs::write(log, entries + include_str!("../../samples/1/moved/further-records.jsonl")).unwrap();
+    let identity = include_str!("../../samples/1/moved/project.json").replace("/project", root);
+    std::fs::write(project.saved_path("project.json"), identity).unwrap();
+    let time = std::time::UNIX_EPOCH + std::time::Duration::from_nanos(1_798_874_922_978_000_100);
+    std::fs::File::open(project.root.join("a.txt")).unwrap().set_modified(time).unwrap();
+
+    assert_eq!(titles(&listed(&project, &[])), ["After the move"]);
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!(project.read("a.txt"), "old\n");
+}

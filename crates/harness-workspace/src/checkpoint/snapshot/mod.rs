@@ -6,6 +6,7 @@ mod compare;
 mod generated;
 mod git_index;
 mod listing;
+pub(super) mod moved;
 mod stamp;
 mod status;
 mod tree;
