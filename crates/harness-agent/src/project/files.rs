@@ -22,7 +22,7 @@ pub(super) struct KnownFile {
     /// Relative to the root.
     #[serde(with = "any_path")]
     pub path: PathBuf,
-    pub size: u64,
+    pub size: Option<u64>,
     /// The earliest and the latest that its modification time can be, in nanoseconds since 1970.
     pub modified: [i64; 2],
 }
@@ -30,7 +30,7 @@ pub(super) struct KnownFile {
 impl KnownFile {
     fn look(root: &Path, path: &Path) -> Option<Self> {
         let file = root.join(path).symlink_metadata().ok().filter(|file| file.is_file())?;
-        Some(Self { path: path.to_owned(), size: file.len(), modified: [nanoseconds(file.modified().ok()?); 2] })
+        Some(Self { path: path.to_owned(), size: Some(file.len()), modified: [nanoseconds(file.modified().ok()?); 2] })
     }
 
     pub fn is_untouched(&self, root: &Path) -> bool {
@@ -42,8 +42,10 @@ impl KnownFile {
         Self::look(root, &self.path).is_some_and(|now| self.is_after(&now))
     }
 
+    /// Where the size is not known, the name has to do.
     pub fn has_same_size(&self, root: &Path) -> bool {
-        Self::look(root, &self.path).is_some_and(|now| now.size == self.size)
+        let Ok(now) = root.join(&self.path).symlink_metadata() else { return false };
+        self.size.is_none_or(|size| size == now.len())
     }
 
     /// A whole second may well have come from an archive.

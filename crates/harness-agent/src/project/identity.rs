@@ -88,7 +88,8 @@ impl Identity {
         let has_its_repository = || self.repository.is_some() && self.repository == repository_of(folder);
         // Where inodes do not last, the birth time still does.
         let is_as_old = id.born == self.id.born && (id.born != 0 || id.inode == self.id.inode || self.files.is_empty());
-        let is_older_than_logs = self.last_used.is_some_and(|used| id.born <= used);
+        let has_most_sizes = || self.share(|file| file.has_same_size(folder)) >= 0.5;
+        let fits_logs = || self.last_used.is_some_and(|used| id.born <= used || has_most_sizes());
 
         if id.is_unique() && self.original == Some(id) {
             Fit::Original
@@ -102,7 +103,7 @@ impl Identity {
             Fit::Same
         } else if self.holds_its_files(folder) || has_its_repository() && has_most_names() {
             Fit::Shown
-        } else if is_in_place && (is_older_than_logs || (is_as_old || self.last_used.is_some()) && has_most_names()) {
+        } else if is_in_place && (fits_logs() || is_as_old && has_most_names()) {
             Fit::Likely
         } else {
             Fit::No

@@ -58,16 +58,20 @@ fn identity(root: &Path, logged: &Logged, seen: &[LastSeen], blobs: &BlobStore) 
     let written = logged.written.iter().filter_map(|(path, (hash, [from, to]))| {
         let (path, size) = (path.strip_prefix(root).ok()?.to_owned(), blobs.get(hash.as_ref()?).ok()?.len() as u64);
         let modified = [from.saturating_sub(CLOCK_TICK_MS), to.saturating_add(1)];
-        Some(KnownFile { path, size, modified: modified.map(|ms| (ms as i64).saturating_mul(MILLISECOND) | 1) })
+        Some(KnownFile {
+            path,
+            size: Some(size),
+            modified: modified.map(|ms| (ms as i64).saturating_mul(MILLISECOND) | 1),
+        })
     });
     let captured = first.iter().flat_map(|first| &first.files);
     let captured = captured.filter(|(name, ..)| !logged.written.contains_key(&root.join(name)));
     let captured =
-        captured.map(|(path, size, time)| KnownFile { path: path.clone(), size: *size, modified: [*time; 2] });
+        captured.map(|(path, size, time)| KnownFile { path: path.clone(), size: Some(*size), modified: [*time; 2] });
     let mut files: Vec<_> = written.chain(captured).take(MAX_FILES).collect();
     if files.is_empty() {
         // Names prove nothing, but a folder that lacks them is another project.
-        let named = |path: &PathBuf| KnownFile { path: path.clone(), size: u64::MAX, modified: [0; 2] };
+        let named = |path: &PathBuf| KnownFile { path: path.clone(), size: None, modified: [0; 2] };
         files.extend(logged.names.iter().take(MAX_FILES).map(named));
     }
     let mut others: BTreeMap<_, _> = logged.roots.iter().map(|path| (path.clone(), Default::default())).collect();

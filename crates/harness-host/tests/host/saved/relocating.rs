@@ -273,6 +273,17 @@ fn state_without_an_identity_is_found_by_its_logs_and_its_snapshot() {
 }
 
 #[test]
+fn state_without_an_identity_waits_for_its_project_when_another_has_the_path() {
+    let mut project = Project::new();
+    project.run(script![write_call("README.md", "The first project.\n"), done()], &["--auto"]).exits(0);
+    forget_identity(&project);
+    go(&mut project, "mv project moved; mkdir project; echo Second. >project/README.md", "project");
+    assert_eq!(titles(&listed(&project, &[])), NONE);
+    go(&mut project, "true", "moved");
+    assert_eq!(titles(&listed(&project, &[])), [TASK]);
+}
+
+#[test]
 fn state_without_an_identity_or_evidence_is_pointed_to() {
     let mut project = Project::with(&[("first", "")]);
     say(&project, "First.", &[]);
