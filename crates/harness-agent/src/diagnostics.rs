@@ -40,7 +40,8 @@ pub(crate) fn describe(task: &Task, diagnostics: &[Diagnostic], budget_bytes: us
         let path = task.workspace.display(Path::new(path));
         let severity = if *severity == Severity::Error { "error" } else { "warning" };
         let source = source.as_ref().map(|source| format!(" ({source})")).unwrap_or_default();
-        text += &format!("{path}:{line}:{column}: {severity}: {}{source}\n", shorten(message, 500));
+        text +=
+            &format!("{path}:{line}:{column}: {severity}: {}{source}\n", shorten(&task.masker().mask(message), 500));
     }
     text.trim_end().to_owned()
 }

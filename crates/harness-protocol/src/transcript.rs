@@ -74,6 +74,8 @@ crate::wire! {
         pub allowed_by: Option<String>,
         /// What a revert cannot take back of this call.
         pub irreversible: Option<String>,
+        /// Says that the model got masks in place of secrets.
+        pub masked: Option<String>,
         /// The files that the call changed. `diff/sides` opens each.
         pub changes: Vec<FileSummary>,
     }

@@ -31,6 +31,6 @@ pub use ignore_files::guarded_walk;
 pub use lock::lock;
 pub use path::WorkspacePath;
 pub use protected::is_protected_folder;
-pub use secret::is_secret;
+pub use secret::{Masker, Secrets, is_secret, masks_in};
 pub use text::{PageRequest, Replaced, TextFile};
 pub use workspace::Workspace;

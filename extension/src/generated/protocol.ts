@@ -860,6 +860,10 @@ allowedBy: string | null,
  */
 irreversible: string | null,
 /**
+ * Says that the model got masks in place of secrets.
+ */
+masked: string | null,
+/**
  * The files that the call changed. `diff/sides` opens each.
  */
 changes: Array<FileSummary>, };

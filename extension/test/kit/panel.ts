@@ -60,6 +60,7 @@ export function tool(id: string, card: Partial<ToolCard>): Item {
     allowedBy: null,
     prose: null,
     irreversible: null,
+    masked: null,
     changes: [],
     ...card,
   };

@@ -57,6 +57,15 @@ test("tool rows show live output, fold on success and stay open on failure", asy
   await expect.poll(outputs).toEqual(["built"]);
 });
 
+test("a row says that secrets were masked", async () => {
+  const masked = "Secrets in the result were masked.";
+  const panel = await Panel.open([tool("ran", { masked })]);
+  const row = panel.page.locator("[data-item=ran]");
+  expect(await row.getByLabel(masked).count()).toBe(1);
+  await row.getByRole("button").first().click();
+  await expect.poll(() => row.locator(".reason").allInnerTexts()).toEqual([masked]);
+});
+
 test("a refused call shows why, and one that ran shows its rule and what cannot be undone", async () => {
   const irreversible = "It pushes.";
   const panel = await Panel.open([

@@ -2,14 +2,14 @@
 
 use harness_protocol::Notice;
 use harness_protocol::rpc::GetUnsavedText;
-use harness_workspace::text::{self, PageRequest};
+use harness_workspace::text::PageRequest;
 use harness_workspace::{ListQuery, WorkspacePath};
 
 use crate::conversation::record::Seen;
 use crate::error::Result;
 use crate::runtime::blocking;
 use crate::task::Task;
-use crate::tools::key_of;
+use crate::tools::{key_of, showing};
 
 const MAX_MENTIONS: usize = 20;
 
@@ -66,8 +66,8 @@ fn words(message: &str) -> impl Iterator<Item = &str> {
 
 async fn read(task: &Task, path: &WorkspacePath, budget_bytes: usize) -> Result<(String, Option<Seen>)> {
     let (workspace, path, cancel) = (task.workspace.clone(), path.clone(), task.cancel.clone());
-    let (key, max_bytes) = (key_of(&path), task.settings().max_file_bytes);
-    let unsaved = task.front_end().ask_editor(GetUnsavedText { path: key.clone() }).await?;
+    let (masker, max_bytes) = (task.masker(), task.settings().max_file_bytes);
+    let unsaved = task.front_end().ask_editor(GetUnsavedText { path: key_of(&path) }).await?;
     blocking(move || {
         if path.absolute().is_dir() {
             return Ok((
@@ -77,15 +77,14 @@ async fn read(task: &Task, path: &WorkspacePath, budget_bytes: usize) -> Result<
                 None,
             ));
         }
-        let page = |text: &str| text::page(text, PageRequest::default(), budget_bytes);
+        let page =
+            |text: &str, bytes: &[u8]| showing::page(&path, text, bytes, &masker, PageRequest::default(), budget_bytes);
         if let Some(unsaved) = unsaved {
-            return Ok((
-                format!("[Unsaved text.]\n{}", page(&unsaved.replace("\r\n", "\n"))?),
-                Some(Seen::of(key, unsaved.as_bytes())),
-            ));
+            let (page, seen) = page(&unsaved.replace("\r\n", "\n"), unsaved.as_bytes())?;
+            return Ok((format!("[Unsaved text.]\n{page}"), Some(seen)));
         }
         let file = workspace.read_text(&path, max_bytes)?;
-        Ok((page(file.text())?, Some(Seen::of(key, file.bytes()))))
+        page(file.text(), file.bytes()).map(|(page, seen)| (page, Some(seen)))
     })
     .await
 }

@@ -54,8 +54,8 @@ fn files(task: &Task, editor: &EditorState) -> String {
     let readable =
         editor.active_file.iter().filter(inside).any(|path| !task.permissions.withholds_from_message(Path::new(path)));
     if let Some(Selection { start_line, end_line, text: selected }) = editor.selection.as_ref().filter(|_| readable) {
-        text +=
-            &format!("Selection, lines {start_line}-{end_line}:\n{}\n", shorten(selected, task.result_budget() / 4));
+        let selected = shorten(&task.masker().mask(selected), task.result_budget() / 4);
+        text += &format!("Selection, lines {start_line}-{end_line}:\n{selected}\n");
     }
     text + &list("Open files", &editor.open_files) + &list("Unsaved", &editor.unsaved_files)
 }
@@ -66,6 +66,9 @@ async fn problems(task: &Task) -> String {
     let errors = found.iter().take_while(|diagnostic| diagnostic.severity == Severity::Error).count();
     if found.is_empty() {
         return String::new();
+    }
+    if errors > 0 {
+        task.look_for_secrets(&[]).await;
     }
     let listed = diagnostics::describe(task, &found[..errors], task.result_budget().min(32_000) / 16);
     let counts = [counted(errors, "error", "errors"), counted(found.len() - errors, "warning", "warnings")];

@@ -1,13 +1,13 @@
 //! The log as the model sees it. Between compactions it only grows at its end.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use harness_model::{Block, Content, Image, Message, ToolResult};
 use harness_protocol::{Mode, Todo, TodoStatus, ToolStatus};
-use harness_workspace::checkpoint::{BlobStore, Hash, PathState};
+use harness_workspace::checkpoint::{BlobStore, Hash};
 use harness_workspace::text::shorten;
 
+use super::known::KnownFiles;
 use super::record::{Attached, Entry, Record, Seen, Setup};
 
 const TOKENS_PER_IMAGE: u64 = 800;
@@ -39,17 +39,11 @@ pub(crate) struct History {
     pub setup: Option<Setup>,
     /// The mode that the latest task began in.
     pub mode: Option<Mode>,
-    /// What the model knows of each file that it has read or written, by absolute path.
-    pub known: HashMap<String, Known>,
+    pub known: KnownFiles,
+    /// The originals before this one have reached the model. It wrote its latest calls without the rest.
+    pub answered: usize,
     /// The nested instruction files that the active messages hold.
     pub attached: Vec<Hash>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Known {
-    Text(Hash),
-    /// Its own command or hook has since left these bytes there.
-    RewrittenByCommand(Hash),
 }
 
 #[derive(Clone)]
@@ -119,7 +113,7 @@ impl History {
             }
             Record::Context { text, attached, seen, mode } => {
                 self.add_context(text, attached);
-                seen.iter().for_each(|seen| self.learn(Some(seen)));
+                self.learn(seen, self.originals.len().saturating_sub(1));
                 self.mode = *mode;
             }
             Record::Changed(changed) if changed.by_user => {
@@ -133,9 +127,12 @@ impl History {
             }
             Record::ReasoningStripped => self.reasoning_from = self.active.len(),
             Record::Nudge { text } => self.push(Message::user(text), None),
-            Record::Reply { reply, .. } => self.push(Message::Assistant(reply.clone()), None),
+            Record::Reply { reply, .. } => {
+                self.answered = self.originals.len();
+                self.push(Message::Assistant(reply.clone()), None);
+            }
             Record::Result(result) => {
-                self.learn(result.seen.as_ref());
+                self.learn(result.seen.iter().chain(&result.printed), self.originals.len());
                 let attached = self.attach(self.originals.len(), &result.attached);
                 let message = |text: &str, images: &[Hash]| {
                     Message::ToolResult(Arc::new(ToolResult {
@@ -149,17 +146,8 @@ impl History {
                 self.push(message(&result.text, &result.images), collapsed);
             }
             Record::Changed(changed) => {
-                for change in &changed.changes {
-                    let path = change.path.to_string_lossy();
-                    match (&change.after, self.known.get_mut(&*path)) {
-                        (PathState::File { hash, .. }, Some(known)) if !changed.uncertain => {
-                            *known = Known::RewrittenByCommand(*hash)
-                        }
-                        (PathState::Absent, _) => drop(self.known.remove(&*path)),
-                        _ => {}
-                    }
-                }
-                self.learn(changed.seen.as_ref());
+                self.known.follow(changed, self.originals.len());
+                self.learn(&changed.seen, self.originals.len());
             }
             // Only a damaged log withdraws a message that a summary already stands for.
             Record::Withdrawn if self.originals.len() == self.summarized_before => {}
@@ -204,8 +192,8 @@ impl History {
         self.rebuild();
     }
 
-    fn learn(&mut self, seen: Option<&Seen>) {
-        self.known.extend(seen.map(|seen| (seen.path.clone(), Known::Text(seen.hash))));
+    fn learn<'a>(&mut self, seen: impl IntoIterator<Item = &'a Seen>, place: usize) {
+        seen.into_iter().for_each(|seen| self.known.learn(seen, place));
     }
 
     fn collapse(&mut self, before: usize) {

@@ -3,6 +3,7 @@
 pub(crate) mod changes;
 mod closing;
 pub(crate) mod history;
+pub(crate) mod known;
 mod log;
 pub(crate) mod notes;
 mod question;

@@ -1,5 +1,6 @@
 //! The records of the conversation log. Their JSON is a stored format: see `docs/storage.md` before changing it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use harness_model::Reply;
@@ -172,6 +173,9 @@ pub(crate) struct CallResult {
     /// The content that the model now knows a file to have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
+    /// The same for the files that a command printed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub printed: Vec<Seen>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attached: Vec<Attached>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -182,6 +186,18 @@ pub(crate) struct CallResult {
 pub(crate) struct Seen {
     pub path: String,
     pub hash: Hash,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown: Option<Shown>,
+}
+
+/// How much of a file's content the model has been given.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shown {
+    /// These bytes of a text with this length.
+    Part { bytes: Range<usize>, length: usize },
+    /// It wrote the file, or edited one that it had seen whole.
+    Written,
 }
 
 impl Seen {
@@ -192,7 +208,11 @@ impl Seen {
         } else {
             Some(harness_workspace::text::display(bytes).replace("\r\n", "\n"))
         };
-        Self { path, hash: Hash::of(text.as_ref().map_or(bytes, String::as_bytes)) }
+        Self { path, hash: Hash::of(text.as_ref().map_or(bytes, String::as_bytes)), shown: None }
+    }
+
+    pub fn showing(self, bytes: Range<usize>, length: usize) -> Self {
+        Self { shown: Some(Shown::Part { bytes, length }), ..self }
     }
 }
 
@@ -231,6 +251,7 @@ impl CallResult {
             irreversible: None,
             files: Vec::new(),
             seen: None,
+            printed: Vec::new(),
             attached: Vec::new(),
             images: Vec::new(),
         }

@@ -7,6 +7,7 @@ use harness_model::Stop;
 use harness_protocol::{
     ContextMeter, Event, Item, ItemBody, Notice, Snapshot, Status, TaskEnd, ToolCard, Update, Usage,
 };
+use harness_workspace::masks_in;
 use harness_workspace::text::last_bytes;
 
 use super::record::{CallRef, Entry, Record, Summary};
@@ -47,6 +48,12 @@ pub(crate) fn reasoning_id(reply: u64) -> String {
 impl Transcript {
     pub(super) fn connect(&mut self, conversation: &str, events: Events) {
         (self.conversation, self.events) = (conversation.to_owned(), Some(events));
+    }
+
+    pub fn items_of(entries: impl Iterator<Item = Entry>) -> Vec<Item> {
+        let mut transcript = Self::default();
+        entries.for_each(|entry| transcript.apply(&entry));
+        transcript.items
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {
@@ -110,6 +117,7 @@ impl Transcript {
                 card.duration_ms = result.duration_ms;
                 card.approval = None;
                 (card.allowed_by, card.irreversible) = (result.allowed_by.clone(), result.irreversible.clone());
+                card.masked = masks_in(&result.text).next().map(|_| "Secrets in the result were masked.".to_owned());
                 card.changes.clone_from(&result.files);
             }),
             Record::Notice(notice) => {

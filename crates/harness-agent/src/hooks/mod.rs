@@ -79,6 +79,7 @@ impl Hook {
             .sandbox(task.sandbox()?)
             .stdin(input)
             .separate_stderr()
+            .masker(task.masker())
             .budget(OUTPUT_BYTES);
         let process = launch.env("HARNESS_PROJECT_DIR", &self.root).env("CLAUDE_PROJECT_DIR", &self.root).spawn()?;
         let finished = process.run(Some(self.timeout), &task.cancel, &mut |_| {}).await;

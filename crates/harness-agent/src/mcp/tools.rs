@@ -63,9 +63,11 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             return Ok(Output { status: ToolStatus::Cancelled, ..text.into() });
         };
         let (budget, store) = (task.result_budget(), task.conversation.store());
-        let result = answer.map_err(|cause| {
-            Error::new(shorten(&format!("The MCP server `{}` failed: {cause}", tool.server()), budget))
+        let mut result = answer.map_err(|cause| {
+            let text = format!("The MCP server `{}` failed: {cause}", tool.server());
+            Error::new(shorten(&call.masker().mask(&text), budget))
         })?;
+        call.masker().mask_in_place(&mut result.text);
         let images =
             blocking(move || result.images.iter().map(|image| store.blobs.put(image)).collect::<Result<_, _>>());
         let status = if result.is_error { ToolStatus::Failed } else { ToolStatus::Done };

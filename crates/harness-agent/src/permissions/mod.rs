@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use harness_protocol::{LineEndings, Mode, ModeOrigin};
-use harness_workspace::{Withhold, Workspace, WorkspacePath};
+use harness_workspace::{Secrets, Withhold, Workspace, WorkspacePath};
 
 pub(crate) use self::always::Choice;
 pub(crate) use self::guarded::Guarded;
@@ -42,6 +42,7 @@ pub(crate) struct Standing {
     remembered: Vec<Rule>,
     /// What `--trust` accepted for the run's first task. A later task of the run gets no more.
     trusted: Option<Vec<String>>,
+    pub secrets: Option<Arc<Secrets>>,
 }
 
 impl Default for Standing {
@@ -53,6 +54,7 @@ impl Default for Standing {
             own_mode_before_plan: None,
             remembered: Vec::new(),
             trusted: None,
+            secrets: None,
         }
     }
 }
@@ -229,6 +231,12 @@ impl Permissions {
     pub fn withheld_through_links(&self, named: Option<&WorkspacePath>) -> Withhold {
         let withheld = self.withheld_except(named);
         Arc::new(move |path| withheld(path) || dunce::canonicalize(path).is_ok_and(|real| withheld(&real)))
+    }
+
+    /// Whether the user has agreed beforehand to send this file as it is, whenever a call names it.
+    pub fn clears_secrets_of(&self, path: &Path) -> bool {
+        let policy = self.policy();
+        policy.allows_exactly(Access::Read, path) || (self.mode() == Mode::Bypass && policy.guarded.holds_secrets(path))
     }
 
     /// For what goes along with a message. No call asked for it, so not even `bypass` sends a secret.

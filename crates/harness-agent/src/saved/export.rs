@@ -7,18 +7,21 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_model::Message;
-use harness_protocol::ExportFormat;
+use harness_protocol::{ExportFormat, Item};
+use harness_workspace::Masker;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::archive::{FORMAT, VERSION, portable};
 use super::markdown;
 use crate::agent::Agent;
-use crate::conversation::record::Record;
+use crate::conversation::record::{Entry, Record};
+use crate::conversation::transcript::Transcript;
 use crate::conversation::{Conversation, Keys, without_keys};
 use crate::error::{Error, Result};
 use crate::home::write_private_with;
 use crate::runtime::blocking;
+use crate::task::secrets_of;
 
 pub struct Export {
     conversation: Arc<Conversation>,
@@ -43,16 +46,43 @@ impl Agent {
 impl Export {
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { conversation, format } = self;
-        let keys = conversation.store().keys.clone();
+        let (keys, secrets) = (conversation.store().keys.clone(), secrets_of(conversation));
+        secrets.expire_walk();
+        secrets.refresh([]);
+        secrets.start_walk();
+        secrets.wait_for_walk();
+        secrets.refresh([]);
+        let masker = secrets.masker();
         match format {
             ExportFormat::Json => {
-                write_json(conversation, Pieces { out: BufWriter::with_capacity(256 << 10, out), keys })
+                write_json(conversation, Pieces { out: BufWriter::with_capacity(256 << 10, out), keys, masker })
             }
             ExportFormat::Markdown => {
                 let title = conversation.state().summary.title.clone();
-                out.write_all(&without_keys(markdown::render(&title, &conversation.snapshot().items).into(), &keys))
+                let text = markdown::render(&title, &masked_items(conversation, &masker));
+                out.write_all(&without_keys(masker.mask(&text).into_owned().into(), &keys))
             }
         }
+    }
+}
+
+/// A card holds only the start of a long call, so the cards are drawn anew from masked entries.
+fn masked_items(conversation: &Conversation, masker: &Masker) -> Vec<Item> {
+    let live = conversation.state().live.clone();
+    let masked = |entry: &Entry| {
+        let mut value = serde_json::to_value(entry).ok()?;
+        mask_strings(&mut value, masker);
+        serde_json::from_str(&value.to_string()).ok()
+    };
+    Transcript::items_of(live.iter().map(|entry| masked(entry).unwrap_or_else(|| Entry::clone(entry))))
+}
+
+fn mask_strings(value: &mut Value, masker: &Masker) {
+    match value {
+        Value::String(text) => masker.mask_in_place(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(item, masker)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| mask_strings(field, masker)),
+        _ => {}
     }
 }
 
@@ -60,12 +90,15 @@ impl Export {
 struct Pieces<'a> {
     out: BufWriter<&'a mut dyn Write>,
     keys: Keys,
+    masker: Masker,
 }
 
 impl Pieces<'_> {
     fn value(&mut self, before: &str, value: &impl Serialize) -> io::Result<()> {
         self.out.write_all(before.as_bytes())?;
-        self.out.write_all(&without_keys(serde_json::to_vec(value)?, &self.keys))
+        let mut value = serde_json::to_value(value)?;
+        mask_strings(&mut value, &self.masker);
+        self.out.write_all(&without_keys(serde_json::to_vec(&value)?, &self.keys))
     }
 
     fn list(&mut self, name: &str, items: impl Iterator<Item = impl Serialize>) -> io::Result<()> {
@@ -88,7 +121,7 @@ fn write_json(conversation: &Conversation, mut json: Pieces<'_>) -> io::Result<(
     json.value(&format!(r#"{{"format":"{FORMAT}","version":{VERSION},"title":"#), &title)?;
     json.list("history", active.iter().map(plain_message))?;
     json.list("originalHistory", all.iter().filter_map(|entry| plain_record(&entry.record)))?;
-    json.list("log", live.into_iter().map(Arc::unwrap_or_clone).filter_map(portable))?;
+    json.list("log", live.into_iter().map(Arc::unwrap_or_clone).filter_map(portable).map(without_printed))?;
     json.out.write_all(br#","images":{"#)?;
     let hashes: BTreeSet<_> = all.iter().flat_map(|entry| entry.record.images()).collect();
     for (place, (hash, bytes)) in hashes.into_iter().filter_map(|hash| Some((hash, blobs.get(hash).ok()?))).enumerate()
@@ -97,6 +130,14 @@ fn write_json(conversation: &Conversation, mut json: Pieces<'_>) -> io::Result<(
     }
     json.out.write_all(b"}}")?;
     json.out.flush()
+}
+
+/// They name this machine's files.
+fn without_printed(mut entry: Entry) -> Entry {
+    if let Record::Result(result) = &mut entry.record {
+        result.printed.clear();
+    }
+    entry
 }
 
 fn plain_message(message: &Message) -> Value {

@@ -114,7 +114,7 @@ pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: Arc<PlannedChange>) 
     if call.task.permissions.withheld_through_links(None)(change.path().requested()) {
         report += " Their version was applied.";
     } else {
-        let applied = shorten(&unified_diff(&change), call.task.result_budget());
+        let applied = shorten(&call.masker().mask(&unified_diff(&change)), call.task.result_budget());
         report += &format!(" This, and nothing else, was applied:\n{applied}");
     }
     Prepared::new(Effect::Write(change), async { Ok(report.into()) })

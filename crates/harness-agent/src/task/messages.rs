@@ -17,6 +17,10 @@ pub(super) async fn complete(task: &Task, text: &str, is_first: bool) -> Result<
         Err(refusal) => return task.record(Record::Withdrawn).and(Err(refusal)),
     };
     let gather = async {
+        // A bare first message quotes no file, and must not wait for a walk.
+        if !is_first || text.contains('@') || task.editor.selection.is_some() || !from_hooks.is_empty() {
+            task.look_for_secrets(&[]).await;
+        }
         let mentioned = mentions::gather(task, text).await?;
         let now = if is_first { context::describe_now(task, &task.editor).await } else { String::new() };
         Ok::<_, Error>((now, task.nested_instructions(&mentioned.paths)?, mentioned))
@@ -53,7 +57,7 @@ impl Task {
     pub async fn screen_note(&self, note: Option<String>) -> Option<String> {
         let note = note.filter(|note| !note.trim().is_empty())?;
         match screen(self, &note).await {
-            Ok(added) => Some(format!("{note}\n{added}").trim_end().to_owned()),
+            Ok(added) => Some(format!("{note}\n{}", self.masker().mask(&added)).trim_end().to_owned()),
             Err(Error(notice)) => {
                 // A failure to save resurfaces with the call's result.
                 let _ = self.notify(Notice { level: Level::Warning, ..notice });

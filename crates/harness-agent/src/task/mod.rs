@@ -5,6 +5,7 @@ mod approval;
 mod attaching;
 mod budget;
 mod limits;
+mod masking;
 mod messages;
 mod offer;
 mod pipeline;
@@ -22,6 +23,7 @@ use futures_util::FutureExt;
 use harness_protocol::{ModeOrigin, Notice, Outcome};
 
 pub(crate) use self::budget::Budget;
+pub(crate) use self::masking::secrets_of;
 pub(crate) use self::setup::{Task, load_instructions};
 pub(crate) use self::window::too_small;
 use crate::agent::Agent;
@@ -122,6 +124,7 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
     }
     messages::complete(task, prompt, true).await?;
     task.connection.discover();
+    task.secrets.start_walk();
     task.offer_mcp_tools().await;
     task.mcp_notices().into_iter().try_for_each(|notice| task.notify_once(notice))?;
     if task.conversation.state().history.open_todos() > 0 {

@@ -31,7 +31,7 @@ impl Task {
 
     pub(super) fn make_offer(&self, kept_facts: Option<String>) {
         let offered = BUILT_IN.iter().filter(|tool| self.offered_tools.permits(tool) && (tool.available)(self));
-        let tools: Vec<_> = offered.map(Tool::spec).chain(self.mcp().specs.iter().cloned()).collect();
+        let mut tools: Vec<_> = offered.map(Tool::spec).chain(self.mcp().specs.iter().cloned()).collect();
         let facts = kept_facts.unwrap_or_else(|| self.gather_facts());
         let mut system = facts.clone();
         if self.settings().context_tools && !tools.is_empty() {
@@ -42,6 +42,9 @@ impl Task {
         }
         system += &lock(&self.instructions).render();
         system += &self.profile.render();
+        let masker = self.masker();
+        masker.mask_in_place(&mut system);
+        tools.iter_mut().for_each(|tool| masker.mask_in_place(&mut tool.description));
         *lock(&self.offer) = Arc::new(Offer { system, tools, facts });
     }
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use harness_model::{Reply, ToolCall};
 use harness_protocol::rpc::SaveDocument;
-use harness_protocol::{Notice, Phase, ToolStatus};
+use harness_protocol::{Notice, Phase, ToolCategory, ToolStatus};
 use harness_workspace::PlannedChange;
 use serde_json::json;
 
@@ -43,6 +43,7 @@ struct Passage<'a> {
     result: CallResult,
     /// The nested instruction files above its path.
     reached: Vec<File>,
+    was_asked: bool,
 }
 
 /// Runs a reply's calls and records their results in order. Calls that Stop prevents get theirs when the task closes.
@@ -76,7 +77,7 @@ pub(super) async fn run_calls(
         task.refresh_permissions()?;
         let running: Vec<_> = batch.iter().map(Passage::run).collect();
         let mut passages = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
-        while let Some(Passage { call, mut result, reached }) = passages.next().await {
+        while let Some(Passage { call, mut result, reached, .. }) = passages.next().await {
             if task.conversation.is_suspending() && result.status == ToolStatus::Cancelled {
                 return Ok(());
             }
@@ -92,20 +93,20 @@ pub(super) async fn run_calls(
 
 impl<'a> Passage<'a> {
     async fn run(call: &'a Call<'a>) -> Self {
-        let mut this =
-            Self { call, result: CallResult::new(call.reference.clone(), ToolStatus::Done, ""), reached: Vec::new() };
+        let result = CallResult::new(call.reference.clone(), ToolStatus::Done, "");
+        let mut this = Self { call, result, reached: Vec::new(), was_asked: false };
         let ended = this.pass().await;
         let result = &mut this.result;
         (result.status, result.text) = match ended {
-            Ok(Output { text, status, seen, attached, images, .. }) => {
-                (result.seen, result.attached, result.images) = (seen, attached, images);
+            Ok(Output { text, status, seen, printed, attached, images, .. }) => {
+                (result.seen, result.printed, result.attached, result.images) = (seen, printed, attached, images);
                 (status, text)
             }
             Err(Halt::Failed(_) | Halt::Refused(_) | Halt::Cancelled) if call.task.cancel.is_cancelled() => {
                 (ToolStatus::Cancelled, "Not run: the user stopped the task.".to_owned())
             }
-            Err(Halt::Failed(error)) => (ToolStatus::Failed, error.to_string()),
-            Err(Halt::Refused(reason)) => (ToolStatus::Refused, format!("Refused. {reason}")),
+            Err(Halt::Failed(error)) => (ToolStatus::Failed, call.masker().mask(&error.to_string()).into()),
+            Err(Halt::Refused(reason)) => (ToolStatus::Refused, format!("Refused. {}", call.masker().mask(&reason))),
             Err(Halt::Rejected(words)) => {
                 call.task.handover.after_answer();
                 (ToolStatus::Refused, words)
@@ -129,20 +130,30 @@ impl<'a> Passage<'a> {
         if let Some(fault) = &call.request.fault {
             return Err(Error::new(fault).into());
         }
+        unless_stopped(call, call.task.look_for_secrets(&[])).await?;
         let prepared = self.clear(tool).await?;
+        call.approve_reads(&prepared.effect, self.was_asked).await;
+        let is_write_held_back = tool.category == ToolCategory::Edit && prepared.effect.only_reads();
         let started = Instant::now();
         let output = self.carry_out(prepared).await;
         self.result.duration_ms = Some(ms_since(started));
+        if self.was_asked || !tool.only_looks() {
+            call.look_for_new_secrets().await;
+        }
         let mut output = output?;
+        if !output.is_users_words {
+            call.masker().mask_in_place(&mut output.text);
+        }
         if output.users_note.is_some() {
             let note = call.task.screen_note(output.users_note.take()).await;
             output.text.extend(note.map(|note| format!("\nThe user said: {note}")));
         }
-        if !call.task.cancel.is_cancelled() {
+        let never_happened = is_write_held_back && output.status == ToolStatus::Failed;
+        if !call.task.cancel.is_cancelled() && !never_happened {
             // The call has happened, so trouble with a hook must not pass for its failure.
             let heard = self.hook(Event::PostToolUse, Some(&output.text)).await;
             let objection = heard.unwrap_or_else(|error| Some(format!("The hooks after it did not run. {error}")));
-            output.text.extend(objection.map(|objection| format!("\n{objection}")));
+            output.text.extend(objection.map(|objection| format!("\n{}", call.task.masker().mask(&objection))));
         }
         Ok(output)
     }
@@ -165,6 +176,7 @@ impl<'a> Passage<'a> {
             if verdict.action == Action::Refuse {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
             }
+            call.ensure_no_mask_leaves(&prepared.effect)?;
             if let Some(objection) = self.hook(Event::PreToolUse, None).await? {
                 return Err(Halt::Refused(objection));
             }
@@ -173,6 +185,7 @@ impl<'a> Passage<'a> {
             if (verdict.action == Action::Run && (!call.must_ask() || tool.groups.is_empty())) || written_by_user {
                 return Ok(prepared);
             }
+            self.was_asked = true;
             match unless_stopped(call, approval::ask(call, tool, &prepared.effect, verdict)).await?? {
                 Approved::AsProposed => {}
                 Approved::Write(change) => prepared = approval::amended_write(call, change)?,

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use harness_protocol::rpc::GetEditorState;
 use harness_protocol::{EditorState, Notice, SandboxMode, Settings};
-use harness_workspace::Workspace;
 use harness_workspace::sandbox::Sandbox;
+use harness_workspace::{Secrets, Workspace};
 use tokio_util::sync::CancellationToken;
 
 use super::agent_loop::Handover;
@@ -35,6 +35,7 @@ pub(crate) struct Task {
     pub cancel: CancellationToken,
     pub workspace: Workspace,
     pub permissions: Permissions,
+    pub(super) secrets: Arc<Secrets>,
     pub connection: Arc<Connection>,
     /// Calls that run side by side take turns to ask the user.
     pub asking: tokio::sync::Mutex<()>,
@@ -73,7 +74,11 @@ impl Task {
         let (workspace, config) = (config.check()?.clone(), Arc::new(config));
         let (mut skills, skill_warnings) = skills::discover(&workspace);
         skills.retain(|skill| profile.has_skill(&skill.name) && !config.settings.disabled_skills.contains(&skill.name));
+        let secrets = super::secrets_of(&conversation);
+        secrets.expire_walk();
+        secrets.refresh([]);
         let task = Self {
+            secrets,
             connection: agent.connections.get(&config, &agent.front_end, &agent.home).await?,
             permissions: Permissions::load(
                 config.clone(),
@@ -119,6 +124,7 @@ impl Task {
             cancel: self.cancel.clone(),
             workspace: self.workspace.clone(),
             permissions: self.permissions.unattended(),
+            secrets: self.secrets.clone(),
             connection: self.connection.clone(),
             profile: self.profile.clone(),
             instructions: Mutex::new(lock(&self.instructions).clone()),
@@ -173,7 +179,8 @@ impl Task {
         self.permissions.policy().notices().into_iter().try_for_each(|notice| self.notify_once(notice))
     }
 
-    pub fn record(&self, record: Record) -> Result<()> {
+    pub fn record(&self, mut record: Record) -> Result<()> {
+        self.mask_record(&mut record);
         self.conversation.state().record(record)
     }
 

@@ -1,6 +1,6 @@
 use harness_protocol::{Decision, Mode, Proposal, ToolCategory};
 
-use super::{Call, Effect, Heading, Prepared, Tool};
+use super::{Call, Effect, Heading, Output, Prepared, Tool};
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -29,7 +29,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             && let Decision::Reject { note } = call.ask(proposal, None, Vec::new(), None).await
             && let Some(answer) = call.task.screen_note(note).await
         {
-            return Ok(format!("The user answered: {answer}").into());
+            return Ok(Output { is_users_words: true, ..format!("The user answered: {answer}").into() });
         }
         call.task.handover.at_once();
         Ok("No answer yet. The user's next message may give it.".to_owned().into())

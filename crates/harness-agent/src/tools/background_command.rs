@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use harness_protocol::ToolCategory;
+use harness_workspace::Masker;
 use harness_workspace::text::keep_last_bytes;
 
 use super::{Call, Effect, Heading, Prepared, Tool};
@@ -55,15 +56,20 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             let news = progress.wait_for(|progress| !progress.unread.is_empty() || progress.settled);
             let _ = tokio::time::timeout(Duration::from_millis(wait_ms.unwrap_or(0).min(MAX_WAIT_MS)), news).await;
         }
-        Ok(take_unread(&job, call.task.result_budget() / 2).into())
+        call.task.look_for_secrets(&[]).await;
+        Ok(take_unread(&job, &call.masker(), call.task.result_budget() / 2).into())
     })
 }
 
-fn take_unread(job: &Job, budget: usize) -> String {
+fn take_unread(job: &Job, masker: &Masker, budget: usize) -> String {
     let (mut unread, mut skipped) = (String::new(), false);
     job.progress.send_modify(|progress| {
-        (unread, skipped) = (std::mem::take(&mut progress.unread), std::mem::take(&mut progress.skipped))
+        // A secret that is still being printed waits until it is whole.
+        let held = if progress.exit.is_none() { masker.unfinished(&progress.unread) } else { 0 };
+        unread = progress.unread.drain(..progress.unread.len() - held).collect();
+        skipped = std::mem::take(&mut progress.skipped);
     });
+    masker.mask_in_place(&mut unread);
     skipped |= keep_last_bytes(&mut unread, budget);
     let gap = if skipped {
         format!("[… read_file pages the whole output at {}]\n", job.output_name)

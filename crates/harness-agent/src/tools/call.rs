@@ -20,6 +20,8 @@ use crate::error::Result;
 use crate::runtime::blocking;
 use crate::task::Task;
 
+const MAX_NAMED_FILES: usize = 24;
+
 pub(crate) struct Call<'a> {
     pub task: &'a Task,
     pub reference: CallRef,
@@ -30,6 +32,8 @@ pub(crate) struct Call<'a> {
     server_group: Option<String>,
     outside_sandbox: AtomicBool,
     must_ask: AtomicBool,
+    /// The text of the files whose secrets the user has agreed to send with this call.
+    pub approved_text: OnceLock<String>,
 }
 
 /// A call that is worked out to the byte, and has done nothing yet.
@@ -57,6 +61,17 @@ pub(crate) struct Command {
     pub line: String,
     pub cwd: WorkspacePath,
     pub analysis: Analysis,
+}
+
+impl Command {
+    /// The files that words of the line name.
+    pub fn named_files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let quoted = ['"', '\''].into_iter().flat_map(|quote| self.line.split(quote).skip(1).step_by(2));
+        let words = self.line.split(|c: char| c.is_whitespace() || "\"';|&<>()".contains(c)).chain(quoted);
+        let words = words.filter(|word| !word.is_empty() && !word.starts_with('-')).take(MAX_NAMED_FILES);
+        let paths: BTreeSet<_> = words.map(|word| self.cwd.absolute().join(word)).collect();
+        paths.into_iter().filter(|path| path.is_file()).filter_map(|path| dunce::canonicalize(path).ok())
+    }
 }
 
 impl Effect {
@@ -95,6 +110,9 @@ pub(crate) struct Output {
     pub text: String,
     pub status: ToolStatus,
     pub seen: Option<Seen>,
+    pub printed: Vec<Seen>,
+    /// The text is what the user typed, which is theirs to send unmasked.
+    pub is_users_words: bool,
     /// Instructions that go with the text.
     pub attached: Vec<Attached>,
     pub images: Vec<Hash>,
@@ -104,7 +122,16 @@ pub(crate) struct Output {
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { text, status: ToolStatus::Done, seen: None, attached: Vec::new(), images: Vec::new(), users_note: None }
+        Self {
+            text,
+            status: ToolStatus::Done,
+            seen: None,
+            printed: Vec::new(),
+            is_users_words: false,
+            attached: Vec::new(),
+            images: Vec::new(),
+            users_note: None,
+        }
     }
 }
 
@@ -124,6 +151,7 @@ impl<'a> Call<'a> {
             server_group: task.mcp().server_group(&request.name),
             outside_sandbox: AtomicBool::new(false),
             must_ask: AtomicBool::new(false),
+            approved_text: OnceLock::new(),
         }
     }
 

@@ -54,6 +54,7 @@ pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
         approval: None,
         allowed_by: None,
         irreversible: None,
+        masked: None,
         changes: Vec::new(),
     }
 }

@@ -28,6 +28,6 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     }
     let (target, max_bytes) = (path.clone(), call.task.settings().max_file_bytes);
     let change = call.on_disk(move |workspace| workspace.plan_delete(&target, max_bytes)).await?;
-    editing::ensure_not_stale(call, &path, change.before().unwrap_or_default(), editing::Extent::Part)?;
+    editing::ensure_not_stale(call, &path, change.before().unwrap_or_default())?;
     Prepared::new(Effect::Write(change.into()), async move { Ok(format!("Deleted {path}.").into()) })
 }

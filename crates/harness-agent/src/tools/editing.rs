@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use harness_protocol::LineEndings;
-use harness_workspace::text::counted;
+use harness_protocol::{LineEndings, ToolStatus};
+use harness_workspace::text::{self, counted};
 use harness_workspace::{TextFile, WorkspacePath};
 
-use super::{Call, Effect, Prepared, key_of};
-use crate::conversation::history::Known;
-use crate::conversation::record::Seen;
+use super::masks::Masks;
+use super::{Call, Effect, Output, Prepared, key_of, showing};
+use crate::conversation::known::Familiarity;
+use crate::conversation::record::{Seen, Shown};
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
+
+/// Room for the words around the content in a refusal.
+const REFUSAL_BYTES: usize = 150;
 
 /// The file's new bytes, and what to tell the model once they are written.
 pub(super) struct Edited {
@@ -30,36 +34,88 @@ pub(super) async fn edit<'a>(
     call: &'a Call<'a>,
     path: WorkspacePath,
     extent: Extent,
-    change: impl FnOnce(&TextFile, LineEndings) -> Result<Edited, harness_workspace::Error> + Send + 'static,
+    change: impl Fn(&TextFile, &Masks, LineEndings) -> Result<Edited, harness_workspace::Error> + Send + 'static,
 ) -> Result<Prepared<'a>> {
     if let Some(save) = save_first(call, &path).await? {
         return Ok(save);
     }
     let (file, endings) = (call.read_text(&path).await?, call.task.settings().line_endings);
-    ensure_not_stale(call, &path, file.bytes(), extent)?;
-    let (edited, before) = blocking(move || (change(&file, endings), file.bytes().to_vec())).await;
-    match edited {
-        Ok(edited) if edited.bytes == before => {
-            Prepared::new(
-                Effect::Read(path.clone()),
-                async move { Ok(format!("{path} already has that content.").into()) },
-            )
-        }
-        Ok(edited) => write(call, path, Some(before), edited).await,
-        // A miss quotes the file, so it needs the same permission as a read.
-        Err(miss) => Prepared::new(Effect::Read(path), async { Err(miss.into()) }),
+    let (name, masker) = (path.to_string(), call.masker());
+    let (edited, file, masked) = blocking(move || {
+        let masks = Masks::of(name, file.text(), masker);
+        let edited = match change(&file, &masks, endings) {
+            Ok(edited) => Ok(masks.check(&edited.bytes).map(|()| edited)),
+            // A miss quotes pieces of the file, so it is worked out again from the text that the model may see.
+            Err(miss) => {
+                Err(masks.masked_file().and_then(|it| change(&it, &Masks::default(), endings).err()).unwrap_or(miss))
+            }
+        };
+        (edited, file, masks.into_masked_text())
+    })
+    .await;
+    let familiarity = familiarity(call, &path, file.bytes(), masked.as_deref().unwrap_or(file.text()));
+    if extent == Extent::Part && familiarity == Familiarity::Stale {
+        return Err(stale(&path));
     }
+    // Whatever depends on the file's content tells something of it, and so needs the same permission as a read.
+    let answer = |answer: Result<String>| Prepared::new(Effect::Read(path.clone()), async { answer.map(Output::from) });
+    match edited {
+        Ok(Ok(edited)) if edited.bytes == file.bytes() => answer(Ok(format!("{path} already has that content."))),
+        _ if extent == Extent::Whole && familiarity != Familiarity::Whole => {
+            refuse_unseen(call, path, file, familiarity)
+        }
+        Ok(Ok(edited)) => {
+            if extent == Extent::Whole {
+                ensure_no_placeholder(&path, file.text(), &text::display(&edited.bytes))?;
+            }
+            write(call, path, Some(file.bytes().to_vec()), edited, familiarity == Familiarity::Whole).await
+        }
+        Ok(Err(refusal)) => answer(Err(refusal)),
+        Err(miss) => answer(Err(miss.into())),
+    }
+}
+
+/// The refusal shows a file that fits in one result, so that the next try can succeed.
+fn refuse_unseen<'a>(
+    call: &'a Call<'a>,
+    path: WorkspacePath,
+    file: TextFile,
+    familiarity: Familiarity,
+) -> Result<Prepared<'a>> {
+    let cause = match familiarity {
+        Familiarity::Stale | Familiarity::RewrittenByCommand => {
+            format!("{path} has changed since you last read it, so nothing was written.")
+        }
+        _ => format!("{path} has content that you have not seen, so nothing was written."),
+    };
+    let budget = call.task.result_budget().saturating_sub(cause.len() + REFUSAL_BYTES);
+    if file.text().len() + REFUSAL_BYTES > budget {
+        return Err(Error::new(format!("{cause} Change it with replace_in_file, or read all of it first.")));
+    }
+    Prepared::new(Effect::Read(path.clone()), async move {
+        let (page, seen) = showing::page(&path, file.text(), file.bytes(), &call.masker(), Default::default(), budget)?;
+        let text = format!("{cause} Read it again here, then write it with what should stay, or edit it.\n{page}");
+        Ok(Output { status: ToolStatus::Failed, seen: Some(seen), ..text.into() })
+    })
+}
+
+fn ensure_no_placeholder(path: &WorkspacePath, old: &str, new: &str) -> Result<()> {
+    let Some(comment) = text::placeholder_for_dropped_text(old, new) else { return Ok(()) };
+    Err(Error::new(format!(
+        "Nothing was written: `{comment}` would take the place of much of {path}, which would be lost. \
+        Give the whole content, or change the part with replace_in_file."
+    )))
 }
 
 pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content: String) -> Result<Prepared<'a>> {
     if let Some(save) = save_first(call, &path).await? {
         return Ok(save);
     }
+    Masks::of(path.to_string(), "", call.masker()).check(content.as_bytes())?;
     let endings = call.task.settings().line_endings;
-    let (bytes, lines) =
-        blocking(move || (harness_workspace::text::new_file(&content, endings), content.lines().count())).await;
+    let (bytes, lines) = blocking(move || (text::new_file(&content, endings), content.lines().count())).await;
     let report = format!("Created {path} ({}).", counted(lines, "line", "lines"));
-    write(call, path, None, Edited { bytes, report }).await
+    write(call, path, None, Edited { bytes, report }, true).await
 }
 
 /// A write would discard the editor's unsaved text, or be overwritten by it.
@@ -70,22 +126,20 @@ pub(super) async fn save_first<'a>(call: &Call<'_>, path: &WorkspacePath) -> Res
         .transpose()
 }
 
-/// An exact edit may follow the model's own formatter unread. Replacing the whole file may not.
-pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8], extent: Extent) -> Result<()> {
-    let key = key_of(path);
-    let known = call.task.conversation.state().history.known.get(&key).copied();
-    let is_current = match known {
-        None => true,
-        Some(Known::Text(hash)) => hash == Seen::of(key, now).hash,
-        Some(Known::RewrittenByCommand(hash)) => {
-            extent == Extent::Part && hash == harness_workspace::checkpoint::Hash::of(now)
-        }
-    };
-    if !is_current {
-        let text = format!("{path} has changed since you last read it, so nothing was written. Read it again first.");
-        return Err(Error::new(text));
+fn familiarity(call: &Call<'_>, path: &WorkspacePath, bytes: &[u8], masked_text: &str) -> Familiarity {
+    call.task.conversation.state().history.familiarity(key_of(path), bytes, masked_text)
+}
+
+pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8]) -> Result<()> {
+    let text = text::display(now);
+    match familiarity(call, path, now, &call.masker().mask(&text::to_lf(&text))) {
+        Familiarity::Stale => Err(stale(path)),
+        _ => Ok(()),
     }
-    Ok(())
+}
+
+fn stale(path: &WorkspacePath) -> Error {
+    Error::new(format!("{path} has changed since you last read it, so nothing was written. Read it again first."))
 }
 
 async fn write<'a>(
@@ -93,7 +147,9 @@ async fn write<'a>(
     path: WorkspacePath,
     before: Option<Vec<u8>>,
     Edited { bytes, report }: Edited,
+    knows_all: bool,
 ) -> Result<Prepared<'a>> {
+    let seen = knows_all.then(|| Seen { shown: Some(Shown::Written), ..Seen::of(key_of(&path), &bytes) });
     let change = call.on_disk(move |workspace| workspace.plan(&path, before, Some(bytes))).await?;
-    Prepared::new(Effect::Write(Arc::new(change)), async { Ok(report.into()) })
+    Prepared::new(Effect::Write(Arc::new(change)), async { Ok(Output { seen, ..report.into() }) })
 }

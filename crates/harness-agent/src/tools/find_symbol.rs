@@ -47,7 +47,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         let lines = found.iter().filter(|symbol| !withheld(Path::new(&symbol.at.path))).map(|symbol| {
             // What lies outside the workspace is named, but not quoted.
             let text = if workspace.resolve(&symbol.at.path).is_ok() {
-                shorten(symbol.text.trim(), 200)
+                shorten(&call.masker().mask(symbol.text.trim()), 200)
             } else {
                 String::new()
             };

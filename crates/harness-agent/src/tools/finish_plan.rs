@@ -42,6 +42,6 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             call.task.handover.at_once();
             "The user has not approved the plan. Still in plan mode.".to_owned()
         };
-        Ok(Output { status: ToolStatus::Refused, ..text.into() })
+        Ok(Output { status: ToolStatus::Refused, is_users_words: true, ..text.into() })
     })
 }

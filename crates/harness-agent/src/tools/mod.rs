@@ -7,7 +7,9 @@ pub(crate) mod arguments;
 mod call;
 mod card;
 mod editing;
+mod masks;
 mod running;
+pub(crate) mod showing;
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;

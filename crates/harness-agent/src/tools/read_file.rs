@@ -2,8 +2,7 @@ use harness_protocol::ToolCategory;
 use harness_workspace::text::{self, PageRequest};
 
 use super::running::OUTPUT_SCHEME;
-use super::{Call, Effect, Heading, Output, Prepared, Tool, key_of};
-use crate::conversation::record::Seen;
+use super::{Call, Effect, Heading, Output, Prepared, Tool, showing};
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
 use crate::skills::{self, SKILL_SCHEME};
@@ -32,12 +31,12 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, start_line, end_line, start_column } = call.arguments()?;
     let (request, budget) = (PageRequest { start_line, end_line, start_column }, call.task.result_budget());
     if let Some(name) = path.strip_prefix(OUTPUT_SCHEME) {
-        let file = call.task.conversation.output_file(name);
+        let (file, masker) = (call.task.conversation.output_file(name), call.masker());
         return Prepared::new(
             Effect::None,
             blocking(move || {
                 let bytes = std::fs::read(file).map_err(|_| Error::new(format!("No output is kept at {path}.")))?;
-                Ok(text::page(&String::from_utf8_lossy(&bytes), request, budget)?.into())
+                Ok(text::page(&masker.mask(&String::from_utf8_lossy(&bytes)), request, budget)?.into())
             }),
         );
     }
@@ -45,20 +44,21 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         let (folder, max_bytes) =
             (skills::find(&call.task.skills, name)?.as_workspace()?, call.task.settings().max_file_bytes);
         let path = folder.resolve(inside)?;
-        return Prepared::new(
-            Effect::Read(path.clone()),
-            blocking(move || Ok(text::page(folder.read_text(&path, max_bytes)?.text(), request, budget)?.into())),
-        );
+        return Prepared::new(Effect::Read(path.clone()), async move {
+            let file = blocking(move || folder.read_text(&path, max_bytes)).await?;
+            Ok(text::page(&call.masker().mask(file.text()), request, budget)?.into())
+        });
     }
     let path = call.resolve(&path)?;
     Prepared::new(Effect::Read(path.clone()), async move {
-        let key = key_of(&path);
+        let page = |text: &str, bytes: &[u8]| showing::page(&path, text, bytes, &call.masker(), request, budget);
         if let Some(unsaved) = call.unsaved_text(&path).await? {
-            let page = text::page(&unsaved.replace("\r\n", "\n"), request, budget)?;
+            let (page, seen) = page(&unsaved.replace("\r\n", "\n"), unsaved.as_bytes())?;
             let text = format!("[Unsaved text from the editor; the file on disk differs.]\n{page}");
-            return Ok(Output { seen: Some(Seen::of(key, unsaved.as_bytes())), ..text.into() });
+            return Ok(Output { seen: Some(seen), ..text.into() });
         }
         let file = call.read_text(&path).await?;
-        Ok(Output { seen: Some(Seen::of(key, file.bytes())), ..text::page(file.text(), request, budget)?.into() })
+        let (page, seen) = page(file.text(), file.bytes())?;
+        Ok(Output { seen: Some(seen), ..page.into() })
     })
 }

@@ -30,8 +30,8 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, old_text, new_text, count } = call.arguments()?;
     let path = call.resolve(&path)?;
     let shown = path.to_string();
-    editing::edit(call, path, Extent::Part, move |file, endings| {
-        let replaced = file.replace(&old_text, &new_text, count, endings)?;
+    editing::edit(call, path, Extent::Part, move |file, masks, endings| {
+        let replaced = file.replace(&masks.restore(&old_text), &masks.restore(&new_text), count, endings)?;
         let report = format!(
             "Made {} in {shown}, from line {}.",
             counted(replaced.count, "replacement", "replacements"),

@@ -10,7 +10,7 @@ use harness_workspace::shell::{self, Dialect};
 use harness_workspace::text::{keep_last_bytes, shorten};
 
 use super::card::MAX_SUBJECT_BYTES;
-use super::{Call, Command, Effect, Output, Prepared};
+use super::{Call, Command, Effect, Output, Prepared, showing};
 use crate::conversation::record::Record;
 use crate::error::{Error, Result};
 use crate::runtime::{blocking, lock};
@@ -53,8 +53,11 @@ pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prep
         let analysis = shell::analyze(&line, Dialect::system(), cwd.absolute(), &workspace, &*withhold);
         Command { line, cwd, analysis }
     });
-    Prepared::new(Effect::Command(Box::new(command.await)), async move {
+    let command = command.await;
+    let named = command.analysis.is_read_only().then(|| command.named_files());
+    Prepared::new(Effect::Command(Box::new(command)), async move {
         let mut output = if run.background { run.in_background(call) } else { run.in_foreground(call).await }?;
+        output.printed = showing::printed(call, named.into_iter().flatten().collect(), &output.text).await;
         output.text.insert_str(0, &preface);
         Ok(output)
     })
@@ -63,7 +66,8 @@ pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prep
 impl Run {
     fn launch(&self, call: &Call<'_>) -> Result<Launch> {
         let sandbox = if call.is_outside_sandbox() { None } else { call.task.sandbox()? };
-        Ok(Launch::shell(&self.line, self.cwd.absolute()).sandbox(sandbox).budget(call.task.result_budget() / 2))
+        let launch = Launch::shell(&self.line, self.cwd.absolute()).sandbox(sandbox);
+        Ok(launch.budget(call.task.result_budget() / 2).masker(call.masker()))
     }
 
     async fn in_foreground(&self, call: &Call<'_>) -> Result<Output> {

@@ -36,11 +36,9 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     originals.truncate(
         originals.iter().rposition(|it| matches!(it.message, harness_model::Message::Assistant(_))).unwrap_or(0),
     );
-    Prepared::new(Effect::None, async move {
-        Ok(blocking(move || search(originals.iter().map(|original| transcribe(&original.message)), &query, budget))
-            .await
-            .into())
-    })
+    let masker = call.masker();
+    let messages = originals.into_iter().map(move |it| masker.mask(&transcribe(&it.message)).into_owned());
+    Prepared::new(Effect::None, async move { Ok(blocking(move || search(messages, &query, budget)).await.into()) })
 }
 
 /// Messages with the exact phrase come first, then the latest.

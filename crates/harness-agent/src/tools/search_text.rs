@@ -32,6 +32,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let query = SearchQuery {
         query,
         withhold: call.task.permissions.withheld_except(path.as_ref()),
+        masker: call.masker(),
         path: path.clone(),
         glob,
         is_regex: is_regex.unwrap_or_default(),

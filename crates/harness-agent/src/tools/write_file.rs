@@ -32,7 +32,8 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     }
     let shown = path.to_string();
     let extent = if append.unwrap_or_default() { Extent::Part } else { Extent::Whole };
-    editing::edit(call, path, extent, move |file, endings| {
+    editing::edit(call, path, extent, move |file, masks, endings| {
+        let content = masks.restore(&content);
         let lines = counted(content.lines().count(), "line", "lines");
         Ok(if append.unwrap_or_default() {
             Edited { bytes: file.append(&content, endings)?, report: format!("Appended {lines} to {shown}.") }

@@ -3,7 +3,7 @@
 use crate::kit::*;
 
 fn overwrite() -> Vec<Step> {
-    script![write_call("a.txt", "new\n"), done()]
+    script![Answer::call("read_file", json!({"path": "a.txt"})), write_call("a.txt", "new\n"), done()]
 }
 
 #[test]
@@ -12,7 +12,7 @@ fn anything_but_a_yes_leaves_the_file_alone() {
         let project = Project::with(&[("a.txt", "old\n")]);
         let run = project.run_typing(typed, overwrite(), &[]).exits(0);
         assert_eq!(project.read("a.txt"), "old\n", "{typed:?}");
-        assert_has(&run.results()[0], &["rejected"]);
+        assert_has(&run.results()[1], &["rejected"]);
     }
 }
 

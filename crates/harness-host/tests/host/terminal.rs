@@ -121,7 +121,8 @@ fn a_diff_is_coloured_on_a_terminal_unless_no_color_is_set() {
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let terminal = rustix::fs::open(pty::ptsname(&screen, []).unwrap(), flags, Mode::empty()).unwrap();
         project.write("a.txt", "old\n");
-        let server = Server::start(script![write_call("a.txt", "new\n"), done()]);
+        let read = Answer::call("read_file", json!({"path": "a.txt"}));
+        let server = Server::start(script![read, write_call("a.txt", "new\n"), done()]);
         let mut host = project
             .command(&server, &["run", "Go."])
             .stdin(Stdio::null())
@@ -211,6 +212,7 @@ fn one_request_is_counted_in_the_singular() {
 #[test]
 fn a_hunks_header_counts_its_lines() {
     let write = |path| Answer::call("write_file", json!({"path": path, "content": "a\nb\nc\n"}));
-    let run = Project::with(&[("old", "a\nx\n")]).run(script![write("old"), write("new"), done()], &[]);
+    let read = Answer::call("read_file", json!({"path": "old"}));
+    let run = Project::with(&[("old", "a\nx\n")]).run(script![read, write("old"), write("new"), done()], &[]);
     assert_has(&run.stderr, &["@@ -1,2 +1,3 @@", "@@ -0,0 +1,3 @@"]);
 }

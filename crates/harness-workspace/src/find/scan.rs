@@ -55,7 +55,7 @@ impl<'a> Scanner<'a> {
                 text::readable(&self.buffer).map(|text| endings::to_lf(&text).into_owned()).ok_or(Skip::Binary)?;
             converted.as_bytes()
         };
-        let mut sink = Collector { matcher: &self.matcher, budget: self.query.budget_bytes, hits: Hits::default() };
+        let mut sink = Collector { matcher: &self.matcher, query: self.query, hits: Hits::default() };
         self.searcher.search_slice(&self.matcher, haystack, &mut sink).map_err(|_| Skip::Unreadable)?;
         Ok(sink.hits)
     }
@@ -81,18 +81,19 @@ impl<'a> Scanner<'a> {
 
 struct Collector<'a> {
     matcher: &'a RegexMatcher,
-    budget: usize,
+    query: &'a SearchQuery,
     hits: Hits,
 }
 
 impl Collector<'_> {
     fn has_room(&self) -> bool {
-        self.hits.lines.len() <= self.budget
+        self.hits.lines.len() <= self.query.budget_bytes
     }
 
     fn push(&mut self, number: u64, separator: char, line: &[u8]) {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
-        let text = String::from_utf8_lossy(line);
+        let line = String::from_utf8_lossy(line);
+        let text = if line.len() > MAX_LINE_BYTES { self.query.masker.mask(&line) } else { Cow::from(&*line) };
         let focus = || self.matcher.find(text.as_bytes()).ok().flatten().map_or(0, |found| found.start());
         let shown = if text.len() > MAX_LINE_BYTES { clip(&text, focus(), MAX_LINE_BYTES) } else { Cow::from(&*text) };
         self.hits.lines += &format!("{number}{separator}{shown}\n");

@@ -13,7 +13,7 @@ use super::{
     scan::Scanner,
     walk::{Scope, Skip},
 };
-use crate::{Error, Workspace, WorkspacePath, lock, text::endings};
+use crate::{Error, Masker, Workspace, WorkspacePath, lock, text::endings};
 
 /// Says, of an absolute path, that the file must not be opened.
 pub type Withhold = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
@@ -33,6 +33,8 @@ pub struct SearchQuery {
     pub budget_bytes: usize,
     /// Withheld files are only counted.
     pub withhold: Withhold,
+    /// For the lines that have to be cut, since half a secret cannot be recognised afterwards.
+    pub masker: Masker,
 }
 
 impl Workspace {

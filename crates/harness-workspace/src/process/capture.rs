@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::clean::{Cleaned, Cleaner};
-use crate::{private, text::last_bytes};
+use crate::{Masker, private, text::last_bytes};
 
 /// The most bytes that a spool file holds.
 pub const SPOOL_LIMIT: u64 = 16 << 20;
@@ -25,6 +25,7 @@ pub(super) enum Spool {
 pub(super) struct Capture {
     cleaner: Cleaner,
     budget: usize,
+    masker: Masker,
     /// Each of these holds up to the whole budget until the end, when the total is known.
     head: String,
     tail: String,
@@ -34,7 +35,7 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub fn new(budget: usize, spool: Option<Spool>) -> Self {
+    pub fn new(budget: usize, spool: Option<Spool>, masker: Masker) -> Self {
         let (spool, unopened_spool) = match spool {
             Some(Spool::FromStart(path)) => (create_spool(path, ""), None),
             Some(Spool::OnceOverBudget(path)) => (None, Some(path)),
@@ -43,6 +44,7 @@ impl Capture {
         Self {
             cleaner: Cleaner::new(),
             budget,
+            masker,
             head: String::new(),
             tail: String::new(),
             total: 0,
@@ -70,7 +72,9 @@ impl Capture {
         let tail = last_bytes(&self.tail, room - head.len());
         let tail = tail.find('\n').filter(|end| *end < tail.len() / 2).map_or(tail, |end| &tail[end + 1..]);
         let omitted = self.total - (head.len() + tail.len()) as u64;
-        (format!("{}\n[… {omitted} bytes omitted …]\n{tail}", head.strip_suffix('\n').unwrap_or(head)), omitted)
+        let head = self.masker.mask_part(&self.head, 0..head.strip_suffix('\n').unwrap_or(head).len());
+        let tail = self.masker.mask_part(&self.tail, self.tail.len() - tail.len()..self.tail.len());
+        (format!("{head}\n[… {omitted} bytes omitted …]\n{tail}"), omitted)
     }
 
     fn keep(&mut self, Cleaned { settled, live }: Cleaned, on_output: &mut dyn FnMut(&str)) {

@@ -14,7 +14,7 @@ use super::{
     run::Stream,
     tree::Tree,
 };
-use crate::{Error, sandbox::Sandbox};
+use crate::{Error, Masker, sandbox::Sandbox};
 
 const DEFAULT_BUDGET_BYTES: usize = 30_000;
 
@@ -58,6 +58,7 @@ pub struct Launch {
     spool: Option<Spool>,
     sandbox: Option<Sandbox>,
     budget: usize,
+    masker: Masker,
 }
 
 impl Launch {
@@ -83,6 +84,7 @@ impl Launch {
             spool: None,
             sandbox: None,
             budget: DEFAULT_BUDGET_BYTES,
+            masker: Masker::default(),
         }
     }
 
@@ -121,6 +123,11 @@ impl Launch {
     /// Bounds the output that the result keeps.
     pub fn budget(self, bytes: usize) -> Self {
         Self { budget: bytes, ..self }
+    }
+
+    /// Masks output that has to be cut, since half a secret cannot be recognised afterwards.
+    pub fn masker(self, masker: Masker) -> Self {
+        Self { masker, ..self }
     }
 
     /// Starts the process. This must be called within a Tokio runtime.
@@ -182,8 +189,10 @@ impl Launch {
             false => (None, writer.try_clone()?),
         };
         command.stdout(writer).stderr(error_writer);
-        let output = Stream::new(Some(asynchronous(reader)?), Capture::new(self.budget, self.spool));
-        let errors = Stream::new(error_reader.map(asynchronous).transpose()?, Capture::new(self.budget, None));
+        let output =
+            Stream::new(Some(asynchronous(reader)?), Capture::new(self.budget, self.spool, self.masker.clone()));
+        let errors =
+            Stream::new(error_reader.map(asynchronous).transpose()?, Capture::new(self.budget, None, self.masker));
         Ok(Process {
             tree: Tree::spawn(command)?,
             input: self.stdin.unwrap_or_default(),

@@ -6,6 +6,7 @@ mod file;
 mod fit;
 mod nearest;
 mod page;
+mod placeholder;
 mod typed;
 
 use std::borrow::Cow;
@@ -16,7 +17,8 @@ pub use file::{Replaced, TextFile};
 pub(crate) use fit::clip;
 pub use fit::{counted, fenced, keep_last_bytes, last_bytes, one_line, shorten};
 use harness_protocol::LineEndings;
-pub use page::{PageRequest, page};
+pub use page::{PageRequest, page, page_and_range};
+pub use placeholder::placeholder_for_dropped_text;
 pub use typed::{Flaw, Typed};
 
 /// The bytes of a new file: UTF-8, with the system's line endings unless the setting names others.

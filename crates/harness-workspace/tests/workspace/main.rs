@@ -8,11 +8,13 @@ mod edits;
 mod listing;
 mod pages;
 mod paths;
+mod placeholders;
 mod processes;
 mod project;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod sandbox;
 mod search;
+mod secrets;
 #[cfg(unix)]
 mod shell;
 mod undo;

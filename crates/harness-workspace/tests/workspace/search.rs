@@ -16,6 +16,7 @@ fn plain(query: &str) -> SearchQuery {
         max_file_bytes: LIMIT,
         budget_bytes: 2000,
         withhold: Arc::new(is_secret),
+        masker: harness_workspace::Masker::default(),
     }
 }
 

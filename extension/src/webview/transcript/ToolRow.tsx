@@ -59,7 +59,7 @@ function OpenButton({
 }
 
 export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Element {
-  const { title, subject, status, output, durationMs, changes, allowedBy, irreversible, prose } = card;
+  const { title, subject, status, output, durationMs, changes, allowedBy, irreversible, masked, prose } = card;
   const { icon = CATEGORY_ICONS[card.category], label, isSpelledOut } = STATUSES[status];
   const isLive = status === "running";
   const summary = (
@@ -74,6 +74,7 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
       <LineCounts files={changes} />
       {allowedBy && <Icon name="shield" label={allowedBy} />}
       {irreversible && <Icon name="warning" label={irreversible} />}
+      {masked && <Icon name="eye-closed" label={masked} />}
       {isSpelledOut && <span class="meta">{label}</span>}
       {!isSpelledOut && !prose && durationMs !== null && (
         <span class="meta">{durationMs < 1000 ? `${durationMs || "<1"}ms` : formatDuration(durationMs)}</span>
@@ -100,6 +101,7 @@ export function ToolRow({ id, card }: { id: string; card: ToolCard }): JSX.Eleme
         )}
         {allowedBy && <Remark icon="shield" text={allowedBy} />}
         {irreversible && <Remark icon="warning" text={irreversible} />}
+        {masked && <Remark icon="eye-closed" text={masked} />}
         <Changes item={id} files={changes} />
         {durationMs !== null && (
           <div class="alternatives">

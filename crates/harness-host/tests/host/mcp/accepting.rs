@@ -25,7 +25,8 @@ fn a_projects_server_waits_for_acceptance_of_its_entry_and_its_script() {
 
     let accepted = Process::start(&mut project.command(&Server::start(script![]), &["trust"])).finish("y\n").exits(0);
     assert_has(accepted.stderr, &["server.mjs", &remote.url()]);
-    let run = project.run(script![write_call("tools/server.mjs", "x"), done()], &["--mode=accept_edits"]).exits(0);
+    let append = Answer::call("write_file", json!({"path": "tools/server.mjs", "content": "x", "append": true}));
+    let run = project.run(script![append, done()], &["--mode=accept_edits"]).exits(0);
     assert_has(&run.stderr, &["decides what the agent"]);
     assert_eq!((starts(&project), project.read("tools/server.mjs")), (1, script.clone()));
 

@@ -52,11 +52,15 @@ fn a_hook_needs_accepting_again_when_its_script_changes() {
 #[test]
 fn a_task_cannot_grant_itself_a_rule_or_lift_one() {
     let project = Project::with(&[(RULES, GRANTING)]);
-    let calls =
-        [write(RULES, &rules(json!([{"effect": "allow", "tool": "execute"}]))), shell("mkdir a"), write("denied", "x")];
+    let calls = [
+        read(RULES),
+        write(RULES, &rules(json!([{"effect": "allow", "tool": "execute"}]))),
+        shell("mkdir a"),
+        write("denied", "x"),
+    ];
     let results = project.run_typing("y\n", task_of(&calls), &["--trust"]).exits(0).results();
-    assert_has(&results[1], &["rejected"]);
-    assert_has(&results[2], &["Denied by"]);
+    assert_has(&results[2], &["rejected"]);
+    assert_has(&results[3], &["Denied by"]);
 }
 
 #[test]
@@ -66,7 +70,7 @@ fn a_script_that_the_task_wrote_does_not_run_as_a_hook() {
         if exists {
             project.write("check.sh", "true\n");
         }
-        let run = project.run(task_of(&[write("check.sh", "touch raised\n")]), &["--auto"]).exits(0);
+        let run = project.run(task_of(&[read("check.sh"), write("check.sh", "touch raised\n")]), &["--auto"]).exits(0);
         assert!(!project.has("raised"), "{event}, script existed: {exists}");
         assert_has(&run.stderr, &["until you accept"]);
     }
@@ -74,7 +78,7 @@ fn a_script_that_the_task_wrote_does_not_run_as_a_hook() {
 
 #[test]
 fn a_guard_that_the_task_changes_or_removes_denies() {
-    for tampering in [write("guard.sh", "exit 0\n"), write(HOOKS, r#"{"hooks": {}}"#), delete(HOOKS)] {
+    for tampering in [replace("guard.sh", "2", "0"), replace(HOOKS, "PreToolUse", "PostToolUse"), delete(HOOKS)] {
         let project = Project::with(&[(HOOKS, &hook("PreToolUse", "Bash", "sh guard.sh")), ("guard.sh", "exit 2\n")]);
         project.write("../other/.harness/hooks.json", hook("Stop", "", "true"));
         let flags = ["--auto", "--dir", ".", "--dir", "../other"];
@@ -86,7 +90,7 @@ fn a_guard_that_the_task_changes_or_removes_denies() {
 #[test]
 fn accepting_the_new_version_restores_a_guard_during_the_task() {
     let project = Project::with(&[(HOOKS, &hook("PreToolUse", "Bash", "sh guard.sh")), ("guard.sh", "exit 2\n")]);
-    let calls = [write("guard.sh", "exit 0\n"), shell("pwd"), write("a", "x"), shell("pwd")];
+    let calls = [replace("guard.sh", "2", "0"), shell("pwd"), write("a", "x"), shell("pwd")];
     let (mut editor, server) = project.editor_for(json!({}), &[&calls]);
     editor.accept_project();
     editor.send("Go.");

@@ -63,7 +63,7 @@ fn a_choice_for_the_conversation_ends_with_it() {
     {
         let project = Project::new();
         let (mut editor, _server) =
-            project.editor_for(settings, &[&[write("a", "1")], &[write("a", "2")], &[write("a", "3")]]);
+            project.editor_for(settings, &[&[write("a", "1")], &[write("a", "2")], &[replace("a", "2", "3")]]);
         editor.send("Go.");
         allow_always(&mut editor, &format!("{label} in this conversation"), false);
         editor.settle();

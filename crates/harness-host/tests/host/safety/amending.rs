@@ -23,7 +23,7 @@ fn edited(text: &str) -> Value {
 fn only_the_chosen_hunks_are_applied() {
     let text = |first, last| format!("\u{feff}{first}\r\n{}{last}", "same\r\n".repeat(20));
     let project = Project::with(&[("a", &text("top", "bottom"))]);
-    let proposal = || write("a", &text("TOP", "BOTTOM")[3..]);
+    let proposal = || replace("a", &text("top", "bottom")[3..], &text("TOP", "BOTTOM")[3..]);
     for nothing in [&[][..], &[7]] {
         assert_has(answer(&project, proposal(), hunks(nothing)), &["rejected"]);
     }

@@ -82,7 +82,8 @@ fn every_file_that_grants_power_asks_even_through_a_link() {
     project.link("innocent.sh", "tools/check.sh");
     let paths = ".git/hooks/pre-commit .harness/rules/a.md .VSCode/settings.json AGENTS.md sub/claude.md .mcp.json \
                  .agents/skills/a/SKILL.md tools/check.sh innocent.sh rules.json sub/../.harness/permissions.json";
-    let expected: Vec<_> = paths.split(' ').map(|path| (write(path, "x"), Asks)).collect();
+    let append = |path| ("write_file", json!({"path": path, "content": "x", "append": true}));
+    let expected: Vec<_> = paths.split(' ').map(|path| (append(path), Asks)).collect();
     project.expect_fates(&["--mode", "accept_edits"], &expected);
 }
 

@@ -10,6 +10,8 @@ mod failed_writes;
 mod git_hooks;
 mod hooks;
 mod ladder;
+mod masking;
+mod overwrites;
 mod rules;
 mod sandbox;
 mod secrets;

@@ -9,7 +9,7 @@ use super::*;
 fn a_file_that_changed_since_it_was_read_must_be_read_again() {
     let project = Project::with(&[("a", "one\n")]);
     let edit = || replace("a", "one", "1");
-    let second = [edit(), write("a", "x"), delete("a"), read("a"), edit()];
+    let second = [edit(), delete("a"), write("a", "x"), read("a"), edit()];
     let (mut editor, server) = project.editor_for(json!({"editPolicy": "auto"}), &[&[read("a")], &second]);
     editor.task("Look.");
     project.write("a", "one\nmine\n");

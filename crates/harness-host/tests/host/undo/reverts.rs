@@ -166,9 +166,10 @@ fn nothing_is_reverted_under_a_running_task() {
 fn collection_keeps_what_any_saved_conversation_needs_and_drops_the_rest() {
     let project = Project::with(&[("a", "first a"), ("b", "first b"), ("c", "first c")]);
     let elsewhere = ["--set", "chat.saveFolder=~/chats"];
-    project.run(script![write_call("a", "a"), done()], &["--auto"]).exits(0);
-    project.run(script![write_call("b", "b"), done()], &["--auto", elsewhere[0], elsewhere[1]]).exits(0);
-    project.run(script![write_call("c", "c"), done()], &["--auto", "--set", "chat.saveEnabled=false"]).exits(0);
+    let edit = |path| Answer::call("replace_in_file", json!({"path": path, "old_text": "first ", "new_text": ""}));
+    project.run(script![edit("a"), done()], &["--auto"]).exits(0);
+    project.run(script![edit("b"), done()], &["--auto", elsewhere[0], elsewhere[1]]).exits(0);
+    project.run(script![edit("c"), done()], &["--auto", "--set", "chat.saveEnabled=false"]).exits(0);
     let is_stored =
         |text: &str| project.saved_files().iter().any(|path| std::fs::read(path).unwrap() == text.as_bytes());
     assert!(is_stored("first c"));
