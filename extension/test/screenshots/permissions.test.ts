@@ -18,7 +18,7 @@ test("hunks, Always allow and a project's rights", async () => {
   await resizeSideBar(code, 300);
   model.script(
     [call("run_command", { command: "sleep 600", background: true })],
-    [call("write_file", { path: "a.py", content: `low = 0\n${middle}high = 3\n` })],
+    [call("replace_in_file", { path: "a.py", old_text: `1\n${middle}high = 2`, new_text: `0\n${middle}high = 3` })],
     [call("run_command", { command: "git commit -m Widen" })],
   );
   await code.ask("Widen the range");

@@ -13,7 +13,7 @@ test("the user applies one hunk, edits a proposal, allows a command for good and
   const code = await Workbench.open({ workspace, model });
   const touch = (): object => call("run_command", { command: "touch made.txt" });
   model.script(
-    [call("write_file", { path: "a.txt", content: `TOP\n${middle}END\n` })],
+    [call("replace_in_file", { path: "a.txt", old_text: `top\n${middle}end`, new_text: `TOP\n${middle}END` })],
     [call("create_file", { path: "b.txt", content: "theirs é\n" })],
     [touch()],
     [touch()],

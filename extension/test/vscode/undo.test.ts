@@ -14,7 +14,10 @@ test("after a reload a task is reviewed and reverted, by hunk and whole, keeping
   const model = await ScriptedModel.start();
   const code = await Workbench.open({ workspace, model, settings: UNASKED });
   model.script(
-    [think("Shout."), call("write_file", { path: "a.txt", content: `TOP\n${middle}END\n` })],
+    [
+      think("Shout."),
+      call("replace_in_file", { path: "a.txt", old_text: `top\n${middle}end`, new_text: `TOP\n${middle}END` }),
+    ],
     [edit("c.txt", "old", "theirs")],
     [call("run_command", { command: "echo made > b.txt" })],
     [say("Shouted.")],
