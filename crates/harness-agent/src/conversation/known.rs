@@ -88,8 +88,8 @@ impl Known {
 }
 
 impl History {
-    /// `text` is the content of `bytes` as the model would be sent it.
-    pub fn familiarity(&self, path: String, bytes: &[u8], text: &str) -> Familiarity {
+    /// `texts` are the forms in which the model may have been sent `bytes`: as they are, and masked.
+    pub fn familiarity(&self, path: String, bytes: &[u8], texts: &[&str], system: &str) -> Familiarity {
         let known = self.known.0.get(&path);
         let (otherwise, from) = match known {
             Some(known) if known.rewritten.is_some_and(|hash| hash == Hash::of(bytes)) => {
@@ -101,16 +101,22 @@ impl History {
             Some(known) if known.is_whole(self.answered) => return Familiarity::Whole,
             _ => (Familiarity::Partial, 0),
         };
-        if text.trim().is_empty() {
+        if texts.iter().all(|text| text.trim().is_empty()) {
             return if otherwise == Familiarity::Stale { otherwise } else { Familiarity::Whole };
         }
         // It may have come in any other way: from a program, an MCP server, a search or the user's own message.
+        let holds_it = |message: &str| texts.iter().any(|text| quotes(message, text));
         let is_quoted =
             self.originals.get(from..self.answered).unwrap_or_default().iter().any(|it| match &it.message {
-                Message::User(content) => quotes(&content.text, text),
-                Message::ToolResult(result) => quotes(&result.content.text, text),
-                Message::Assistant(_) => false,
+                Message::User(content) => holds_it(&content.text),
+                Message::ToolResult(result) => holds_it(&result.content.text),
+                // A here-document is the model's own write.
+                Message::Assistant(reply) => reply.calls().filter(|call| call.name == "run_command").any(|call| {
+                    let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
+                    arguments["command"].as_str().is_some_and(holds_it)
+                }),
             });
+        let is_quoted = is_quoted || (known.is_none() && holds_it(system));
         if is_quoted { Familiarity::Whole } else { otherwise }
     }
 }

@@ -53,7 +53,8 @@ pub(super) async fn edit<'a>(
         (edited, file, masks.into_masked_text())
     })
     .await;
-    let familiarity = familiarity(call, &path, file.bytes(), masked.as_deref().unwrap_or(file.text()));
+    let texts: Vec<_> = masked.as_deref().into_iter().chain([file.text()]).collect();
+    let familiarity = familiarity(call, &path, file.bytes(), &texts);
     if extent == Extent::Part && familiarity == Familiarity::Stale {
         return Err(stale(&path));
     }
@@ -126,13 +127,14 @@ pub(super) async fn save_first<'a>(call: &Call<'_>, path: &WorkspacePath) -> Res
         .transpose()
 }
 
-fn familiarity(call: &Call<'_>, path: &WorkspacePath, bytes: &[u8], masked_text: &str) -> Familiarity {
-    call.task.conversation.state().history.familiarity(key_of(path), bytes, masked_text)
+fn familiarity(call: &Call<'_>, path: &WorkspacePath, bytes: &[u8], texts: &[&str]) -> Familiarity {
+    let offer = call.task.offer();
+    call.task.conversation.state().history.familiarity(key_of(path), bytes, texts, &offer.system)
 }
 
 pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8]) -> Result<()> {
     let text = text::display(now);
-    match familiarity(call, path, now, &call.masker().mask(&text::to_lf(&text))) {
+    match familiarity(call, path, now, &[&call.masker().mask(&text::to_lf(&text))]) {
         Familiarity::Stale => Err(stale(path)),
         _ => Ok(()),
     }

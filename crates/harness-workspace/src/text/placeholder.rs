@@ -7,8 +7,12 @@ use regex::Regex;
 /// A file that gets this much shorter has lost much, however long it is.
 const MANY_LINES: usize = 20;
 const MAX_COMMENT_BYTES: usize = 200;
-const COMMENT_STARTS: &[&str] =
-    &["//", "/*", "#", "<!--", "--", ";", "%", "(*", "{-", "{/*", "{#", "<#", "<%", "'", "\"", "!", "*", "..", "::"];
+const COMMENT_STARTS: &[&str] = &[
+    "//", "/*", "#", "--", ";", "%", "{-", "{/*", "{#", "' ", "\" ", "'''", "\"\"\"", "!", "*", "_", "::", "…", "[",
+    "(", "<",
+];
+/// Comments that are only an ellipsis. Outside a comment, one is code in Python.
+const BARE: &[&str] = &["//…", "#…", "/*…*/", "{/*…*/}", "<!--…-->", "--…", ";…", "%…", "(*…*)", "[…]"];
 
 /// These match a comment's words, in lower case with single spaces, and `…` for any ellipsis.
 static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,16 +29,17 @@ static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
     let subject =
         format!("((the|your|all) )*{rest} (of )?(the |this |your )?({word}{{0,2}}{code} {word}{{0,3}}|else |it )?");
     let phrases = [
-        // "…", "… existing code …", "… f2 to f9 unchanged"
-        "… ".to_owned(),
-        format!("… {word}*({rest}|{kept}|etc|and so on|snip) {word}*"),
+        // "… existing code …", "… f2 to f9 unchanged"
+        format!("… ((the|your|keep|many|[0-9]+) )*({rest}|etc|and so on|snip) {word}*"),
+        format!("… {word}*{kept} {word}*"),
         format!("{word}{{0,8}}({kept} |{rest} {word}{{0,3}}{code} )… "),
         // "the rest of the file stays the same", "other methods unchanged"
         format!("{subject}{filler}{kept} {filler}((from|as in|to) {word}{{1,3}})?"),
         format!("(the )?(rest|remainder) of {word}{{1,4}}{filler}{kept} {filler}"),
         format!("{word}{{0,2}}{code} {word}{{0,3}}{filler}{kept} {filler}"),
         format!("(rest|the rest|remainder|the remainder) of (the |this |your )?{word}{{0,2}}{code} {filler}"),
-        format!("((the|your) )?(existing|previous|original|remaining|unchanged|other) {word}?{code} {filler}"),
+        format!("((the|your) )?(existing|previous|original|remaining|unchanged) {word}?{code} {filler}"),
+        format!("other {word}?{code} (go |goes )?here "),
         format!("(keep|leave|insert) {subject}({kept} )?{filler}"),
         format!("{filler}{kept} {filler}(from here( on)? |{code} |(to|in) {subject})?"),
         format!("{word}*for brevity "),
@@ -68,20 +73,22 @@ fn is_spread(line: &str) -> bool {
 }
 
 fn is_placeholder(line: &str) -> bool {
-    // A bare ellipsis is code in Python, and a line in quotes is mostly data.
-    let is_data = line.trim_matches(['.', ',', '…']).is_empty() || line.ends_with(',') || is_spread(line);
+    let text = line.to_lowercase().replace("...", "…");
+    if BARE.contains(&text.replace([' ', '.'], "").as_str()) {
+        return true;
+    }
     let is_remark =
-        !is_data && (line.starts_with(['…', '[', '(', '<']) || COMMENT_STARTS.iter().any(|it| line.starts_with(it)));
-    let whole = line.strip_prefix("REM ").or(line.strip_prefix("rem ")).or(is_remark.then_some(line));
-    let trailing = [" //", " /*", " #", " -- ", "<!--"].iter().filter_map(|start| Some(line.split_once(start)?.1));
+        COMMENT_STARTS.iter().any(|start| text.starts_with(start)) && !line.ends_with(',') && !is_spread(line);
+    let whole = text.strip_prefix("rem ").or(is_remark.then_some(&text));
+    // After code, a word or two such as `// unchanged` speak of that line alone.
+    let trailing = [" //", " /*", " #", " -- ", "<!--"].iter().filter_map(|start| Some(text.split_once(start)?.1));
+    let trailing = trailing.filter(|comment| comment.contains(['…']) || comment.split_whitespace().count() > 2);
     // Prose has no comments, so there a line counts that speaks of the rest.
-    let prose = Some(line)
-        .filter(|line| line.get(..8).is_some_and(|it| ["rest of ", "the rest"].contains(&&*it.to_lowercase())));
+    let prose = Some(&*text).filter(|text| text.starts_with("rest of ") || text.starts_with("the rest"));
     whole.into_iter().chain(trailing).chain(prose).any(|comment| {
-        let comment = comment.to_lowercase().replace("...", "…").replace('…', " … ");
+        let comment = comment.replace('…', " … ");
         let words = comment.split(|c: char| !c.is_alphanumeric() && c != '…' && c != '_');
-        let words = words.map(|word| word.trim_matches('_')).filter(|word| !word.is_empty());
-        let mut words: Vec<_> = words.collect();
+        let mut words: Vec<_> = words.map(|word| word.trim_matches('_')).filter(|word| !word.is_empty()).collect();
         words.dedup();
         PHRASES.is_match(&(words.join(" ") + " "))
     })

@@ -28,11 +28,20 @@ fn any_way_of_seeing_all_of_it_counts() {
         &[delete("a"), write("a", "mine\n"), replace("a", "mine", "own")],
         &[read("a"), shell("echo more >> a"), shell("sh show.sh")],
         &[write("a", "blind\n")],
+        &[shell("cat > a <<EOF\nmine\nEOF")],
     ] {
         assert!(overwrites_after(NOTES, calls), "{calls:?}");
     }
     assert!(overwrites_after("", &[]));
     assert!(overwrites_after("\u{feff}one\r\ntwo\r\n", &[shell("cat a")]));
+}
+
+#[test]
+fn instructions_and_an_approved_secret_file_count_too() {
+    let project = Project::with(&[("AGENTS.md", NOTES), (".env", "TOKEN=hunter2\n")]);
+    let calls = [write("AGENTS.md", "new\n"), shell("sh -c 'tee' < .env"), write(".env", "new\n")];
+    project.run(task_of(&calls), &["--mode", "bypass"]).exits(0);
+    assert_eq!([project.read("AGENTS.md"), project.read(".env")], ["new\n"; 2]);
 }
 
 #[test]
