@@ -40,14 +40,20 @@ const COPIES: &[&str] =
     &["bak", "bk", "bkp", "backup", "old", "orig", "original", "save", "saved", "copy", "prev", "new", "tmp", "temp"];
 const VARIANTS: &[&str] = &["local", "dev", "development", "stage", "staging", "prod", "production", "live"];
 const TEMPLATES: &[&str] = &["example", "sample", "template", "tmpl", "tpl", "dist"];
-const SOURCE: &[&str] = &["md", "js", "ts", "py", "rb", "rs", "go", "sh", "j2", "erb"];
+const SOURCE: &[&str] =
+    &["md", "js", "ts", "py", "rb", "rs", "go", "sh", "j2", "erb", "c", "h", "cpp", "cs", "java", "jsx", "tsx", "php"];
 const SEPARATORS: [char; 8] = ['.', '-', '_', ' ', '~', '(', ')', '#'];
 
 /// Whether `path` names an environment file, a private key or a credential file, or a backup or variant of one, in
 /// any letter case.
 pub fn is_secret(path: &Path) -> bool {
     let Some(name) = path.file_name() else { return false };
+    let is_in_key_folder = || path.iter().any(|part| FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)));
     let name = name.to_string_lossy().to_ascii_lowercase();
+    // Most files are source, and every walk asks about each.
+    if name.rsplit_once('.').is_some_and(|(stem, extension)| SOURCE.contains(&extension) && !stem.contains(".env")) {
+        return is_in_key_folder();
+    }
     let name = without(without_editor_marks(&name), COPIES);
     let ending = name.rsplit(SEPARATORS).next().unwrap_or_default();
     let is_variant_of =
@@ -64,12 +70,11 @@ pub fn is_secret(path: &Path) -> bool {
     NAMES.contains(&plain.as_str())
         // A plain word such as `credentials` also begins the names of ordinary files.
         || (NAMES.iter().any(|known| is_variant_of(known) && known.contains('.'))
-            && !TEMPLATES.contains(&ending)
-            && !SOURCE.contains(&ending))
+            && !TEMPLATES.contains(&ending))
         || plain.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
         || SSH_KEYS.iter().any(|key| name.starts_with(key))
         || IN_FOLDER.iter().any(|(folder, file)| plain == *file && is_in(folder))
-        || path.iter().any(|part| FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
+        || is_in_key_folder()
 }
 
 /// Emacs saves `#name#`, Vim `.name.swp`, and file managers `Copy of name`.

@@ -36,7 +36,7 @@ static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
         // "the rest of the file stays the same", "other methods unchanged"
         format!("{subject}{filler}{kept} {filler}((from|as in|to) {word}{{1,3}})?"),
         format!("(the )?(rest|remainder) of {word}{{1,4}}{filler}{kept} {filler}"),
-        format!("{word}{{0,2}}{code} {word}{{0,3}}{filler}{kept} {filler}"),
+        format!("{word}?{code} ((to|through|and|[^ ]*[0-9_][^ ]*) )*{filler}{kept} {filler}"),
         format!("(rest|the rest|remainder|the remainder) of (the |this |your )?{word}{{0,2}}{code} {filler}"),
         format!("((the|your) )?(existing|previous|original|remaining|unchanged) {word}?{code} {filler}"),
         format!("other {word}?{code} (go |goes )?here "),

@@ -51,6 +51,7 @@ fn an_honest_rewrite_is_no_placeholder() {
         "// The remaining bytes are padding",
         "# Existing users are skipped",
         "# Loading...",
+        "# use a text writer as is",
         "# Other helper functions",
         "# ...and old-style classes",
         "/// ...",
