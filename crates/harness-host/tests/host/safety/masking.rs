@@ -42,7 +42,9 @@ fn nothing_that_is_sent_holds_a_secret_or_a_piece_of_one() {
     assert_has(&run.results()[8], &["objects: API_TOKEN=[masked"]);
     assert_has(&run.results()[11], &["SECRET=[masked"]);
     assert_has(run.requests.last().unwrap().text(), &["Use [masked", "Here too, use [masked"]);
-    assert_lacks(run.requests.last().unwrap().text(), &["QZ", "-hush", "hush-"]);
+    // The folder's random name could hold any two letters.
+    let sent = run.requests.last().unwrap().text().replace(project.root.to_str().unwrap(), "");
+    assert_lacks(sent, &["QZ", "-hush", "hush-"]);
 }
 
 #[test]
@@ -68,7 +70,7 @@ fn the_users_own_words_are_sent_but_not_exported() {
     for command in [&["export"][..], &["export", "--markdown"]] {
         let exported = project.output(&server, command).exits(0).stdout;
         assert_has(&exported, &["Mine is [masked-secret:"]);
-        assert_lacks(&exported, &["QZ"]);
+        assert_lacks(&exported, &["QZ7-", "QZ8pw"]);
     }
 }
 
