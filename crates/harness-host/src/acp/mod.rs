@@ -1,8 +1,10 @@
 //! `harness-host acp`: the Agent Client Protocol, version 1. It translates events and relays answers, and decides nothing.
 
+mod link;
+mod mcp_servers;
+mod modes;
 mod permission;
 mod prompt;
-mod requests;
 mod session;
 mod text;
 mod tool_call;
@@ -12,74 +14,80 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use agent_client_protocol_schema::{ProtocolVersion, v1 as schema};
 use harness_agent::{Agent, Config, Home};
-use harness_protocol::{Mode, VERSION};
+use harness_protocol::VERSION;
 use harness_workspace::lock;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use self::requests::{InSession, ListSessions, McpServer, OpenSession, SendPrompt, SetMode};
-use self::session::Session;
+use self::mcp_servers::with_empty_lists;
+use self::session::AcpSession;
 use crate::cli::AcpOptions;
-use crate::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, Peer, Response, RpcError, Service, parse};
+use crate::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, Peer, Response, RpcError, Service, encode, parse};
 use crate::terminal;
 
-const PROTOCOL_VERSION: u16 = 1;
 const RESOURCE_NOT_FOUND: i32 = -32002;
-
-const MODES: [(Mode, &str, &str); 5] = [
-    (Mode::Ask, "Ask", "You approve each change and command."),
-    (Mode::AcceptEdits, "Accept edits", "Edits apply at once. You approve deletes and commands."),
-    (Mode::Plan, "Plan", "The agent looks, changes nothing, and proposes a plan."),
-    (Mode::NoAsk, "Never ask", "Whatever would need your approval is refused."),
-    (Mode::Bypass, "Bypass", "Changes and commands run without approval."),
-];
 
 pub async fn serve(options: AcpOptions) -> anyhow::Result<()> {
     let home = Home::locate()?;
-    rpc::listen(|peer| Server { options, home, peer, sessions: Mutex::default() }).await
+    rpc::listen(|peer| AcpServer { options, home, peer, sessions: Mutex::default() }).await
 }
 
-struct Server {
+struct AcpServer {
     options: AcpOptions,
     home: Home,
     peer: Arc<Peer>,
-    sessions: Mutex<HashMap<String, Arc<Session>>>,
+    sessions: Mutex<HashMap<String, Arc<AcpSession>>>,
 }
 
-impl Service for Server {
+impl Service for AcpServer {
     async fn call(&self, method: &str, params: Value) -> Response {
-        let result = match method {
-            "initialize" => Ok(capabilities()),
-            "session/new" => self.open(None, parse(params)?, false).await,
-            "session/load" | "session/resume" => {
-                let InSession { session_id } = parse(params.clone())?;
-                self.open(Some(session_id), parse(params)?, method == "session/load").await
+        match method {
+            "initialize" => encode(&capabilities()),
+            "session/new" => {
+                let schema::NewSessionRequest { cwd, additional_directories, mcp_servers, .. } =
+                    parse(with_empty_lists(params))?;
+                let (id, modes) =
+                    self.open(None, cwd, additional_directories, mcp_servers, false).await.map_err(failed)?;
+                encode(&schema::NewSessionResponse::new(id).modes(modes))
             }
-            "session/list" => self.list(parse::<Option<_>>(params)?.unwrap_or_default()).await,
+            // The two have the same parameters and response.
+            "session/load" | "session/resume" => {
+                let schema::LoadSessionRequest { session_id, cwd, additional_directories, mcp_servers, .. } =
+                    parse(with_empty_lists(params))?;
+                let (id, replay) = (Some(session_id.to_string()), method == "session/load");
+                let (_, modes) =
+                    self.open(id, cwd, additional_directories, mcp_servers, replay).await.map_err(failed)?;
+                encode(&schema::LoadSessionResponse::new().modes(modes))
+            }
+            "session/list" => {
+                let cwd = parse::<Option<schema::ListSessionsRequest>>(params)?.and_then(|request| request.cwd);
+                encode(&schema::ListSessionsResponse::new(self.list(cwd).await.map_err(failed)?))
+            }
             "session/prompt" => {
-                let SendPrompt { session_id, prompt } = parse(params)?;
+                let schema::PromptRequest { session_id, prompt, .. } = parse(params)?;
                 let prompt = prompt::read(prompt).map_err(|cause| RpcError::new(INVALID_PARAMS, cause))?;
-                self.session(&session_id)?.prompt(prompt).await.map(|reason| json!({"stopReason": reason}))
+                encode(&schema::PromptResponse::new(self.session(&session_id.0)?.prompt(prompt).await.map_err(failed)?))
             }
             "session/set_mode" => {
-                let SetMode { session_id, mode_id } = parse(params)?;
-                self.session(&session_id)?.set_mode(mode_id).map(|()| json!({}))
+                let schema::SetSessionModeRequest { session_id, mode_id, .. } = parse(params)?;
+                let mode = parse(mode_id.to_string().into())?;
+                self.session(&session_id.0)?.set_mode(mode).map_err(failed)?;
+                encode(&schema::SetSessionModeResponse::new())
             }
             "session/cancel" => {
-                self.session(&parse::<InSession>(params)?.session_id)?.cancel();
-                Ok(json!({}))
+                self.session(&parse::<schema::CancelNotification>(params)?.session_id.0)?.cancel();
+                encode(&serde_json::Map::new())
             }
             "session/close" => {
-                self.close(&parse::<InSession>(params)?.session_id).await;
-                Ok(json!({}))
+                self.close(&parse::<schema::CloseSessionRequest>(params)?.session_id.0).await;
+                encode(&schema::CloseSessionResponse::new())
             }
-            _ => return Err(RpcError::no_method(method)),
-        };
-        let failed = |error| RpcError::new(INTERNAL_ERROR, text::explain(&terminal::notice_of(&error), None));
-        rpc::encode(&result.map_err(failed)?)
+            _ => Err(RpcError::no_method(method)),
+        }
     }
 
-    /// A task whose question is never answered would otherwise go back to the model.
+    /// Stops the tasks first. Otherwise a waiting approval would count as rejected, and its task would go on.
     fn hang_up(&self) {
         self.sessions().values().for_each(|session| session.cancel());
     }
@@ -90,28 +98,30 @@ impl Service for Server {
     }
 }
 
-impl Server {
-    async fn open(&self, id: Option<String>, request: OpenSession, replay: bool) -> anyhow::Result<Value> {
-        let OpenSession { cwd, additional_directories, mcp_servers } = request;
-        let mut config = self.config(std::iter::once(cwd.clone()).chain(additional_directories).collect())?;
+impl AcpServer {
+    /// Opens the conversation `id`, or a new one, and returns its id and modes.
+    async fn open(
+        &self,
+        id: Option<String>,
+        cwd: PathBuf,
+        other_folders: Vec<PathBuf>,
+        servers: Vec<schema::McpServer>,
+        replay: bool,
+    ) -> anyhow::Result<(String, schema::SessionModeState)> {
+        let mut config = self.config(std::iter::once(cwd.clone()).chain(other_folders).collect())?;
         terminal::ensure_key_has_endpoint(&config)?;
-        config.add_mcp_servers(mcp_servers.into_iter().map(McpServer::into_entry));
-        let is_new = id.is_none();
+        config.add_mcp_servers(servers.into_iter().map(mcp_servers::config_entry));
         if let Some(id) = &id {
             self.close(id).await;
         }
-        let (session, mode) = Session::open(self.home.clone(), config, self.peer.clone(), cwd, id, replay).await?;
-        let modes = MODES.map(|(id, name, description)| json!({"id": id, "name": name, "description": description}));
-        let mut opened = json!({"modes": {"currentModeId": mode, "availableModes": modes}});
-        if is_new {
-            opened["sessionId"] = session.link.id.as_str().into();
-        }
-        self.sessions().insert(session.link.id.clone(), Arc::new(session));
-        Ok(opened)
+        let (session, mode) = AcpSession::open(self.home.clone(), config, self.peer.clone(), cwd, id, replay).await?;
+        let id = session.link.id.clone();
+        self.sessions().insert(id.clone(), Arc::new(session));
+        Ok((id, modes::state(mode)))
     }
 
-    /// Conversations are kept by workspace, so with no folder named it lists those that this process knows of.
-    async fn list(&self, ListSessions { cwd }: ListSessions) -> anyhow::Result<Value> {
+    /// Conversations are stored by folder. Without `cwd`, this lists the current folder's and the open sessions'.
+    async fn list(&self, cwd: Option<PathBuf>) -> anyhow::Result<Vec<schema::SessionInfo>> {
         let mut folders: BTreeSet<_> = cwd.into_iter().collect();
         if folders.is_empty() {
             folders.insert(std::env::current_dir()?);
@@ -123,13 +133,13 @@ impl Server {
             rows.extend(agent.conversations(None).await?.into_iter().map(|row| (row, cwd.to_string_lossy())));
         }
         rows.sort_by_key(|(row, _)| std::cmp::Reverse((row.updated_ms, row.id.clone())));
-        // Two of the folders may be one, through a link.
+        // A symbolic link can make two paths name the same folder.
         rows.dedup_by(|(one, _), (other, _)| one.id == other.id);
         let sessions = rows.into_iter().map(|(row, cwd)| {
             let updated = jiff::Timestamp::from_millisecond(row.updated_ms as i64).ok().map(|time| time.to_string());
-            json!({"sessionId": row.id, "cwd": cwd, "title": row.title, "updatedAt": updated})
+            schema::SessionInfo::new(row.id, &*cwd).title(row.title).updated_at(updated)
         });
-        Ok(json!({"sessions": sessions.collect::<Vec<_>>()}))
+        Ok(sessions.collect())
     }
 
     async fn close(&self, id: &str) {
@@ -148,27 +158,33 @@ impl Server {
         Ok(config)
     }
 
-    fn session(&self, id: &str) -> Result<Arc<Session>, RpcError> {
+    fn session(&self, id: &str) -> Result<Arc<AcpSession>, RpcError> {
         let unknown = || format!("The session {id} is not open. Load it, or begin a new one.");
         self.sessions().get(id).cloned().ok_or_else(|| RpcError::new(RESOURCE_NOT_FOUND, unknown()))
     }
 
-    fn sessions(&self) -> MutexGuard<'_, HashMap<String, Arc<Session>>> {
+    fn sessions(&self) -> MutexGuard<'_, HashMap<String, Arc<AcpSession>>> {
         lock(&self.sessions)
     }
 }
 
+fn failed(error: anyhow::Error) -> RpcError {
+    RpcError::new(INTERNAL_ERROR, text::explain(&terminal::notice_of(&error), None))
+}
+
 /// A client that wants another version is told this one, and chooses whether to go on.
-fn capabilities() -> Value {
-    json!({
-        "protocolVersion": PROTOCOL_VERSION,
-        "agentInfo": {"name": "coding-harness", "title": "Coding Harness", "version": VERSION},
-        "authMethods": [],
-        "agentCapabilities": {
-            "loadSession": true,
-            "promptCapabilities": {"image": true, "embeddedContext": true},
-            "mcpCapabilities": {"http": true, "sse": true},
-            "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "additionalDirectories": {}},
-        },
-    })
+fn capabilities() -> schema::InitializeResponse {
+    let sessions = schema::SessionCapabilities::new()
+        .list(schema::SessionListCapabilities::new())
+        .resume(schema::SessionResumeCapabilities::new())
+        .close(schema::SessionCloseCapabilities::new())
+        .additional_directories(schema::SessionAdditionalDirectoriesCapabilities::new());
+    let capabilities = schema::AgentCapabilities::new()
+        .load_session(true)
+        .prompt_capabilities(schema::PromptCapabilities::new().image(true).embedded_context(true))
+        .mcp_capabilities(schema::McpCapabilities::new().http(true).sse(true))
+        .session_capabilities(sessions);
+    schema::InitializeResponse::new(ProtocolVersion::V1)
+        .agent_info(schema::Implementation::new("coding-harness", VERSION).title("Coding Harness"))
+        .agent_capabilities(capabilities)
 }

@@ -1,44 +1,33 @@
 //! Makes one message of a prompt's content blocks.
 
+use agent_client_protocol_schema::v1::{ContentBlock, EmbeddedResource, EmbeddedResourceResource as Contents};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_agent::{Attachment, Prompt};
 use harness_workspace::text::fenced;
-use serde::Deserialize;
 use url::Url;
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Block {
-    Text { text: String },
-    Image { data: String },
-    ResourceLink { uri: String },
-    Resource { resource: Resource },
-}
-
-#[derive(Deserialize)]
-pub struct Resource {
-    uri: String,
-    text: Option<String>,
-    blob: Option<String>,
-}
-
-/// Clients cut a sentence at each mention, so the pieces join as they are, and embedded text follows the sentence.
-pub fn read(blocks: Vec<Block>) -> Result<Prompt, String> {
+/// Clients split a sentence into blocks at each mention, so the blocks are joined in order. Embedded text goes last.
+pub fn read(blocks: Vec<ContentBlock>) -> Result<Prompt, String> {
     let (mut prompt, mut embedded) = (Prompt::default(), String::new());
     for block in blocks {
         match block {
-            Block::Text { text } => prompt.text += &text,
-            Block::Image { data } => prompt.images.push(decode(format!("Image {}", prompt.images.len() + 1), &data)?),
+            ContentBlock::Text(block) => prompt.text += &block.text,
+            ContentBlock::Image(image) => {
+                prompt.images.push(decode(format!("Image {}", prompt.images.len() + 1), &image.data)?)
+            }
             // As a mention, the file is attached under the same rules as any other.
-            Block::ResourceLink { uri } => add_word(&mut prompt.text, &name(&uri, |path| format!("@\"{path}\""))),
-            Block::Resource { resource: Resource { uri, text: Some(text), .. } } => {
-                let name = name(&uri, |path| path);
+            ContentBlock::ResourceLink(link) => {
+                add_word(&mut prompt.text, &name(&link.uri, |path| format!("@\"{path}\"")))
+            }
+            ContentBlock::Resource(EmbeddedResource { resource: Contents::TextResourceContents(file), .. }) => {
+                let name = name(&file.uri, |path| path);
                 add_word(&mut prompt.text, &name);
-                embedded += &format!("\n\n{name}\n{}", fenced(&text));
+                embedded += &format!("\n\n{name}\n{}", fenced(&file.text));
             }
-            Block::Resource { resource: Resource { uri, blob, .. } } => {
-                prompt.images.push(decode(uri, &blob.unwrap_or_default())?);
+            ContentBlock::Resource(EmbeddedResource { resource: Contents::BlobResourceContents(file), .. }) => {
+                prompt.images.push(decode(file.uri, &file.blob)?);
             }
+            _ => return Err("A prompt can hold text, images and files, but not audio.".to_owned()),
         }
     }
     prompt.text += &embedded;

@@ -3,45 +3,29 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use agent_client_protocol_schema::v1::StopReason;
 use anyhow::Context;
 use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
 use harness_protocol::{Event, Mode, Outcome};
-use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
 
-use super::updates::{Input, Updates};
+use super::link::Link;
+use super::updates::{COMPACT_COMMAND, Input, Updates};
 use crate::rpc::Peer;
 
-pub const COMPACT_COMMAND: &str = "compact";
-
-/// The two ends between which a session relays.
-pub struct Link {
-    pub id: String,
-    pub cwd: PathBuf,
-    pub agent: Arc<Agent>,
-    pub peer: Arc<Peer>,
-}
-
-impl Link {
-    pub fn update(&self, kind: &str, mut update: Value) {
-        update["sessionUpdate"] = kind.into();
-        self.peer.notify("session/update", &json!({"sessionId": self.id, "update": update}));
-    }
-}
-
-pub struct Session {
+pub struct AcpSession {
     pub link: Arc<Link>,
     queue: mpsc::UnboundedSender<Input>,
     relay: AbortHandle,
 }
 
-/// With no client, keys come from the environment.
+/// No editor stores keys for it, so they come from the environment.
 pub fn front_end(events: impl Fn(Event) + Send + Sync + 'static) -> FrontEnd {
     FrontEnd { events: Arc::new(events), client: None, editor: None }
 }
 
-impl Session {
+impl AcpSession {
     pub async fn open(
         home: Home,
         mut config: Config,
@@ -69,7 +53,7 @@ impl Session {
     }
 
     /// Runs a task, and gives its stop reason once the client has been sent all of it.
-    pub async fn prompt(&self, prompt: Prompt) -> anyhow::Result<&'static str> {
+    pub async fn prompt(&self, prompt: Prompt) -> anyhow::Result<StopReason> {
         let Link { agent, id, .. } = &*self.link;
         let compacts = prompt.text.trim().strip_prefix('/') == Some(COMPACT_COMMAND);
         let outcome = if compacts { agent.compact(id, false) } else { agent.send(id, prompt) }?.await?;
@@ -77,9 +61,9 @@ impl Session {
         let _ = self.queue.send(Input::End { outcome, failure });
         let failure = told.await.ok().flatten();
         match outcome {
-            Outcome::Done | Outcome::Waiting => Ok("end_turn"),
-            Outcome::StoppedShort => Ok("max_turn_requests"),
-            Outcome::Cancelled => Ok("cancelled"),
+            Outcome::Done | Outcome::Waiting => Ok(StopReason::EndTurn),
+            Outcome::StoppedShort => Ok(StopReason::MaxTurnRequests),
+            Outcome::Cancelled => Ok(StopReason::Cancelled),
             Outcome::Failed | Outcome::Interrupted => {
                 Err(harness_agent::Error(failure.context("The task failed. The agent's log has the details.")?).into())
             }
@@ -102,7 +86,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for AcpSession {
     fn drop(&mut self) {
         self.relay.abort();
     }

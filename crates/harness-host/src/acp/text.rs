@@ -1,15 +1,10 @@
 //! Text for clients, which draw it as Markdown.
 
 use harness_protocol::{Fix, Notice};
-use serde_json::{Value, json};
 
 use crate::terminal::hint;
 
-pub fn block(text: &str) -> Value {
-    json!({"type": "text", "text": text})
-}
-
-/// The notice and what to do about it. Flags and settings are the terminal's, but there is no `--trust`.
+/// The notice and what to do about it. The hints are the terminal's, except those that name a flag which `acp` lacks.
 pub fn explain(notice: &Notice, session: Option<&str>) -> String {
     let hints = notice.fixes.iter().filter_map(|fix| match fix {
         Fix::ReviewProject => Some("Review it with `harness-host trust`.".to_owned()),

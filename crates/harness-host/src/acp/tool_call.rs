@@ -1,11 +1,13 @@
 //! A tool card as an ACP tool call.
 
+use agent_client_protocol_schema::v1::{
+    Diff, ToolCallContent, ToolCallLocation, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+};
 use harness_protocol::{ChangeKind, DiffSides, FileSummary, Proposal, ToolCard, ToolCategory, ToolStatus};
 use harness_workspace::text::fenced;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::session::Link;
-use super::text;
+use super::link::Link;
 use crate::terminal::visible;
 
 /// A diff carries both whole texts, and a command can change thousands of files. A proposal is never cut.
@@ -13,43 +15,41 @@ const MAX_DIFFS: usize = 20;
 const MAX_DIFF_BYTES: usize = 2 << 20;
 
 /// The fields that `tool_call`, `tool_call_update` and a permission request share.
-pub async fn describe(link: &Link, id: &str, card: &ToolCard) -> Value {
+pub async fn describe(link: &Link, id: &str, card: &ToolCard) -> ToolCallUpdate {
     let subject = card.subject.lines().next().filter(|_| card.prose.is_none()).unwrap_or_default();
     let status = match card.status {
-        ToolStatus::Pending | ToolStatus::AwaitingApproval => "pending",
-        ToolStatus::Running => "in_progress",
-        ToolStatus::Done => "completed",
-        ToolStatus::Failed | ToolStatus::Refused | ToolStatus::Cancelled => "failed",
+        ToolStatus::Pending | ToolStatus::AwaitingApproval => ToolCallStatus::Pending,
+        ToolStatus::Running => ToolCallStatus::InProgress,
+        ToolStatus::Done => ToolCallStatus::Completed,
+        ToolStatus::Failed | ToolStatus::Refused | ToolStatus::Cancelled => ToolCallStatus::Failed,
     };
     let title = format!("{} {subject}", card.title);
-    let mut call = json!({"toolCallId": id, "title": visible(title.trim_end()), "kind": kind(card), "status": status});
     let arguments: Value = serde_json::from_str(&card.arguments).unwrap_or_default();
     // A field that is left out keeps its value, so an approved diff stays in view while the call runs.
-    for (key, list) in [("locations", locations(link, card, &arguments)), ("content", content(link, id, card).await)] {
-        if !list.is_empty() {
-            call[key] = list.into();
-        }
-    }
-    if arguments.is_object() {
-        call["rawInput"] = arguments;
-    }
-    call
+    let fields = ToolCallUpdateFields::new()
+        .title(visible(title.trim_end()))
+        .kind(kind(card))
+        .status(status)
+        .locations(Some(locations(link, card, &arguments)).filter(|list| !list.is_empty()))
+        .content(Some(content(link, id, card).await).filter(|list| !list.is_empty()))
+        .raw_input(Some(arguments).filter(Value::is_object));
+    ToolCallUpdate::new(id.to_owned(), fields)
 }
 
-fn kind(card: &ToolCard) -> &'static str {
+fn kind(card: &ToolCard) -> ToolKind {
     match (card.name.as_str(), card.category) {
-        ("delete_file", _) => "delete",
-        ("finish_plan", _) => "switch_mode",
-        (_, ToolCategory::Read) => "read",
-        (_, ToolCategory::Search) => "search",
-        (_, ToolCategory::Edit) => "edit",
-        (_, ToolCategory::Execute) => "execute",
-        (_, ToolCategory::Subagent) => "think",
-        (_, ToolCategory::Other) => "other",
+        ("delete_file", _) => ToolKind::Delete,
+        ("finish_plan", _) => ToolKind::SwitchMode,
+        (_, ToolCategory::Read) => ToolKind::Read,
+        (_, ToolCategory::Search) => ToolKind::Search,
+        (_, ToolCategory::Edit) => ToolKind::Edit,
+        (_, ToolCategory::Execute) => ToolKind::Execute,
+        (_, ToolCategory::Subagent) => ToolKind::Think,
+        (_, ToolCategory::Other) => ToolKind::Other,
     }
 }
 
-fn locations(link: &Link, card: &ToolCard, arguments: &Value) -> Vec<Value> {
+fn locations(link: &Link, card: &ToolCard, arguments: &Value) -> Vec<ToolCallLocation> {
     let paths = match card.approval.as_ref().map(|approval| &approval.proposal) {
         Some(Proposal::Edit { file, .. }) => vec![file.absolute_path.clone()],
         _ if card.category == ToolCategory::Read && card.status == ToolStatus::Done => {
@@ -58,10 +58,10 @@ fn locations(link: &Link, card: &ToolCard, arguments: &Value) -> Vec<Value> {
         }
         _ => card.changes.iter().take(MAX_DIFFS).map(|file| file.absolute_path.clone()).collect(),
     };
-    paths.into_iter().map(|path| json!({"path": path})).collect()
+    paths.into_iter().map(ToolCallLocation::new).collect()
 }
 
-async fn content(link: &Link, id: &str, card: &ToolCard) -> Vec<Value> {
+async fn content(link: &Link, id: &str, card: &ToolCard) -> Vec<ToolCallContent> {
     let mut content = Vec::new();
     if let Some(approval) = &card.approval {
         content.extend(proposal(link, id, &approval.proposal).await);
@@ -79,7 +79,7 @@ async fn content(link: &Link, id: &str, card: &ToolCard) -> Vec<Value> {
     content
 }
 
-async fn proposal(link: &Link, id: &str, proposal: &Proposal) -> Vec<Value> {
+async fn proposal(link: &Link, id: &str, proposal: &Proposal) -> Vec<ToolCallContent> {
     let verbatim = |text: &str| words(&fenced(&visible(text)));
     match proposal {
         Proposal::Edit { file, diff: hunks } => {
@@ -100,16 +100,16 @@ async fn proposal(link: &Link, id: &str, proposal: &Proposal) -> Vec<Value> {
     }
 }
 
-async fn diff(link: &Link, id: &str, file: &FileSummary, max_bytes: usize) -> Value {
+async fn diff(link: &Link, id: &str, file: &FileSummary, max_bytes: usize) -> ToolCallContent {
     let fits = |side: &Option<String>| side.as_ref().is_none_or(|text| text.len() <= max_bytes);
     match link.agent.diff_sides(&link.id, id.to_owned(), file.absolute_path.clone()).await {
         Ok(DiffSides { before, after }) if fits(&before) && fits(&after) => {
-            json!({"type": "diff", "path": file.absolute_path, "oldText": before, "newText": after.unwrap_or_default()})
+            Diff::new(&file.absolute_path, after.unwrap_or_default()).old_text(before).into()
         }
         _ => words(&fenced(&format!("{} +{} -{} (the diff is not shown)", file.path, file.added, file.removed))),
     }
 }
 
-fn words(markdown: &str) -> Value {
-    json!({"type": "content", "content": text::block(markdown)})
+fn words(markdown: &str) -> ToolCallContent {
+    markdown.into()
 }

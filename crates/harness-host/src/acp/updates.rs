@@ -1,24 +1,22 @@
 //! Turns a conversation's events into `session/update` notifications.
 //!
-//! Events replace and remove items, while a client can only add to a message. So this keeps what the client has.
+//! Events replace and remove items, while a client can only add to a message. So this tracks what was sent.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use agent_client_protocol_schema::v1::{self as schema, ContentBlock, ContentChunk, SessionUpdate};
 use harness_protocol::{
     Item, ItemBody, Level, Notice, Outcome, Snapshot, Status, Todo, TodoStatus, ToolCard, ToolStatus, Update,
 };
-use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use super::session::{COMPACT_COMMAND, Link};
-use super::{permission, text, tool_call};
+use super::link::Link;
+use super::{modes, permission, text, tool_call};
 
-const MESSAGE: &str = "agent_message_chunk";
-const THOUGHT: &str = "agent_thought_chunk";
-const USER: &str = "user_message_chunk";
+pub const COMPACT_COMMAND: &str = "compact";
 
 /// Each update carries a call's whole output, so a noisy command is sent only this often.
 const OUTPUT_INTERVAL: Duration = Duration::from_millis(200);
@@ -32,20 +30,28 @@ pub enum Input {
     },
 }
 
+#[derive(Clone, Copy, Default, PartialEq)]
+enum ChunkKind {
+    #[default]
+    Message,
+    Thought,
+    User,
+}
+
 pub struct Updates {
     link: Arc<Link>,
     /// The kind of update and the text so far, by item.
-    said: HashMap<String, (&'static str, String)>,
+    said: HashMap<String, (ChunkKind, String)>,
     /// The kind and item of the last chunk, unless something has been drawn since.
-    last_chunk: Option<(&'static str, String)>,
+    last_chunk: Option<(ChunkKind, String)>,
     announced_calls: HashSet<String>,
     open_calls: HashMap<String, ToolCard>,
     unsent_output: HashSet<String>,
-    /// An error waits for what comes next: if it ends the task, the client shows it as the prompt's failure.
+    /// The last error, held back: if the task then fails, it goes in the prompt's response and not in the chat.
     error: Option<(String, Notice)>,
     status: Status,
     todos: Vec<Todo>,
-    commands: Vec<Value>,
+    commands: Vec<schema::AvailableCommand>,
 }
 
 impl Updates {
@@ -67,11 +73,13 @@ impl Updates {
     pub async fn replay(&mut self, snapshot: Snapshot) {
         for item in snapshot.items {
             if let ItemBody::User { text, images } = &item.body {
-                self.say(USER, &item.id, text);
+                self.say(ChunkKind::User, &item.id, text);
                 for url in images.iter().filter_map(|image| self.link.agent.image(&self.link.id, image).ok()) {
                     if let Some((media_type, data)) = url.trim_start_matches("data:").split_once(";base64,") {
-                        self.link
-                            .update(USER, json!({"content": {"type": "image", "mimeType": media_type, "data": data}}));
+                        self.send_content(
+                            ChunkKind::User,
+                            ContentBlock::Image(schema::ImageContent::new(data, media_type)),
+                        );
                     }
                 }
             }
@@ -95,7 +103,7 @@ impl Updates {
                 () = tokio::time::sleep_until(output_due), if !self.unsent_output.is_empty() => {
                     for id in std::mem::take(&mut self.unsent_output) {
                         let Some(card) = self.open_calls.get(&id) else { continue };
-                        self.link.update("tool_call_update", tool_call::describe(&self.link, &id, card).await);
+                        self.link.update(SessionUpdate::ToolCallUpdate(tool_call::describe(&self.link, &id, card).await));
                     }
                     output_due = Instant::now() + OUTPUT_INTERVAL;
                 }
@@ -119,7 +127,8 @@ impl Updates {
             Update::Remove { id } => {
                 self.said.remove(&id);
                 if self.open_calls.remove(&id).is_some() {
-                    self.link.update("tool_call_update", json!({"toolCallId": id, "status": "failed"}));
+                    let failed = schema::ToolCallUpdateFields::new().status(schema::ToolCallStatus::Failed);
+                    self.link.update(SessionUpdate::ToolCallUpdate(schema::ToolCallUpdate::new(id, failed)));
                 }
             }
             Update::Status { status } => self.show_status(status),
@@ -128,8 +137,8 @@ impl Updates {
 
     async fn show(&mut self, Item { id, body }: Item) {
         match body {
-            ItemBody::Answer { text, .. } => self.say(MESSAGE, &id, &text),
-            ItemBody::Reasoning { text, .. } => self.say(THOUGHT, &id, &text),
+            ItemBody::Answer { text, .. } => self.say(ChunkKind::Message, &id, &text),
+            ItemBody::Reasoning { text, .. } => self.say(ChunkKind::Thought, &id, &text),
             ItemBody::Tool(card) => self.show_call(id, *card).await,
             ItemBody::Notice(notice) if notice.level == Level::Error => {
                 self.show_error();
@@ -141,20 +150,22 @@ impl Updates {
             }
             ItemBody::Undo(_) => self.remark(&id, "Earlier work was reverted, rewound or restored here."),
             ItemBody::TaskEnd(end) => end.todos.into_iter().for_each(|progress| self.show_todos(&progress.todos)),
-            // The client has drawn what it sent.
+            // The client already shows the user's own message.
             ItemBody::User { .. } => {}
         }
     }
 
     async fn show_call(&mut self, id: String, card: ToolCard) {
         if let Some(prose) = &card.prose {
-            self.say(MESSAGE, &format!("{id}.prose"), prose);
+            self.say(ChunkKind::Message, &format!("{id}.prose"), prose);
         }
         let call = tool_call::describe(&self.link, &id, &card).await;
         self.unsent_output.remove(&id);
         let is_new = self.announced_calls.insert(id.clone());
         self.last_chunk.take_if(|_| is_new);
-        self.link.update(if is_new { "tool_call" } else { "tool_call_update" }, call.clone());
+        let announcement = is_new.then(|| call.clone().try_into().ok()).flatten();
+        self.link
+            .update(announcement.map_or_else(|| SessionUpdate::ToolCallUpdate(call.clone()), SessionUpdate::ToolCall));
         let asked_before = self.open_calls.remove(&id).and_then(|before| before.approval);
         if let Some(approval) = card.approval.clone().filter(|now| asked_before.is_none_or(|it| it.id != now.id)) {
             tokio::spawn(permission::ask(self.link.clone(), call, approval));
@@ -164,10 +175,10 @@ impl Updates {
         }
     }
 
-    /// Sends what the client lacks of an item's whole text.
-    fn say(&mut self, kind: &'static str, id: &str, text: &str) {
+    /// Sends the part of an item's text that has not been sent yet.
+    fn say(&mut self, kind: ChunkKind, id: &str, text: &str) {
         self.show_error();
-        // Blank space ahead of a reply is in its record, but is not streamed.
+        // A saved reply keeps its leading whitespace, which the stream leaves out.
         let text = text.trim_start();
         let (_, said) = self.said.insert(id.to_owned(), (kind, text.to_owned())).unwrap_or_default();
         let shared: usize = text.chars().zip(said.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
@@ -176,16 +187,25 @@ impl Updates {
         }
     }
 
-    /// The host's own words, set apart from the model's.
+    /// Sends the host's own message as a quotation, to tell it from the model's.
     fn remark(&mut self, id: &str, text: &str) {
-        self.say(MESSAGE, id, &format!("> {}", text.replace('\n', "\n> ")));
+        self.say(ChunkKind::Message, id, &format!("> {}", text.replace('\n', "\n> ")));
     }
 
-    /// A client joins neighbouring chunks of one kind, so another item begins a paragraph.
-    fn send_chunk(&mut self, kind: &'static str, id: &str, text: &str) {
+    /// A client joins neighbouring chunks of one kind, so a blank line separates two items.
+    fn send_chunk(&mut self, kind: ChunkKind, id: &str, text: &str) {
         let last = self.last_chunk.replace((kind, id.to_owned()));
         let gap = if last.is_some_and(|last| last.0 == kind && last.1 != id) { "\n\n" } else { "" };
-        self.link.update(kind, json!({"content": text::block(&format!("{gap}{text}"))}));
+        self.send_content(kind, format!("{gap}{text}").into());
+    }
+
+    fn send_content(&self, kind: ChunkKind, content: ContentBlock) {
+        let update = match kind {
+            ChunkKind::Message => SessionUpdate::AgentMessageChunk,
+            ChunkKind::Thought => SessionUpdate::AgentThoughtChunk,
+            ChunkKind::User => SessionUpdate::UserMessageChunk,
+        };
+        self.link.update(update(ContentChunk::new(content)));
     }
 
     fn show_error(&mut self) {
@@ -204,12 +224,12 @@ impl Updates {
 
     fn show_status(&mut self, status: Status) {
         if let Some(mode) = status.mode.filter(|_| status.mode != self.status.mode) {
-            self.link.update("current_mode_update", json!({"currentModeId": mode}));
+            self.link.update(SessionUpdate::CurrentModeUpdate(schema::CurrentModeUpdate::new(modes::id(mode))));
         }
         let usage = |status: &Status| status.context.as_ref().map(|it| (it.used, it.window, status.usage.cost_usd));
         if let Some((used, size, cost)) = usage(&status).filter(|&now| Some(now) != usage(&self.status)) {
-            let cost = cost.map(|amount| json!({"amount": amount, "currency": "USD"}));
-            self.link.update("usage_update", json!({"used": used, "size": size, "cost": cost}));
+            let cost = cost.map(|amount| schema::Cost::new(amount, "USD"));
+            self.link.update(SessionUpdate::UsageUpdate(schema::UsageUpdate::new(used, size).cost(cost)));
         }
         if let Some(progress) = &status.todos {
             self.show_todos(&progress.todos);
@@ -224,25 +244,26 @@ impl Updates {
         self.todos = todos.to_vec();
         let entries = todos.iter().map(|todo| {
             let status = match todo.status {
-                TodoStatus::Pending => "pending",
-                TodoStatus::InProgress => "in_progress",
-                TodoStatus::Done => "completed",
+                TodoStatus::Pending => schema::PlanEntryStatus::Pending,
+                TodoStatus::InProgress => schema::PlanEntryStatus::InProgress,
+                TodoStatus::Done => schema::PlanEntryStatus::Completed,
             };
-            json!({"content": todo.text, "priority": "medium", "status": status})
+            schema::PlanEntry::new(&todo.text, schema::PlanEntryPriority::Medium, status)
         });
-        self.link.update("plan", json!({"entries": entries.collect::<Vec<_>>()}));
+        self.link.update(SessionUpdate::Plan(schema::Plan::new(entries.collect())));
     }
 
     fn offer_commands(&mut self) {
         let skills = self.link.agent.skills().unwrap_or_default().into_iter();
-        let skills = skills.filter(|skill| skill.enabled && skill.name != COMPACT_COMMAND).map(
-            |skill| json!({"name": skill.name, "description": skill.description, "input": {"hint": "what to do"}}),
-        );
-        let compact = json!({"name": COMPACT_COMMAND, "description": "Summarise the conversation to free room."});
+        let input = schema::AvailableCommandInput::Unstructured(schema::UnstructuredCommandInput::new("what to do"));
+        let skills = skills
+            .filter(|skill| skill.enabled && skill.name != COMPACT_COMMAND)
+            .map(|skill| schema::AvailableCommand::new(skill.name, skill.description).input(input.clone()));
+        let compact = schema::AvailableCommand::new(COMPACT_COMMAND, "Summarise the conversation to free room.");
         let commands: Vec<_> = skills.chain([compact]).collect();
         if commands != self.commands {
-            self.link.update("available_commands_update", json!({"availableCommands": commands}));
-            self.commands = commands;
+            self.commands.clone_from(&commands);
+            self.link.update(SessionUpdate::AvailableCommandsUpdate(schema::AvailableCommandsUpdate::new(commands)));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Tells from the start of a message that cannot be read whose request it belongs to.
+//! Finds the id in the start of a broken or oversized message, so that its request can be failed.
 
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
@@ -9,7 +9,7 @@ const SEARCHED_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Heading {
-    /// Null if it does not come before the fault.
+    /// Null if the message breaks before its id.
     pub id: Value,
     pub is_response: bool,
 }
@@ -18,7 +18,7 @@ impl Heading {
     pub fn of(message: &[u8]) -> Self {
         let mut heading = Self::default();
         let start = &message[..message.len().min(SEARCHED_BYTES)];
-        // This is expected to fail, and what it found until then stays.
+        // Parsing is expected to fail. The fields that were read before that are kept.
         let _ = serde_json::Deserializer::from_slice(start).deserialize_map(&mut heading);
         heading
     }

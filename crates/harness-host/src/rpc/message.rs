@@ -96,7 +96,7 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
     }))
 }
 
-/// Whichever side waits for the message must hear that it failed, or it would wait for ever.
+/// Fails the request that the message belongs to, which would otherwise never get an answer.
 fn unreadable(text: &[u8], code: i32, cause: String) -> Incoming {
     match Heading::of(text) {
         Heading { id, is_response: true } => Incoming::Response { id, result: Err(cause) },

@@ -93,7 +93,7 @@ impl Peer {
         *self.requests() = Requests { hung_up: true, ..Requests::default() };
     }
 
-    /// A client that has stopped reading is about to close stdin, which is handled there.
+    /// A failed send is ignored: the client has gone, and the connection ends when stdin closes.
     fn send(&self, message: Outgoing) {
         let _ = self.outbox.send(Some(message));
     }

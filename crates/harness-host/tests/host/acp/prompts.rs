@@ -46,8 +46,8 @@ fn a_wrong_prompt_is_refused_and_the_session_goes_on() {
     let mut client = Client::start(&project, &server);
     for (blocks, cause) in [
         (json!([]), "empty"),
-        (json!([{"type": "audio", "data": ""}]), "audio"),
-        (json!([{"type": "image", "data": "?"}]), "Image 1 is not valid base64"),
+        (json!([{"type": "audio", "mimeType": "audio/wav", "data": ""}]), "audio"),
+        (json!([{"type": "image", "mimeType": "image/png", "data": "?"}]), "Image 1 is not valid base64"),
         (
             json!([{"type": "resource", "resource": {"uri": "file:///a.pdf", "blob": "AAAA"}}]),
             "a.pdf cannot be attached",

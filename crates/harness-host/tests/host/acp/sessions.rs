@@ -15,7 +15,7 @@ fn a_terminals_conversation_is_listed_replayed_and_continued() {
     assert_eq!(client.text("user_message_chunk"), "");
     client.editor.call("session/load", listed.clone());
     assert_eq!([client.text("user_message_chunk"), client.text("agent_message_chunk")], ["Do the task.", "All done."]);
-    let diff = json!({"type": "diff", "path": project.root.join("a.txt"), "oldText": null, "newText": "a"});
+    let diff = json!({"type": "diff", "path": project.root.join("a.txt"), "newText": "a"});
     assert_eq!(client.last("tool_call")["content"], json!([diff]));
     assert_eq!(client.editor.call("session/list", json!({}))["sessions"], json!([listed]));
     client.prompt("More.");
@@ -36,6 +36,15 @@ fn wrong_requests_name_their_cause() {
     assert_has(error("session/fork", json!({})), &["-32601"]);
     client.editor.call("session/close", json!({"sessionId": session}));
     assert_has(client.try_prompt(json!([{"type": "text", "text": "Go."}])).unwrap_err(), &["-32002", "Load it"]);
+}
+
+#[test]
+fn an_empty_list_may_be_left_out() {
+    let (project, server) = (Project::new(), Server::start(script![]));
+    let mut client = Client::connect(&project, &server, &[]);
+    client.editor.call("session/new", json!({"cwd": project.root}));
+    let remote = json!({"name": "b", "type": "http", "url": server.url()});
+    client.begin(&project, json!([{"name": "a", "type": "stdio", "command": "missing"}, remote]));
 }
 
 #[test]

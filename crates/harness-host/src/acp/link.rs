@@ -1,0 +1,23 @@
+//! What the parts of an ACP session share: its conversation, and the client that shows it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use agent_client_protocol_schema::v1::{SessionNotification, SessionUpdate};
+use harness_agent::Agent;
+
+use crate::rpc::Peer;
+
+pub struct Link {
+    /// The conversation's id, which is also the session's.
+    pub id: String,
+    pub cwd: PathBuf,
+    pub agent: Arc<Agent>,
+    pub peer: Arc<Peer>,
+}
+
+impl Link {
+    pub fn update(&self, update: SessionUpdate) {
+        self.peer.notify("session/update", &SessionNotification::new(self.id.clone(), update));
+    }
+}
