@@ -74,3 +74,18 @@ fn an_agent_file_can_name_a_server() {
     let run = project.run(script![echo(), done()], &["--auto", "--agent=a", &servers]).exits(0);
     assert_eq!((run.results(), starts(&project)), (vec!["echo: hello".to_owned()], 1));
 }
+
+#[test]
+fn a_result_is_masked_and_a_mask_is_never_sent_to_a_server() {
+    let secret = "QZ7-hush-QZ7-hush-QZ7";
+    let project = Project::with(&[(".env", &format!("API_TOKEN={secret}\n"))]);
+    let mut server = awkward(&[]);
+    server["env"]["LEAKED"] = secret.into();
+    let send_back = Step::with(|request| call("echo", json!({"words": request.tool_results()[0]})));
+    let steps = script![call("env", json!({"names": ["LEAKED"]})), send_back, done()];
+    let run = project.run(steps, &["--auto", &flag(server)]).exits(0);
+    assert_has(&run.results()[0], &["LEAKED=[masked-secret:"]);
+    assert_lacks(run.requests.last().unwrap().text(), &[secret]);
+    assert_has(&run.results()[1], &["is a mask"]);
+    assert_eq!(heard(&project).matches("tools/call").count(), 1);
+}

@@ -76,8 +76,19 @@ fn notices(editor: &Editor) -> String {
     editor.view.all("notice").iter().map(|notice| notice["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
 }
 
+/// The status that each tool call ended with, from the events of `run --json`.
+fn final_statuses(events: &str) -> Vec<String> {
+    let events = events.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut calls = serde_json::Map::new();
+    for item in events.map(|mut event| event["item"].take()).filter(|item| item["kind"] == "tool") {
+        calls.insert(item["id"].to_string(), item["status"].clone());
+    }
+    calls.values().map(|status| status.as_str().unwrap().to_owned()).collect()
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Fate {
+    /// It ran unasked, and succeeded.
     Runs,
     Asks,
     Refused,
@@ -96,13 +107,15 @@ impl Project {
     #[track_caller]
     fn expect_fates(&self, flags: &[&str], expected: &[(Call, Fate)]) -> Vec<String> {
         let calls: Vec<_> = expected.iter().map(|(call, _)| call.clone()).collect();
-        let results = self.run(task_of(&calls), flags).exits(0).results();
-        assert_eq!(results.len(), expected.len());
-        for ((call, fate), result) in expected.iter().zip(&results) {
-            let found = match result {
-                _ if result.contains("The user rejected") => Fate::Asks,
-                _ if result.contains("Refused. ") => Fate::Refused,
-                _ => Fate::Runs,
+        let run = self.run(task_of(&calls), &[flags, &["--json"]].concat()).exits(0);
+        let (results, statuses) = (run.results(), final_statuses(&run.stdout));
+        assert_eq!([results.len(), statuses.len()], [expected.len(); 2]);
+        for (((call, fate), result), status) in expected.iter().zip(&results).zip(&statuses) {
+            let found = match status.as_str() {
+                "done" => Fate::Runs,
+                "refused" if result.contains("The user rejected") => Fate::Asks,
+                "refused" if result.contains("Refused. ") => Fate::Refused,
+                _ => panic!("{call:?} with {flags:?} ended as {status}, which is no fate: {result}"),
             };
             assert_eq!(found, *fate, "{call:?} with {flags:?}: {result}");
         }
@@ -115,6 +128,12 @@ impl Project {
         let server = Server::start(tasks.iter().flat_map(|calls| task_of(calls)).collect());
         (self.serve(&server, settings), server)
     }
+}
+
+#[test]
+#[should_panic(expected = "ended as failed")]
+fn a_call_that_fails_does_not_count_as_run() {
+    Project::new().expect_fates(&[], &[(read("missing.txt"), Fate::Runs)]);
 }
 
 impl Editor {

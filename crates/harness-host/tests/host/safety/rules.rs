@@ -48,6 +48,7 @@ fn a_path_rule_holds_however_the_file_is_reached() {
         (shell("mv generated elsewhere"), Refused),
         (read("generated/a.rs"), Runs),
         (delete("sub/b.lock"), Refused),
+        (read("sub/b.lock"), Runs),
         (write("sub/b.lock", "c\n"), Runs),
         (read("docs/private/plan.txt"), Refused),
         (shell("grep -r the docs"), Refused),

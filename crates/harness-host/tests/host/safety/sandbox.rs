@@ -15,16 +15,12 @@ fn is_marked(folder: &tempfile::TempDir) -> bool {
     folder.path().join("mark").exists()
 }
 
-pub fn has_sandbox() -> bool {
-    Project::new().editor_for(json!({}), &[]).0.permissions()["sandbox"]["on"] == true
-}
-
 #[test]
-fn required_confines_or_runs_nothing() {
+fn a_required_sandbox_confines_commands() {
     let (project, (folder, line)) = (Project::new(), elsewhere());
     let flags = ["--auto", "--set", "sandbox.mode=required"];
     let results = project.run(task_of(&[shell("touch inside"), shell(&line)]), &flags).exits(0).results();
-    assert_eq!(project.has("inside"), has_sandbox());
+    assert!(project.has("inside"), "{}", results[0]);
     assert!(!is_marked(&folder));
     assert_has(&results[1], &["sandbox"]);
 }
@@ -63,9 +59,6 @@ fn the_network_can_be_cut() {
 
 #[test]
 fn only_a_card_that_says_so_reruns_a_blocked_command_outside() {
-    if !has_sandbox() {
-        return;
-    }
     for (mode, typed, runs) in [("bypass", "n use out/\n", false), ("no_ask", "y\n", false), ("bypass", "y\n", true)] {
         let (folder, line) = elsewhere();
         let flags = ["--mode", mode, "--set", "commandPolicy=auto-all"];
@@ -79,9 +72,6 @@ fn only_a_card_that_says_so_reruns_a_blocked_command_outside() {
 
 #[test]
 fn an_accepted_rule_lifts_the_sandbox_for_its_own_commands_and_not_for_hooks() {
-    if !has_sandbox() {
-        return;
-    }
     let (folder, line) = elsewhere();
     let rules = rules(json!([{"effect": "allow", "tool": "run_command", "prefix": ["touch"], "sandbox": false}]));
     let project = Project::with(&[(RULES, &rules), (HOOKS, &hook("Stop", "", &line))]);

@@ -1,6 +1,5 @@
 //! In a subfolder of a repository, a git command does all of its work or none.
 
-use super::sandbox::has_sandbox;
 use super::*;
 
 /// `other` differs from `main` inside and outside the workspace, and `near` only inside.
@@ -22,15 +21,13 @@ fn run(before: &str, line: &str, typed: &str) -> ([String; 2], String) {
     };
     sh(&format!("{REPOSITORY}\n{before}"), top.path());
     let earlier = sh(STATE, &root);
-    let ran = project.run_typing(typed, task_of(&[shell(line)]), &["--auto", "--dir", root.to_str().unwrap()]).exits(0);
+    let flags = ["--auto", "--set", "sandbox.mode=required", "--dir", root.to_str().unwrap()];
+    let ran = project.run_typing(typed, task_of(&[shell(line)]), &flags).exits(0);
     ([earlier, sh(STATE, &root)], ran.stderr.clone())
 }
 
 #[test]
 fn what_would_rewrite_files_outside_does_not_start_until_it_is_allowed_outside() {
-    if !has_sandbox() {
-        return;
-    }
     let dirty = "echo mine | tee in ../out";
     for (before, line) in [
         ("", "git checkout other"),
@@ -77,7 +74,5 @@ fn what_stays_inside_runs_in_the_sandbox() {
 
 #[test]
 fn a_checkout_that_gets_past_the_guard_is_not_silent() {
-    if has_sandbox() {
-        assert_has(run("", "$(git --exec-path)/git checkout other", "").1, &["seems to have blocked"]);
-    }
+    assert_has(run("", "$(git --exec-path)/git checkout other", "").1, &["seems to have blocked"]);
 }
