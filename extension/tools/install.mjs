@@ -2,4 +2,4 @@ import { join } from "node:path";
 import { installPackages, ROOT } from "./repository.mjs";
 
 installPackages();
-installPackages(join(ROOT, "peers"));
+installPackages(join(ROOT, "crates/harness-host/tests/peers"));

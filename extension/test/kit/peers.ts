@@ -1,4 +1,4 @@
-// The MCP servers in `peers/`.
+// The MCP servers that the host's own tests use.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import { installPackages, ROOT } from "../../tools/repository.mjs";
 
-const PEERS = join(ROOT, "peers");
+const PEERS = join(ROOT, "crates/harness-host/tests/peers");
 
 export const AWKWARD = { command: process.execPath, args: [join(PEERS, "awkward-server.mjs")] };
 

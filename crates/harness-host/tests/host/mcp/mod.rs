@@ -1,4 +1,4 @@
-//! MCP servers, real and awkward, through the real binary. The servers are in `peers/`.
+//! MCP servers, real and awkward, through the real binary. The servers are in `tests/peers/`.
 
 mod accepting;
 mod awkward;
@@ -13,7 +13,7 @@ use std::path::Path;
 use crate::kit::*;
 
 pub fn peer(path: &str) -> String {
-    let path = dunce::canonicalize(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../peers").join(path));
+    let path = dunce::canonicalize(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers").join(path));
     path.expect("the peers are installed by `node extension/tools/install.mjs`").to_str().unwrap().to_owned()
 }
 

@@ -73,7 +73,7 @@ createInterface({ input: host.stdout }).on("line", async (line) => {
   else if (line.includes('"taskEnd"')) host.stdin.end();
 });
 
-const read = (path) => readFileSync(join(import.meta.dirname, "../extension", path), "utf8");
+const read = (path) => readFileSync(join(import.meta.dirname, "../../../../extension", path), "utf8");
 const oauth = {
   clientId: context.client_id,
   clientSecret: context.client_secret,
