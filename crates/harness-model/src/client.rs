@@ -10,13 +10,15 @@ use futures_util::future::BoxFuture;
 use harness_protocol::ModelInfo;
 use regex::Regex;
 
+use crate::api::stream;
 use crate::api::{self, Outgoing};
 use crate::draft::Draft;
-use crate::failure::Failure;
-use crate::http::Http;
-use crate::quirks::{Quirk, Quirks, pattern};
+use crate::endpoint::discovery;
+use crate::endpoint::quirks::{Quirk, Quirks, pattern};
 use crate::request::Listener;
-use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, Stop, discovery, planner, stream};
+use crate::transport::failure::Failure;
+use crate::transport::http::Http;
+use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, Stop, planner};
 
 const MAX_RETRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);

@@ -1,6 +1,6 @@
 //! Argument repair mends the form of what a model wrote, and never its meaning or its end.
 
-#[path = "../../../crates/harness-model/src/arguments.rs"]
+#[path = "../../../crates/harness-model/src/draft/arguments.rs"]
 mod subject;
 
 use serde_json::{Map, Value, json};

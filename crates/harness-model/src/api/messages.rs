@@ -10,12 +10,13 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Breakpoint, Decoder, Flow, Outgoing, Parameters, Scheme, Wire, document, items_of, text_of};
+use crate::api::history::{self, Demands, Input, Part, Turn};
+use crate::api::schema;
 use crate::draft::Draft;
+use crate::endpoint::quirks::{Quirk, Quirks};
 use crate::endpoint::{base_path, typed_url};
-use crate::failure::Failure;
-use crate::history::{self, Demands, Input, Part, Turn};
-use crate::quirks::{Quirk, Quirks};
-use crate::{ModelError, Stop, Text, schema};
+use crate::transport::failure::Failure;
+use crate::{ModelError, Stop, Text};
 
 pub(super) static WIRE: Wire =
     Wire { locate, path: "messages", scheme, encode, decoder: || Box::<MessagesDecoder>::default() };
@@ -375,7 +376,7 @@ impl Open {
         }
         if let Some(input) = self.hosted_input.filter(|input| !input.is_empty()) {
             let block = draft.opaque_mut(self.position);
-            match crate::stream::in_shape(&input).map(serde_json::from_str) {
+            match crate::api::stream::in_shape(&input).map(serde_json::from_str) {
                 Ok(Ok(input)) if block.is_object() => block["input"] = input,
                 // It was cut off, and must not be sent back.
                 _ => *block = Value::Null,

@@ -1,6 +1,11 @@
 //! The wire formats. To add one, write its file and put it in the list below.
 
+pub(crate) mod history;
 mod openai;
+pub(crate) mod schema;
+pub(crate) mod stream;
+pub(crate) mod surrogates;
+pub(crate) mod think;
 
 use harness_protocol::{ReasoningEffort, Settings};
 use reqwest::Url;
@@ -8,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::draft::Draft;
-use crate::failure::Failure;
-use crate::quirks::{Quirk, Quirks};
+use crate::endpoint::quirks::{Quirk, Quirks};
+use crate::transport::failure::Failure;
 use crate::{Author, Block, Endpoint, Message, ModelError, Request};
 
 /// Declares each API's module, its name in the conversation log, and its `WIRE`.

@@ -10,12 +10,13 @@ use serde_json::{Map, Value};
 use super::{
     BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai, text_of,
 };
+use crate::api::history::{self, Demands, Input, Part, Turn};
+use crate::api::schema;
 use crate::draft::Draft;
-use crate::failure::Failure;
-use crate::history::{self, Demands, Input, Part, Turn};
+use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
-use crate::quirks::Quirk;
-use crate::{Stop, Text, schema};
+use crate::transport::failure::Failure;
+use crate::{Stop, Text};
 
 pub(super) static WIRE: Wire = Wire {
     locate: |settings| openai::locate(settings, OpenAiApi::Responses),

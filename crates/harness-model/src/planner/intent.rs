@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::starters;
-use crate::quirks::pattern;
+use crate::endpoint::quirks::pattern;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Intent {

@@ -12,7 +12,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::endpoint::is_loopback;
-use crate::quirks::pattern;
+use crate::endpoint::quirks::pattern;
 use crate::{ApiKey, ModelError};
 
 const MAX_DETAIL_CHARS: usize = 400;

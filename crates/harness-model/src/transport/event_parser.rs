@@ -10,8 +10,8 @@ use eventsource_stream::{Event, EventStreamError, Eventsource};
 use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt};
 
-use crate::failure::Failure;
-use crate::stream::{BOM, EVENT_TOO_LARGE, MAX_EVENT_BYTES};
+use crate::api::stream::{BOM, EVENT_TOO_LARGE, MAX_EVENT_BYTES};
+use crate::transport::failure::Failure;
 
 /// `None` is the response's end.
 pub(crate) type Chunk = Option<reqwest::Result<Bytes>>;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::quirks::pattern;
+use crate::endpoint::quirks::pattern;
 
 #[derive(Default)]
 pub(crate) struct Surrogates {

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::api::Outgoing;
-use crate::quirks::Quirk;
+use crate::endpoint::quirks::Quirk;
 use crate::{Author, Block, Content, Image, Message, Reply, Stop, Text, ToolCall, ToolResult};
 
 /// OpenAI's Chat Completions has the shortest limit on a call's id.

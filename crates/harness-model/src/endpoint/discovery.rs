@@ -8,9 +8,11 @@ use reqwest::Url;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::failure::Failure;
-use crate::http::Http;
-use crate::{ModelError, stream, vendors};
+use crate::ModelError;
+use crate::api::stream;
+use crate::endpoint::vendors;
+use crate::transport::failure::Failure;
+use crate::transport::http::Http;
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(20);
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(5);

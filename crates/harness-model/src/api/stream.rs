@@ -5,11 +5,11 @@ use std::time::Duration;
 use reqwest::Response;
 
 use crate::ModelError;
+use crate::api::surrogates::Surrogates;
 use crate::api::{Decoder, Flow};
 use crate::draft::Draft;
-use crate::events::Events;
-use crate::failure::Failure;
-use crate::surrogates::Surrogates;
+use crate::transport::events::Events;
+use crate::transport::failure::Failure;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 << 20;
 pub(crate) const EVENT_TOO_LARGE: ModelError = ModelError::TooLarge { limit: "64 MiB in one piece" };

@@ -24,7 +24,7 @@ pub(crate) enum Route {
 impl Proxy {
     /// An HTTP client for one origin, which follows no redirect to another.
     pub async fn client_for(&self, target: &Url) -> Result<reqwest::Client, ModelError> {
-        crate::http::build(target, self.route(target)?).await
+        crate::transport::http::build(target, self.route(target)?).await
     }
 
     pub(crate) fn route(&self, target: &Url) -> Result<Route, ModelError> {

@@ -12,7 +12,7 @@ use tokio::sync::mpsc::{self, Receiver};
 use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 use tokio::time::timeout;
 
-use crate::event_parser::{Chunk, EventParser, Parsed};
+use crate::transport::event_parser::{Chunk, EventParser, Parsed};
 
 const MAX_WAITING_CHUNKS: usize = 64;
 /// A burst ends at this size. A smaller one is parsed in less time than handing it to a thread would save.

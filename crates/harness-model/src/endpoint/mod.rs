@@ -1,13 +1,18 @@
 //! Where requests go, and the settings that shape them.
 
+pub(crate) mod discovery;
+pub(crate) mod key;
+pub(crate) mod quirks;
+pub(crate) mod vendors;
+
 use std::net::IpAddr;
 
 use harness_protocol::{ReasoningEffort, Settings};
 use reqwest::Url;
 
 use crate::api::WIRES;
-use crate::quirks::Quirks;
-use crate::vendors::{self, Vendor};
+use crate::endpoint::quirks::Quirks;
+use crate::endpoint::vendors::Vendor;
 use crate::{Api, Author, ModelError};
 
 #[derive(Debug, Clone)]

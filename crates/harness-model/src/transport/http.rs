@@ -8,10 +8,11 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, NoProxy, Response, Url, redirect};
 use tokio::sync::OnceCell;
 
+use crate::api::stream;
 use crate::api::{Scheme, Wire};
-use crate::failure::{Circumstances, Failure, root_cause};
-use crate::proxy::Route;
-use crate::{ApiKey, Endpoint, ModelError, Proxy, stream};
+use crate::transport::failure::{Circumstances, Failure, root_cause};
+use crate::transport::proxy::Route;
+use crate::{ApiKey, Endpoint, ModelError, Proxy};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REDIRECTS: usize = 3;

@@ -1,13 +1,15 @@
 //! A reply while it arrives. Every API's decoder writes into one, and it tells the listener.
 
+mod arguments;
+
 use std::collections::HashSet;
 
 use harness_protocol::Usage;
 use serde_json::Value;
 
-use crate::history::nine_characters;
+use crate::api::history::nine_characters;
 use crate::request::Listener;
-use crate::{Author, Block, Message, ModelError, Progress, Reply, Stop, ToolCall, arguments};
+use crate::{Author, Block, Message, ModelError, Progress, Reply, Stop, ToolCall};
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
 const MAX_BLOCKS: usize = 4096;

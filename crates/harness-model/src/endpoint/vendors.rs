@@ -1,6 +1,6 @@
 //! What is known in advance about hosted services and model families. Everything else is discovered or learned.
 
-use crate::quirks::Quirk::{self, *};
+use crate::endpoint::quirks::Quirk::{self, *};
 
 #[derive(Debug)]
 pub(crate) struct Vendor {
