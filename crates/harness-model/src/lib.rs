@@ -12,7 +12,6 @@ mod image;
 mod message;
 mod planner;
 mod request;
-mod text;
 mod transport;
 
 pub use api::Api;
@@ -23,6 +22,5 @@ pub use error::ModelError;
 pub use image::ImageError;
 pub use message::*;
 pub use request::{Progress, Request};
-pub use text::Text;
 pub use transport::event_parser::{EventFault, server_events};
 pub use transport::proxy::Proxy;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Api, Text};
+use crate::Api;
 
 /// One entry of the history. Cloning is cheap, and an entry never changes once it has been sent.
 #[derive(Debug, Clone)]
@@ -19,7 +19,7 @@ pub enum Message {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Content {
-    pub text: Text,
+    pub text: Box<str>,
     pub images: Vec<Image>,
 }
 
@@ -112,8 +112,8 @@ pub struct ToolSpec {
 }
 
 impl Message {
-    pub fn user(text: impl Into<Text>) -> Self {
-        Self::User(Arc::new(Content { text: text.into(), images: Vec::new() }))
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User(Arc::new(Content { text: text.into().into_boxed_str(), images: Vec::new() }))
     }
 }
 

@@ -12,6 +12,7 @@ use super::{
     BEARER, Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai,
     text_of,
 };
+use crate::Stop;
 use crate::api::history::{self, Demands, Input, Part, Turn};
 use crate::api::schema;
 use crate::api::think::Lanes;
@@ -19,7 +20,6 @@ use crate::draft::Draft;
 use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
 use crate::transport::failure::Failure;
-use crate::{Stop, Text};
 
 pub(super) static WIRE: Wire = Wire {
     locate: |settings| openai::locate(settings, OpenAiApi::Chat),
@@ -75,7 +75,7 @@ struct ChatMessage<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Content<'a> {
-    Text(Cow<'a, Text>),
+    Text(Cow<'a, str>),
     Parts(Vec<ContentPart<'a>>),
 }
 
@@ -83,7 +83,7 @@ enum Content<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ContentPart<'a> {
     Text {
-        text: Cow<'a, Text>,
+        text: Cow<'a, str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         cache_control: Option<Breakpoint>,
     },
@@ -117,7 +117,7 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
     let turns = history::adapt(outgoing, DEMANDS);
     let plain = |role, text| ChatMessage { role, content: Some(Content::Text(text)), ..ChatMessage::default() };
     let mut messages: Vec<_> =
-        outgoing.system().map(|system| plain("system", Cow::Owned(system.into()))).into_iter().collect();
+        outgoing.system().map(|system| plain("system", Cow::Borrowed(system))).into_iter().collect();
     for turn in &turns {
         match turn {
             Turn::User(input) => {
@@ -207,8 +207,7 @@ fn assistant<'a>(parts: &'a [Part<'_>], outgoing: &Outgoing<'_>) -> ChatMessage<
     if has(Quirk::AlwaysReasoningContent) && !has(Quirk::NoReasoningEcho) && !has_other_field {
         message.reasoning_content.get_or_insert("");
     }
-    message.content =
-        (!said.is_empty() || message.tool_calls.is_empty()).then(|| Content::Text(Cow::Owned(said.into())));
+    message.content = (!said.is_empty() || message.tool_calls.is_empty()).then(|| Content::Text(Cow::Owned(said)));
     message
 }
 

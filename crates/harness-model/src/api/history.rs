@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::api::Outgoing;
 use crate::endpoint::quirks::Quirk;
-use crate::{Author, Block, Content, Image, Message, Reply, Stop, Text, ToolCall, ToolResult};
+use crate::{Author, Block, Content, Image, Message, Reply, Stop, ToolCall, ToolResult};
 
 /// OpenAI's Chat Completions has the shortest limit on a call's id.
 const MAX_ID_BYTES: usize = 40;
@@ -51,7 +51,7 @@ pub(crate) enum Turn<'a> {
 
 /// The text is blank only when there are images.
 pub(crate) struct Input<'a> {
-    pub text: Cow<'a, Text>,
+    pub text: Cow<'a, str>,
     pub images: Vec<&'a Image>,
 }
 
@@ -132,8 +132,8 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn text(text: impl Into<Text>) -> Self {
-        Self { text: Cow::Owned(text.into()), images: Vec::new() }
+    fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self { text: text.into(), images: Vec::new() }
     }
 
     pub fn has_text(&self) -> bool {
@@ -244,7 +244,7 @@ impl<'a> Adapter<'a, '_> {
             None => Input::text("The call was interrupted, and its result is unknown."),
         };
         if !input.has_text() {
-            input.text = Cow::Owned("(no text)".into());
+            input.text = "(no text)".into();
         }
         Answer { id: self.legal_id(&call.id, is_own), input, is_error: result.is_none_or(|result| result.is_error) }
     }

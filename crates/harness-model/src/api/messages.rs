@@ -16,7 +16,7 @@ use crate::draft::Draft;
 use crate::endpoint::quirks::{Quirk, Quirks};
 use crate::endpoint::{base_path, typed_url};
 use crate::transport::failure::Failure;
-use crate::{ModelError, Stop, Text};
+use crate::{ModelError, Stop};
 
 pub(super) static WIRE: Wire =
     Wire { locate, path: "messages", scheme, encode, decoder: || Box::<MessagesDecoder>::default() };
@@ -82,10 +82,6 @@ struct Marked<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
-    #[serde(rename = "text")]
-    Input {
-        text: &'a Text,
-    },
     Text {
         text: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -200,7 +196,7 @@ fn entry<'a>(turn: &'a Turn<'_>, quirks: Quirks) -> Entry<'a> {
 
 fn blocks<'a>(input: &'a Input<'_>) -> impl Iterator<Item = Content<'a>> {
     let sources = input.images.iter().map(|image| Source { media_type: image.media_type, data: &image.base64 });
-    let text = input.has_text().then_some(Content::Input { text: &input.text });
+    let text = input.has_text().then_some(Content::Text { text: &input.text, citations: None });
     sources.map(|source| Content::Image { source }).chain(text)
 }
 

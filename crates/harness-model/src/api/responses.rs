@@ -10,13 +10,13 @@ use serde_json::{Map, Value};
 use super::{
     BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai, text_of,
 };
+use crate::Stop;
 use crate::api::history::{self, Demands, Input, Part, Turn};
 use crate::api::schema;
 use crate::draft::Draft;
 use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
 use crate::transport::failure::Failure;
-use crate::{Stop, Text};
 
 pub(super) static WIRE: Wire = Wire {
     locate: |settings| openai::locate(settings, OpenAiApi::Responses),
@@ -65,7 +65,7 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: &'a Text,
+        output: &'a str,
     },
     #[serde(untagged)]
     Verbatim(&'a Value),
@@ -74,7 +74,7 @@ enum Item<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
-    InputText { text: &'a Text },
+    InputText { text: &'a str },
     InputImage { image_url: DataUrl<'a>, detail: &'static str },
     OutputText { text: &'a str, annotations: [(); 0] },
 }
