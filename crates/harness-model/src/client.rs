@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
 use harness_protocol::ModelInfo;
 use regex::Regex;
 
@@ -64,16 +63,11 @@ impl Client {
     }
 
     /// Asks for the next reply, retrying what is worth it. Dropping the future cancels the request.
-    pub fn complete<'a>(
-        &'a self,
-        request: &'a Request<'_>,
-        on: &'a mut (dyn FnMut(Progress<'_>) + Send),
-    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
-        // A bare future is compiled in the crate that awaits it, and only this one is built for speed.
-        Box::pin(self.ask(request, on))
-    }
-
-    async fn ask(&self, request: &Request<'_>, on: &mut Listener<'_>) -> Result<Reply, ModelError> {
+    pub async fn complete(
+        &self,
+        request: &Request<'_>,
+        on: &mut (dyn FnMut(Progress<'_>) + Send),
+    ) -> Result<Reply, ModelError> {
         let endpoint = &self.0.endpoint;
         let Some(http) = &self.0.http else {
             return planner::complete(endpoint.author_for(request.model), request, on).await;

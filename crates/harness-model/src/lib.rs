@@ -22,5 +22,5 @@ pub use error::ModelError;
 pub use image::ImageError;
 pub use message::*;
 pub use request::{Progress, Request};
-pub use transport::event_parser::{EventFault, server_events};
+pub use transport::events::{EventFault, server_events};
 pub use transport::proxy::Proxy;

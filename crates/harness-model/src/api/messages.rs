@@ -372,7 +372,7 @@ impl Open {
         }
         if let Some(input) = self.hosted_input.filter(|input| !input.is_empty()) {
             let block = draft.opaque_mut(self.position);
-            match crate::api::stream::in_shape(&input).map(serde_json::from_str) {
+            match super::stream::within_limits(&input).map(serde_json::from_str) {
                 Ok(Ok(input)) if block.is_object() => block["input"] = input,
                 // It was cut off, and must not be sent back.
                 _ => *block = Value::Null,

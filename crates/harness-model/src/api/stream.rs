@@ -2,14 +2,20 @@
 
 use std::time::Duration;
 
+use eventsource_stream::Event;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
 use reqwest::Response;
+use tokio::time::timeout;
 
 use crate::ModelError;
 use crate::api::surrogates::Surrogates;
 use crate::api::{Decoder, Flow};
 use crate::draft::Draft;
-use crate::transport::events::Events;
+use crate::transport::events::{EventFault, server_events};
 use crate::transport::failure::Failure;
+
+type EventStream = BoxStream<'static, Result<Event, EventFault>>;
 
 pub(crate) const MAX_EVENT_BYTES: usize = 64 << 20;
 pub(crate) const EVENT_TOO_LARGE: ModelError = ModelError::TooLarge { limit: "64 MiB in one piece" };
@@ -35,11 +41,12 @@ pub(crate) async fn read_reply(
     };
     match first {
         b'<' => Err(Failure::NotAnApi("it sent a web page".to_owned())),
-        b'{' => decoder.whole(in_shape(&read_whole(&mut response, head, MAX_EVENT_BYTES).await?)?, draft),
+        b'{' => decoder.whole(within_limits(&read_whole(&mut response, head, MAX_EVENT_BYTES).await?)?, draft),
         _ => {
-            let mut events = Events::new(head.into(), response);
+            let chunks = stream::iter([Ok(head.into())]).chain(response.bytes_stream());
+            let mut events = server_events(chunks.boxed(), MAX_EVENT_BYTES);
             read_events(&mut events, decoder, draft).await?;
-            events.finish().await;
+            drain(events).await;
             Ok(())
         }
     }
@@ -55,42 +62,50 @@ pub(crate) async fn read_whole(response: &mut Response, mut body: Vec<u8>, limit
     Ok(String::from_utf8_lossy(body.strip_prefix(BOM).unwrap_or(&body)).into_owned())
 }
 
-async fn read_events(events: &mut Events, decoder: &mut dyn Decoder, draft: &mut Draft<'_>) -> Result<(), Failure> {
+async fn read_events(
+    events: &mut EventStream,
+    decoder: &mut dyn Decoder,
+    draft: &mut Draft<'_>,
+) -> Result<(), Failure> {
     let mut surrogates = Surrogates::default();
-    while let Some(burst) = events.next().await {
-        for event in burst {
-            let event = match event {
-                // All that can be missing after the finish reason is the token count.
-                Err(_) if draft.stop.is_some() => return Ok(()),
-                event => event?,
-            };
-            let data = in_shape(event.data.trim())?;
-            let_stop_in(data.len()).await;
-            if event.event == "error" {
-                return Err(Failure::in_stream(data));
-            }
-            // Data that is not a JSON object is a keep-alive.
-            if data == "[DONE]"
-                || data.starts_with('{') && decoder.event(&surrogates.rejoin(data), draft)? == Flow::Done
-            {
-                return Ok(());
-            }
-            draft.check_size()?;
-            let_stop_in(data.len()).await;
+    while let Some(event) = events.next().await {
+        let event = match event {
+            // All that can be missing after the finish reason is the token count.
+            Err(_) if draft.stop.is_some() => return Ok(()),
+            event => event?,
+        };
+        let data = within_limits(event.data.trim())?;
+        yield_if_large(data.len()).await;
+        if event.event == "error" {
+            return Err(Failure::in_stream(data));
         }
+        // Data that is not a JSON object is a keep-alive.
+        if data == "[DONE]" || data.starts_with('{') && decoder.event(&surrogates.rejoin(data), draft)? == Flow::Done {
+            return Ok(());
+        }
+        draft.check_size()?;
+        yield_if_large(data.len()).await;
     }
     draft.stop.map(drop).ok_or_else(|| Failure::Broken("the stream ended before the reply did".to_owned()))
 }
 
-/// The log wraps parts of a reply in further levels, and must still be able to read them back.
-pub(crate) fn in_shape(json: &str) -> Result<&str, ModelError> {
+/// Reads the response to its end, so that its connection can be reused. If the end is late, that goes on in the background.
+async fn drain(mut events: EventStream) {
+    let mut rest = Box::pin(async move { while let Some(Ok(_)) = events.next().await {} });
+    if timeout(Duration::from_millis(2), &mut rest).await.is_err() {
+        tokio::spawn(timeout(Duration::from_secs(2), rest));
+    }
+}
+
+/// Refuses JSON that nests so deeply that the log, which wraps it in further levels, could not read it back.
+pub(crate) fn within_limits(json: &str) -> Result<&str, ModelError> {
     const MAX_DEPTH: usize = 100;
     let fits = json.len() <= 2 * MAX_DEPTH || harness_protocol::check_json_shape(json.as_bytes(), MAX_DEPTH).is_ok();
     fits.then_some(json).ok_or(ModelError::TooLarge { limit: "100 levels or 1,000,000 values in one piece" })
 }
 
-/// Each pass over a very large event takes long enough to hold up the event loop.
-async fn let_stop_in(event_bytes: usize) {
+/// Lets Stop and other conversations run between the passes over a very large event.
+async fn yield_if_large(event_bytes: usize) {
     if event_bytes > 1 << 20 {
         tokio::time::sleep(Duration::from_millis(1)).await;
     }

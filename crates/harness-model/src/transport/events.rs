@@ -1,105 +1,131 @@
-//! A response's events, a burst at a time.
-//!
-//! The HTTP client hands over one chunk at a time, and each wakes whoever waits for it. A small task of its own takes
-//! them, since waking the agent's costs far more. A large burst is parsed on another thread while the one before it
-//! is being decoded.
+//! Turns the chunks of a response into server-sent events.
 
-use std::time::Duration;
+use std::borrow::Cow;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
-use bytes::Bytes;
-use reqwest::Response;
-use tokio::sync::mpsc::{self, Receiver};
-use tokio::task::{JoinHandle, spawn_blocking, yield_now};
-use tokio::time::timeout;
+use bytes::{Buf, Bytes};
+use eventsource_stream::{Event, EventStreamError, Eventsource};
+use futures_util::stream::BoxStream;
+use futures_util::{Stream, StreamExt, TryStreamExt};
 
-use crate::transport::event_parser::{Chunk, EventParser, Parsed};
+use crate::api::stream::{BOM, EVENT_TOO_LARGE, MAX_EVENT_BYTES};
+use crate::transport::failure::Failure;
 
-const MAX_WAITING_CHUNKS: usize = 64;
-/// A burst ends at this size. A smaller one is parsed in less time than handing it to a thread would save.
-const LARGE_BURST_BYTES: usize = 256 << 10;
-
-pub(crate) struct Events {
-    chunks: Receiver<Chunk>,
-    reader: JoinHandle<()>,
-    /// `None` after the last event.
-    parser: Option<Parser>,
+#[derive(Debug)]
+pub enum EventFault {
+    Network(reqwest::Error),
+    TooLarge,
+    Garbled,
 }
 
-enum Parser {
-    Idle(EventParser),
-    Busy(JoinHandle<(EventParser, Vec<Parsed>)>),
+/// Stop reading at the first fault, since the parser does not recover from one.
+pub fn server_events(
+    chunks: BoxStream<'static, reqwest::Result<Bytes>>,
+    max_event_bytes: usize,
+) -> BoxStream<'static, Result<Event, EventFault>> {
+    let events = LineGuard::new(chunks, max_event_bytes).eventsource().map_err(|error| match error {
+        EventStreamError::Transport(fault) => fault,
+        _ => EventFault::Garbled,
+    });
+    events.boxed()
 }
 
-impl Events {
-    /// `head` is what has already been read of the response.
-    pub fn new(head: Bytes, mut response: Response) -> Self {
-        let (sender, chunks) = mpsc::channel(MAX_WAITING_CHUNKS);
-        let reader = tokio::spawn(async move {
-            let mut chunk = Some(Ok(head));
-            loop {
-                let is_last = !matches!(chunk, Some(Ok(_)));
-                if sender.send(chunk).await.is_err() || is_last {
-                    break;
+impl From<EventFault> for Failure {
+    fn from(fault: EventFault) -> Self {
+        match fault {
+            EventFault::Network(error) => error.into(),
+            EventFault::TooLarge => EVENT_TOO_LARGE.into(),
+            EventFault::Garbled => Self::Broken("the event stream was garbled".to_owned()),
+        }
+    }
+}
+
+/// Hands the event parser one whole, valid line at a time.
+///
+/// Left to itself, that parser panics at a BOM, stalls on invalid UTF-8, drops a last event that no blank line follows,
+/// and takes quadratic time over a long line.
+struct LineGuard {
+    chunks: BoxStream<'static, reqwest::Result<Bytes>>,
+    max_event_bytes: usize,
+    unread: Bytes,
+    line: Vec<u8>,
+    event_bytes: usize,
+    after_carriage_return: bool,
+    ended: bool,
+}
+
+impl LineGuard {
+    fn new(chunks: BoxStream<'static, reqwest::Result<Bytes>>, max_event_bytes: usize) -> Self {
+        Self {
+            chunks,
+            max_event_bytes,
+            unread: Bytes::new(),
+            line: Vec::new(),
+            event_bytes: 0,
+            after_carriage_return: false,
+            ended: false,
+        }
+    }
+
+    fn take_line(&mut self, ending: &[u8]) -> Vec<u8> {
+        let mut line = std::mem::take(&mut self.line);
+        if line.starts_with(BOM) {
+            line.drain(..BOM.len() * line.chunks(BOM.len()).take_while(|bytes| *bytes == BOM).count());
+        }
+        if line.is_empty() {
+            self.event_bytes = 0;
+        }
+        line.extend_from_slice(ending);
+        if std::str::from_utf8(&line).is_err()
+            && let Cow::Owned(repaired) = String::from_utf8_lossy(&line)
+        {
+            return repaired.into_bytes();
+        }
+        line
+    }
+}
+
+impl Stream for LineGuard {
+    type Item = Result<Vec<u8>, EventFault>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let this = &mut *self;
+        while !this.ended {
+            if this.unread.is_empty() {
+                match ready!(this.chunks.poll_next_unpin(context)) {
+                    Some(chunk) => this.unread = chunk.map_err(EventFault::Network)?,
+                    None => {
+                        this.ended = true;
+                        return Poll::Ready(Some(Ok(this.take_line(b"\n\n"))));
+                    }
                 }
-                chunk = response.chunk().await.transpose();
+                continue;
             }
-        });
-        Self { chunks, reader, parser: Some(Parser::Idle(EventParser::new())) }
-    }
-
-    /// The list may be empty.
-    pub async fn next(&mut self) -> Option<Vec<Parsed>> {
-        let (mut parser, mut events) = match self.parser.take()? {
-            Parser::Idle(parser) => (parser, Vec::new()),
-            Parser::Busy(job) => job.await.ok()?,
-        };
-        let (burst, is_large) = self.burst(events.is_empty()).await;
-        if is_large {
-            self.parser = Some(Parser::Busy(spawn_blocking(move || {
-                let events = parser.feed(burst);
-                (parser, events)
-            })));
-        } else {
-            events.append(&mut parser.feed(burst));
-            self.parser = (!parser.has_ended).then_some(Parser::Idle(parser));
-        }
-        Some(events)
-    }
-
-    /// Takes chunks for as long as they come without a wait, and says whether that made a large burst.
-    async fn burst(&mut self, waits_for_first: bool) -> (Vec<Chunk>, bool) {
-        let (mut burst, mut bytes) = (Vec::new(), 0);
-        while bytes < LARGE_BURST_BYTES && !matches!(burst.last(), Some(None)) {
-            let earlier = burst.len();
-            if earlier > 0 || !waits_for_first {
-                yield_now().await;
-                if self.chunks.is_empty() {
-                    break;
+            if std::mem::take(&mut this.after_carriage_return) && this.unread[0] == b'\n' {
+                this.unread.advance(1);
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', &this.unread);
+            let length = end.unwrap_or(this.unread.len());
+            this.event_bytes += length;
+            if this.event_bytes > this.max_event_bytes {
+                return Poll::Ready(Some(Err(EventFault::TooLarge)));
+            }
+            this.line.reserve(length + 2);
+            this.line.extend_from_slice(&this.unread[..length]);
+            this.unread.advance(length);
+            if end.is_some() {
+                this.after_carriage_return = this.unread.get_u8() == b'\r';
+                // The blank line that ends an event is passed with this line, so the parser runs once for both.
+                if !this.after_carriage_return && this.unread.first() == Some(&b'\n') {
+                    this.unread.advance(1);
+                    this.event_bytes = 0;
+                    return Poll::Ready(Some(Ok(this.take_line(b"\n\n"))));
                 }
+                return Poll::Ready(Some(Ok(this.take_line(b"\n"))));
             }
-            if self.chunks.recv_many(&mut burst, MAX_WAITING_CHUNKS).await == 0 {
-                burst.push(None);
-            }
-            bytes += burst[earlier..].iter().flatten().flatten().map(Bytes::len).sum::<usize>();
         }
-        (burst, bytes >= LARGE_BURST_BYTES)
-    }
-
-    /// A connection is reused only once its response has been read to the end, which is normally here already.
-    pub async fn finish(mut self) {
-        let mut drain = Box::pin(async move {
-            while self.chunks.recv().await.is_some() {}
-            drop(self);
-        });
-        if timeout(Duration::from_millis(2), &mut drain).await.is_err() {
-            tokio::spawn(timeout(Duration::from_secs(2), drain));
-        }
-    }
-}
-
-impl Drop for Events {
-    /// This closes the connection, which tells the server to stop generating.
-    fn drop(&mut self) {
-        self.reader.abort();
+        Poll::Ready(None)
     }
 }

@@ -1,6 +1,5 @@
 //! HTTP, proxies, retries and event streams. The MCP client uses them too.
 
-pub(crate) mod event_parser;
 pub(crate) mod events;
 pub(crate) mod failure;
 pub(crate) mod http;

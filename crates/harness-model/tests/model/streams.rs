@@ -93,7 +93,7 @@ async fn chunk_boundaries_and_line_endings_change_nothing() {
 }
 
 #[tokio::test]
-async fn a_reply_of_many_bursts_arrives_whole_and_in_order() {
+async fn a_long_reply_arrives_whole_and_in_order() {
     for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
         let words: Vec<_> = (0..random.usize(4000..20_000)).map(|number| format!("é{number} ")).collect();
