@@ -3,27 +3,27 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use harness_protocol::ModelInfo;
 use regex::Regex;
 
-use crate::api::stream;
-use crate::api::{self, Outgoing};
+use crate::api::{self, Outgoing, Wire, stream};
 use crate::draft::Draft;
-use crate::endpoint::discovery;
-use crate::endpoint::quirks::{Quirk, Quirks, pattern};
-use crate::request::Listener;
+use crate::endpoint::client::EndpointClient;
+use crate::endpoint::key::ApiKey;
+use crate::endpoint::quirks::{Quirk, Quirks};
+use crate::endpoint::{Endpoint, discovery};
+use crate::error::ModelError;
+use crate::message::{Reply, Stop};
+use crate::pattern::pattern;
+use crate::planner;
+use crate::request::{Listener, Progress, Request};
 use crate::transport::failure::Failure;
-use crate::transport::http::Http;
-use crate::{ApiKey, Endpoint, ModelError, Progress, Proxy, Reply, Request, Stop, planner};
+use crate::transport::proxy::Proxy;
+use crate::transport::retry::Retries;
 
-const MAX_RETRIES: u32 = 3;
-const FIRST_WAIT: Duration = Duration::from_millis(500);
-/// An endpoint that asks for a longer wait has a limit by the hour or the day, which the user should hear about.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
-const LONGEST_LOAD: Duration = Duration::from_secs(15 * 60);
 const MAX_LESSONS: u32 = 12;
 
 /// Clones share their connections and what they have learned about the endpoint.
@@ -33,7 +33,7 @@ pub struct Client(Arc<Shared>);
 struct Shared {
     endpoint: Endpoint,
     /// `None` for the planner.
-    http: Option<Http>,
+    http: Option<EndpointClient>,
     /// By model.
     learned: Mutex<HashMap<String, Learned>>,
     truncates_silently: AtomicBool,
@@ -45,7 +45,7 @@ struct Learned {
 }
 
 impl Learned {
-    /// The refused image may have been the fault, rather than the model, so another conversation tries images again.
+    /// Another conversation tries images again, since the endpoint may have refused only that one image.
     fn quirks_for(&self, conversation: &str) -> Quirks {
         if conversation == self.conversation { self.quirks } else { self.quirks.without(Quirk::NoImages) }
     }
@@ -54,11 +54,7 @@ impl Learned {
 impl Client {
     /// Does no I/O. An empty key counts as none.
     pub fn new(endpoint: Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
-        let http = endpoint
-            .base
-            .clone()
-            .zip(api::wire(endpoint.api))
-            .map(|(base, wire)| Http::new(base, wire, &endpoint, key, proxy));
+        let http = EndpointClient::new(&endpoint, key, proxy);
         Self(Arc::new(Shared { endpoint, http, learned: Mutex::default(), truncates_silently: AtomicBool::new(false) }))
     }
 
@@ -69,7 +65,7 @@ impl Client {
         on: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Result<Reply, ModelError> {
         let endpoint = &self.0.endpoint;
-        let Some(http) = &self.0.http else {
+        let Some((http, wire)) = self.0.http.as_ref().zip(api::wire(endpoint.api)) else {
             return planner::complete(endpoint.author_for(request.model), request, on).await;
         };
         http.check_key()?;
@@ -78,7 +74,7 @@ impl Client {
         }
         let learned = self.learned().get(request.model).map(|learned| learned.quirks_for(request.cache_key));
         let quirks = learned.unwrap_or_else(|| endpoint.known_quirks(request.model));
-        let mut exchange = Exchange::new(http, Outgoing { endpoint, request: *request, quirks });
+        let mut exchange = Exchange::new(http, wire, Outgoing { endpoint, request: *request, quirks });
         let reply = exchange.run(on).await?;
         // A guess is kept only once the endpoint has accepted it.
         if exchange.outgoing.quirks != quirks {
@@ -117,35 +113,35 @@ impl Client {
     }
 }
 
-/// A request in the form in which it is now being tried.
+/// The attempts at one request. Its body changes when a refusal shows a quirk of the endpoint.
 struct Exchange<'a> {
-    http: &'a Http,
+    http: &'a EndpointClient,
+    wire: &'static Wire,
     outgoing: Outgoing<'a>,
     body: Bytes,
     lessons: u32,
-    retries: u32,
-    loading_since: Option<Instant>,
+    retries: Retries,
 }
 
 impl<'a> Exchange<'a> {
-    fn new(http: &'a Http, outgoing: Outgoing<'a>) -> Self {
-        let body = (http.wire.encode)(&outgoing).into();
-        Self { http, outgoing, body, lessons: 0, retries: 0, loading_since: None }
+    fn new(http: &'a EndpointClient, wire: &'static Wire, outgoing: Outgoing<'a>) -> Self {
+        let body = (wire.encode)(&outgoing).into();
+        Self { http, wire, outgoing, body, lessons: 0, retries: Retries::default() }
     }
 
     async fn run(&mut self, on: &mut Listener<'_>) -> Result<Reply, ModelError> {
-        let url = self.http.url(self.http.wire.path);
+        let url = self.http.url(self.wire.path);
         loop {
             let failure = match self.attempt(&url, on).await {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
-            let cause = failure.detail(self.http.key.as_ref());
+            let cause = self.http.detail(&failure);
             tracing::debug!(cause, "a model request failed");
             if self.learn(&failure, on) {
                 continue;
             }
-            match self.wait_after(&failure, &cause, on) {
+            match self.retries.wait_after(&failure, &url, &cause, on) {
                 Some(wait) => tokio::time::sleep(wait).await,
                 None => return Err(self.http.explain(failure, &url, self.outgoing.request.model)),
             }
@@ -153,10 +149,10 @@ impl<'a> Exchange<'a> {
     }
 
     async fn attempt(&self, url: &reqwest::Url, on: &mut Listener<'_>) -> Result<Reply, Failure> {
-        let (model, path) = (self.outgoing.request.model, self.http.wire.path);
+        let (model, path) = (self.outgoing.request.model, self.wire.path);
         tracing::debug!(model, path, bytes = self.body.len(), "a model request is sent");
         let response = self.http.send(url, Some(self.body.clone())).await?;
-        let mut decoder = (self.http.wire.decoder)();
+        let mut decoder = (self.wire.decoder)();
         let mut draft = Draft::new(on);
         stream::read_reply(response, &mut *decoder, &mut draft).await?;
         decoder.finish(&mut draft)?;
@@ -183,37 +179,14 @@ impl<'a> Exchange<'a> {
             .then_some(Outgoing { request: Request { reasoning_from: request.messages.len(), ..request }, ..before });
         let stricter =
             quirks.guesses(&complaint, request.max_output_tokens).map(|quirks| Outgoing { quirks, ..before });
-        let mut encoded = stripped.into_iter().chain(stricter).map(|guess| ((self.http.wire.encode)(&guess), guess));
+        let mut encoded = stripped.into_iter().chain(stricter).map(|guess| ((self.wire.encode)(&guess), guess));
         let Some((body, guess)) = encoded.find(|(body, _)| *body != self.body) else { return false };
         (self.outgoing, self.body) = (guess, body.into());
         self.lessons += 1;
         on(match guess.quirks.loss_since(quirks) {
-            Some(cause) => Progress::Retry { attempt: self.retries + 1, wait: Duration::ZERO, cause },
+            Some(cause) => Progress::Retry { attempt: self.retries.count() + 1, wait: Duration::ZERO, cause },
             None => Progress::Discard,
         });
         true
-    }
-
-    /// How long to wait before the next attempt, if there is to be one.
-    fn wait_after(&mut self, failure: &Failure, cause: &str, on: &mut Listener<'_>) -> Option<Duration> {
-        let refusal = if let Failure::Refused(refusal) = failure { Some(refusal) } else { None };
-        let asked = refusal.and_then(|refusal| refusal.retry_after);
-        if refusal.is_some_and(|refusal| refusal.is_loading()) {
-            let wait = asked.unwrap_or(FIRST_WAIT).min(LONGEST_WAIT);
-            let since = self.loading_since.get_or_insert_with(|| {
-                on(Progress::Retry { attempt: 1, wait, cause: "The server is still loading the model" });
-                Instant::now()
-            });
-            return (since.elapsed() < LONGEST_LOAD).then_some(wait);
-        }
-        // A rate limit is counted by the minute, so a quick retry would only meet it again.
-        let first = if refusal.is_some_and(|refusal| refusal.status == 429) { FIRST_WAIT * 4 } else { FIRST_WAIT };
-        let wait = asked.unwrap_or_else(|| (first * (1 << self.retries)).mul_f64(1.0 + fastrand::f64() / 4.0));
-        if self.retries == MAX_RETRIES || wait > LONGEST_WAIT || !failure.is_transient(&self.http.base) {
-            return None;
-        }
-        self.retries += 1;
-        on(Progress::Retry { attempt: self.retries, wait, cause });
-        Some(wait)
     }
 }

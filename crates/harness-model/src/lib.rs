@@ -2,6 +2,8 @@
 //!
 //! [`Client::complete`] is the way in. It adapts the history to the endpoint, sends it in one of three APIs, and
 //! builds a [`Reply`] from the answer. This crate knows nothing of the workspace or of the agent loop.
+//!
+//! Modules depend downwards: `client`, then `api` and `planner`, then `endpoint` and `draft`, then `transport`.
 
 mod api;
 mod client;
@@ -10,11 +12,11 @@ mod endpoint;
 mod error;
 mod image;
 mod message;
+mod pattern;
 mod planner;
 mod request;
 mod transport;
 
-pub use api::Api;
 pub use client::Client;
 pub use endpoint::Endpoint;
 pub use endpoint::key::ApiKey;

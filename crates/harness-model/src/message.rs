@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::Api;
-
 /// One entry of the history. Cloning is cheap, and an entry never changes once it has been sent.
 #[derive(Debug, Clone)]
 pub enum Message {
@@ -45,7 +43,16 @@ pub struct Reply {
     pub usage: Usage,
 }
 
-/// Who wrote a reply, which decides where its opaque data may be echoed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Api {
+    Chat,
+    Messages,
+    Responses,
+    Planner,
+}
+
+/// Who wrote a reply. Its opaque data is sent back only to the same author.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Author {
     pub api: Api,

@@ -1,8 +1,8 @@
-//! What a caller asks of a model, and what it hears while it waits.
+//! A request to a model, and the progress that is reported while its reply arrives.
 
 use std::time::Duration;
 
-use crate::{Message, ToolSpec};
+use crate::message::{Message, ToolSpec};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
@@ -18,7 +18,7 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// The `cache_key` of a request for a summary. It is sent once, so nothing is paid to cache it.
+    /// The `cache_key` of a request for a summary. It is sent only once, so it is not marked for caching.
     pub const SUMMARY: &'static str = "summary";
 
     pub(crate) fn is_summary(&self) -> bool {

@@ -2,32 +2,25 @@
 
 use std::borrow::Cow;
 
-use harness_protocol::{OpenAiApi, ReasoningEffort, Usage};
+use harness_protocol::{ReasoningEffort, Usage};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::history::{self, Demands, Input, Part, Turn};
+use super::schema;
+use super::think::Lanes;
 use super::{
-    BEARER, Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai,
-    text_of,
+    Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of,
 };
-use crate::Stop;
-use crate::api::history::{self, Demands, Input, Part, Turn};
-use crate::api::schema;
-use crate::api::think::Lanes;
 use crate::draft::Draft;
 use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
+use crate::message::Stop;
 use crate::transport::failure::Failure;
 
-pub(super) static WIRE: Wire = Wire {
-    locate: |settings| openai::locate(settings, OpenAiApi::Chat),
-    path: "chat/completions",
-    scheme: |_| BEARER,
-    encode,
-    decoder: || Box::<ChatDecoder>::default(),
-};
+pub(super) static WIRE: Wire = Wire { path: "chat/completions", encode, decoder: || Box::<ChatDecoder>::default() };
 
 const DEMANDS: Demands = Demands { reasoning_is_a_field: true, takes_any_own_id: true, ..Demands::USUAL };
 
@@ -211,7 +204,7 @@ fn assistant<'a>(parts: &'a [Part<'_>], outgoing: &Outgoing<'_>) -> ChatMessage<
     message
 }
 
-/// Servers disagree on nearly every field's type, so the leaves are taken as they come.
+/// Servers disagree on nearly every field's type, so each value is read as untyped JSON.
 #[derive(Deserialize)]
 struct Chunk {
     choices: Option<Vec<Choice>>,
@@ -306,7 +299,7 @@ impl Decoder for ChatDecoder {
 
 impl ChatDecoder {
     fn delta(&mut self, delta: Delta, is_whole: bool, draft: &mut Draft<'_>) -> Result<(), Failure> {
-        // A server that is between two names for the field sends the same text in both.
+        // Some servers send the same text under both names of the field.
         let fields = [
             ("reasoning_content", delta.reasoning_content.as_deref().unwrap_or_default()),
             ("reasoning", delta.reasoning.as_ref().map_or("", text_of)),

@@ -8,25 +8,26 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::api::Outgoing;
+use super::Outgoing;
+use crate::draft::ids::nine_characters;
 use crate::endpoint::quirks::Quirk;
-use crate::{Author, Block, Content, Image, Message, Reply, Stop, ToolCall, ToolResult};
+use crate::message::{Author, Block, Content, Image, Message, Reply, Stop, ToolCall, ToolResult};
 
 /// OpenAI's Chat Completions has the shortest limit on a call's id.
 const MAX_ID_BYTES: usize = 40;
 const MAX_NAME_BYTES: usize = 64;
 
-/// How an API differs from the usual in what it asks of a history.
+/// What an API requires of a history, where that differs between APIs.
 pub(crate) struct Demands {
-    /// Calls and results are refused in a request that defines no tools, so they are told in words.
+    /// Calls and results are refused in a request that defines no tools, so they are sent as plain text.
     pub calls_need_tools: bool,
-    /// It may pause a long turn, and then wants to see that turn last.
+    /// The API may pause a long turn, and the next request must then end with that turn.
     pub pauses_turns: bool,
-    /// Reasoning has no position in a reply, so it cannot be left leading to nothing.
+    /// Reasoning is a field of the reply, so it is kept even when no text or call follows it.
     pub reasoning_is_a_field: bool,
     /// Some models, such as Kimi, read meaning into their own oddly shaped ids.
     pub takes_any_own_id: bool,
-    /// Otherwise a result's images follow as the user's.
+    /// Without this, a result's images are sent in a user message after it.
     pub takes_images_in_results: bool,
     pub signs_for_all_its_models: bool,
 }
@@ -63,7 +64,7 @@ pub(crate) struct Answer<'a> {
 
 /// A block that may be sent. `signed` data is present only when this endpoint can still read it.
 pub(crate) enum Part<'a> {
-    /// `own` is this endpoint's data even when it is no longer current.
+    /// `own` is the opaque data that this endpoint gave, even if its signatures are no longer valid.
     Text {
         text: Cow<'a, str>,
         signed: Option<&'a Value>,
@@ -121,7 +122,7 @@ struct Adapter<'a, 'b> {
     target: Author,
     turns: Vec<Turn<'a>>,
     ids: HashSet<Cow<'a, str>>,
-    /// The last turn is one that the provider paused and wants to see last.
+    /// The provider paused the last turn, so nothing may be added after it.
     is_paused: bool,
 }
 
@@ -203,7 +204,7 @@ impl<'a> Adapter<'a, '_> {
             }
         }
         let Some(last) = parts.iter().rposition(|part| !matches!(part, Part::Reasoning { .. })) else { return };
-        // Reasoning that leads to nothing is refused.
+        // Endpoints refuse reasoning that no text or call follows.
         if !self.demands.reasoning_is_a_field {
             parts.truncate(last + 1);
         }
@@ -283,10 +284,4 @@ fn legal_name(name: &str) -> Cow<'_, str> {
 /// FNV-1a. Unlike the standard library's hash, it is the same in every release, so a resumed request is too.
 fn fingerprint(text: &str, salt: u64) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325 ^ salt, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
-}
-
-/// The one shape of call id that every endpoint accepts.
-pub(crate) fn nine_characters(number: u64) -> String {
-    const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-    (0..9).map(|place| char::from(DIGITS[(number / 62u64.pow(place) % 62) as usize])).collect()
 }

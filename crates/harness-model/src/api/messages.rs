@@ -3,23 +3,19 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use harness_protocol::{Provider, ReasoningEffort, Settings};
-use reqwest::Url;
+use harness_protocol::ReasoningEffort;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Breakpoint, Decoder, Flow, Outgoing, Parameters, Scheme, Wire, document, items_of, text_of};
-use crate::api::history::{self, Demands, Input, Part, Turn};
-use crate::api::schema;
+use super::history::{self, Demands, Input, Part, Turn};
+use super::{Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, document, items_of, schema, text_of};
 use crate::draft::Draft;
 use crate::endpoint::quirks::{Quirk, Quirks};
-use crate::endpoint::{base_path, typed_url};
+use crate::message::Stop;
 use crate::transport::failure::Failure;
-use crate::{ModelError, Stop};
 
-pub(super) static WIRE: Wire =
-    Wire { locate, path: "messages", scheme, encode, decoder: || Box::<MessagesDecoder>::default() };
+pub(super) static WIRE: Wire = Wire { path: "messages", encode, decoder: || Box::<MessagesDecoder>::default() };
 
 const DEMANDS: Demands = Demands {
     calls_need_tools: true,
@@ -29,23 +25,6 @@ const DEMANDS: Demands = Demands {
     ..Demands::USUAL
 };
 const MIN_THINKING_BUDGET: u64 = 1024;
-
-fn locate(settings: &Settings) -> Result<Option<Url>, ModelError> {
-    if settings.provider != Provider::Anthropic {
-        return Ok(None);
-    }
-    let mut url = typed_url(settings, "https://api.anthropic.com")?;
-    let (path, was_complete) = base_path(&url);
-    url.set_path(&if was_complete || path.ends_with("/v1") { path } else { format!("{path}/v1") });
-    Ok(Some(url))
-}
-
-/// Compatible servers know only the first version, and disagree on which header holds the key.
-fn scheme(quirks: Quirks) -> Scheme {
-    let is_current = quirks.has(Quirk::CurrentAnthropicVersion);
-    let version = if is_current { "2026-10-21" } else { "2023-06-01" };
-    Scheme { bearer: !is_current, key_header: Some("x-api-key"), version: Some(("anthropic-version", version)) }
-}
 
 #[derive(Serialize)]
 struct Body<'a> {

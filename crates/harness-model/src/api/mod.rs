@@ -1,66 +1,42 @@
-//! The wire formats. To add one, write its file and put it in the list below.
+//! The wire formats. To add one, write its file and name it in [`wire`].
 
-pub(crate) mod history;
-mod openai;
-pub(crate) mod schema;
+mod chat;
+mod history;
+mod messages;
+mod responses;
+mod schema;
 pub(crate) mod stream;
-pub(crate) mod surrogates;
-pub(crate) mod think;
+mod surrogates;
+mod think;
 
-use harness_protocol::{ReasoningEffort, Settings};
-use reqwest::Url;
-use serde::{Deserialize, Serialize};
+use harness_protocol::ReasoningEffort;
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::draft::Draft;
+use crate::endpoint::Endpoint;
 use crate::endpoint::quirks::{Quirk, Quirks};
+use crate::message::{Api, Author, Block, Message};
+use crate::request::Request;
 use crate::transport::failure::Failure;
-use crate::{Author, Block, Endpoint, Message, ModelError, Request};
 
-/// Declares each API's module, its name in the conversation log, and its `WIRE`.
-macro_rules! apis {
-    ($($name:ident in $module:ident,)*) => {
-        $(mod $module;)*
-
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        pub enum Api {
-            $($name,)*
-            Planner,
-        }
-
-        pub(crate) static WIRES: &[(Api, &Wire)] = &[$((Api::$name, &$module::WIRE)),*];
-    };
-}
-
-apis! {
-    Chat in chat,
-    Messages in messages,
-    Responses in responses,
-}
-
+/// The planner has no wire format.
 pub(crate) fn wire(api: Api) -> Option<&'static Wire> {
-    WIRES.iter().find_map(|&(listed, wire)| (listed == api).then_some(wire))
+    match api {
+        Api::Chat => Some(&chat::WIRE),
+        Api::Messages => Some(&messages::WIRE),
+        Api::Responses => Some(&responses::WIRE),
+        Api::Planner => None,
+    }
 }
 
+/// How one API's requests are written and its replies are read.
 pub(crate) struct Wire {
-    /// The base URL, if the settings choose this API.
-    pub locate: fn(&Settings) -> Result<Option<Url>, ModelError>,
     /// Where requests are posted, beneath the base URL.
     pub path: &'static str,
-    pub scheme: fn(Quirks) -> Scheme,
     pub encode: fn(&Outgoing<'_>) -> Vec<u8>,
     pub decoder: fn() -> Box<dyn Decoder>,
 }
-
-/// The headers that carry the key and the API's version.
-pub(crate) struct Scheme {
-    pub bearer: bool,
-    pub key_header: Option<&'static str>,
-    pub version: Option<(&'static str, &'static str)>,
-}
-
-const BEARER: Scheme = Scheme { bearer: true, key_header: None, version: None };
 
 pub(crate) trait Decoder: Send {
     /// Takes the JSON of one streamed event.
@@ -79,7 +55,7 @@ pub(crate) enum Flow {
     Done,
 }
 
-/// A request, with all that decides its form.
+/// A request, with the endpoint and quirks that shape its body.
 #[derive(Clone, Copy)]
 pub(crate) struct Outgoing<'a> {
     pub endpoint: &'a Endpoint,

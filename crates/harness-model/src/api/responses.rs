@@ -2,29 +2,21 @@
 
 use std::borrow::Cow;
 
-use harness_protocol::{OpenAiApi, Usage};
+use harness_protocol::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{
-    BEARER, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, openai, text_of,
-};
-use crate::Stop;
-use crate::api::history::{self, Demands, Input, Part, Turn};
-use crate::api::schema;
+use super::history::{self, Demands, Input, Part, Turn};
+use super::schema;
+use super::{Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
 use crate::draft::Draft;
 use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
+use crate::message::Stop;
 use crate::transport::failure::Failure;
 
-pub(super) static WIRE: Wire = Wire {
-    locate: |settings| openai::locate(settings, OpenAiApi::Responses),
-    path: "responses",
-    scheme: |_| BEARER,
-    encode,
-    decoder: || Box::<ResponsesDecoder>::default(),
-};
+pub(super) static WIRE: Wire = Wire { path: "responses", encode, decoder: || Box::<ResponsesDecoder>::default() };
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -259,7 +251,7 @@ impl ResponsesDecoder {
         named.or_else(|| self.slots.iter().position(is_open)).unwrap_or_else(|| self.open(kind, id, index, draft))
     }
 
-    /// The finished item is the truth: what was streamed may be only its start, or nothing.
+    /// The finished item overrides the deltas, which may hold only its start, or be missing.
     fn done(&mut self, item: &Value, index: Option<u64>, draft: &mut Draft<'_>) {
         let kind = kind_of(item);
         let slot = self.find(kind, id_of(item), index, draft);

@@ -8,18 +8,15 @@ use futures_util::stream::{self, BoxStream};
 use reqwest::Response;
 use tokio::time::timeout;
 
-use crate::ModelError;
-use crate::api::surrogates::Surrogates;
-use crate::api::{Decoder, Flow};
+use super::surrogates::Surrogates;
+use super::{Decoder, Flow};
 use crate::draft::Draft;
+use crate::error::ModelError;
+use crate::transport::body::{BOM, MAX_EVENT_BYTES, read_whole};
 use crate::transport::events::{EventFault, server_events};
 use crate::transport::failure::Failure;
 
 type EventStream = BoxStream<'static, Result<Event, EventFault>>;
-
-pub(crate) const MAX_EVENT_BYTES: usize = 64 << 20;
-pub(crate) const EVENT_TOO_LARGE: ModelError = ModelError::TooLarge { limit: "64 MiB in one piece" };
-pub(crate) const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) async fn read_reply(
     mut response: Response,
@@ -50,16 +47,6 @@ pub(crate) async fn read_reply(
             Ok(())
         }
     }
-}
-
-pub(crate) async fn read_whole(response: &mut Response, mut body: Vec<u8>, limit: usize) -> Result<String, Failure> {
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > limit {
-            return Err(EVENT_TOO_LARGE.into());
-        }
-    }
-    Ok(String::from_utf8_lossy(body.strip_prefix(BOM).unwrap_or(&body)).into_owned())
 }
 
 async fn read_events(

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::endpoint::quirks::pattern;
+use crate::pattern::pattern;
 
 #[derive(Default)]
 pub(crate) struct Surrogates {

@@ -1,15 +1,17 @@
-//! A reply while it arrives. Every API's decoder writes into one, and it tells the listener.
+//! A reply while it arrives. Every API's decoder writes into one, which reports the progress.
 
 mod arguments;
+pub(crate) mod ids;
 
 use std::collections::HashSet;
 
 use harness_protocol::Usage;
 use serde_json::Value;
 
-use crate::api::history::nine_characters;
-use crate::request::Listener;
-use crate::{Author, Block, Message, ModelError, Progress, Reply, Stop, ToolCall};
+use self::ids::nine_characters;
+use crate::error::ModelError;
+use crate::message::{Author, Block, Message, Reply, Stop, ToolCall};
+use crate::request::{Listener, Progress};
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
 const MAX_BLOCKS: usize = 4096;

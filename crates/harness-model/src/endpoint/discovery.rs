@@ -8,11 +8,11 @@ use reqwest::Url;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::ModelError;
-use crate::api::stream;
-use crate::endpoint::vendors;
+use super::catalogue;
+use super::client::EndpointClient;
+use crate::error::ModelError;
+use crate::transport::body::{MAX_EVENT_BYTES, read_whole};
 use crate::transport::failure::Failure;
-use crate::transport::http::Http;
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(20);
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -26,19 +26,19 @@ pub(crate) struct Description {
     pub truncates_silently: bool,
 }
 
-pub(crate) async fn models(http: &Http) -> Result<Vec<ModelInfo>, ModelError> {
-    let listed = timeout(LIST_TIMEOUT, list(http)).await;
+pub(crate) async fn models(client: &EndpointClient) -> Result<Vec<ModelInfo>, ModelError> {
+    let listed = timeout(LIST_TIMEOUT, list(client)).await;
     let listed = listed.unwrap_or_else(|_| Err(Failure::Broken("it did not list its models in time".to_owned())));
-    let models = listed.map_err(|failure| http.explain(failure, &http.url("models"), ""))?;
+    let models = listed.map_err(|failure| client.explain(failure, &client.url("models"), ""))?;
     let chats = models.into_iter().filter(|model| !NOT_FOR_CHAT.iter().any(|part| model.id.contains(part)));
     Ok(chats.map(with_known_figures).collect())
 }
 
-/// A hosted service is asked only for its list. Any other server may be one of three with an API of its own.
-pub(crate) async fn describe(http: &Http, model: &str, is_hosted: bool) -> Description {
+/// A hosted service is asked only for its list. Any other server is also probed as llama.cpp, LM Studio and Ollama.
+pub(crate) async fn describe(client: &EndpointClient, model: &str, is_hosted: bool) -> Description {
     let deadline = Instant::now() + DESCRIBE_TIMEOUT;
-    let probe = Probe { http, model, deadline, is_hosted };
-    let listed = async { pick(timeout_at(deadline, list(http)).await.ok()?.ok()?, model) };
+    let probe = Probe { client, model, deadline, is_hosted };
+    let listed = async { pick(timeout_at(deadline, list(client)).await.ok()?.ok()?, model) };
     let (listed, llama_cpp, lm_studio, ollama) =
         join4(listed, probe.llama_cpp(), probe.lm_studio(), probe.ollama()).await;
     let truncates_silently = ollama.is_some();
@@ -58,7 +58,7 @@ fn fill(known: ModelInfo, other: ModelInfo) -> ModelInfo {
 }
 
 fn with_known_figures(info: ModelInfo) -> ModelInfo {
-    let (context_window, max_output_tokens) = vendors::figures(&info.id);
+    let (context_window, max_output_tokens) = catalogue::figures(&info.id);
     fill(info, ModelInfo { context_window, max_output_tokens, ..ModelInfo::default() })
 }
 
@@ -69,16 +69,16 @@ fn pick(mut models: Vec<ModelInfo>, id: &str) -> Option<ModelInfo> {
     Some(models.swap_remove(position))
 }
 
-async fn fetch(http: &Http, url: &Url, body: Option<Value>) -> Result<Value, Failure> {
-    let mut response = http.send(url, body.map(|body| body.to_string().into())).await?;
-    let text = stream::read_whole(&mut response, Vec::new(), stream::MAX_EVENT_BYTES).await?;
+async fn fetch(client: &EndpointClient, url: &Url, body: Option<Value>) -> Result<Value, Failure> {
+    let mut response = client.send(url, body.map(|body| body.to_string().into())).await?;
+    let text = read_whole(&mut response, Vec::new(), MAX_EVENT_BYTES).await?;
     serde_json::from_str(&text).map_err(|_| Failure::NotAnApi("its answer is not JSON".to_owned()))
 }
 
-async fn list(http: &Http) -> Result<Vec<ModelInfo>, Failure> {
-    let (mut models, mut url) = (Vec::new(), http.url("models"));
+async fn list(client: &EndpointClient) -> Result<Vec<ModelInfo>, Failure> {
+    let (mut models, mut url) = (Vec::new(), client.url("models"));
     for _ in 0..MAX_PAGES {
-        let page = fetch(http, &url, None).await?;
+        let page = fetch(client, &url, None).await?;
         let entries = match page.get("data").unwrap_or(&page) {
             Value::Array(entries) => entries.as_slice(),
             // Ollama, before any model is pulled.
@@ -87,7 +87,7 @@ async fn list(http: &Http) -> Result<Vec<ModelInfo>, Failure> {
         };
         models.extend(entries.iter().filter_map(read_entry));
         let Some(last) = page["last_id"].as_str().filter(|_| page["has_more"] == true) else { break };
-        url = http.url("models");
+        url = client.url("models");
         url.query_pairs_mut().append_pair("after_id", last);
     }
     Ok(models)
@@ -134,7 +134,7 @@ fn read_entry(entry: &Value) -> Option<ModelInfo> {
 
 /// Each method answers `None` when the server is not of its kind.
 struct Probe<'a> {
-    http: &'a Http,
+    client: &'a EndpointClient,
     model: &'a str,
     deadline: Instant,
     is_hosted: bool,
@@ -145,11 +145,11 @@ impl Probe<'_> {
         if self.is_hosted {
             return None;
         }
-        timeout_at(self.deadline, fetch(self.http, &url, body)).await.ok()?.ok()
+        timeout_at(self.deadline, fetch(self.client, &url, body)).await.ok()?.ok()
     }
 
     async fn llama_cpp(&self) -> Option<ModelInfo> {
-        let mut url = self.http.native_url("props");
+        let mut url = self.client.native_url("props");
         url.query_pairs_mut().append_pair("model", self.model);
         let props = self.ask(url, None).await?;
         Some(ModelInfo {
@@ -162,7 +162,7 @@ impl Probe<'_> {
 
     /// The window that counts is the loaded instance's, which is often far below the model's own.
     async fn lm_studio(&self) -> Option<ModelInfo> {
-        let list = self.ask(self.http.native_url("api/v1/models"), None).await?;
+        let list = self.ask(self.client.native_url("api/v1/models"), None).await?;
         let (entry, instance) = list["models"].as_array()?.iter().find_map(|entry| {
             let instances = entry["loaded_instances"].as_array()?;
             let named = instances.iter().find(|instance| instance["id"] == self.model);
@@ -178,11 +178,11 @@ impl Probe<'_> {
 
     /// Ollama chooses the window when it loads a model. Until then only a Modelfile's `num_ctx` tells it.
     async fn ollama(&self) -> Option<ModelInfo> {
-        let running = self.ask(self.http.native_url("api/ps"), None).await?;
+        let running = self.ask(self.client.native_url("api/ps"), None).await?;
         let names = [self.model.to_owned(), format!("{}:latest", self.model)];
         let loaded =
             running["models"].as_array()?.iter().find(|entry| names.iter().any(|name| entry["name"] == **name));
-        let shown = self.ask(self.http.native_url("api/show"), Some(json!({"model": self.model}))).await;
+        let shown = self.ask(self.client.native_url("api/show"), Some(json!({"model": self.model}))).await;
         let shown = shown.unwrap_or_default();
         let configured =
             || shown["parameters"].as_str()?.lines().find_map(|line| line.strip_prefix("num_ctx")?.trim().parse().ok());

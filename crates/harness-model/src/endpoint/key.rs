@@ -15,11 +15,6 @@ impl ApiKey {
     pub(crate) fn expose(&self) -> &str {
         &self.0
     }
-
-    pub(crate) fn scrub(&self, text: &str) -> String {
-        // Local servers take placeholders such as "x", which are no secret and occur in every sentence.
-        if self.0.len() < 4 { text.to_owned() } else { text.replace(&*self.0, "[key]") }
-    }
 }
 
 impl fmt::Debug for ApiKey {

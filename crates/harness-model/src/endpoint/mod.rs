@@ -1,19 +1,22 @@
 //! Where requests go, and the settings that shape them.
 
+mod catalogue;
+pub(crate) mod client;
 pub(crate) mod discovery;
+mod headers;
 pub(crate) mod key;
+mod location;
 pub(crate) mod quirks;
-pub(crate) mod vendors;
-
-use std::net::IpAddr;
+mod vendors;
 
 use harness_protocol::{ReasoningEffort, Settings};
 use reqwest::Url;
 
-use crate::api::WIRES;
-use crate::endpoint::quirks::Quirks;
-use crate::endpoint::vendors::Vendor;
-use crate::{Api, Author, ModelError};
+use self::location::{locate, vendor_at};
+use self::quirks::Quirks;
+use self::vendors::Vendor;
+use crate::error::ModelError;
+use crate::message::{Api, Author};
 
 #[derive(Debug, Clone)]
 pub struct Endpoint {
@@ -31,11 +34,7 @@ pub struct Endpoint {
 impl Endpoint {
     /// An empty model is accepted, so that the endpoint can be asked for its list.
     pub fn from_settings(settings: &Settings) -> Result<Self, ModelError> {
-        let located = WIRES.iter().find_map(|(api, wire)| Some((*api, (wire.locate)(settings).transpose()?)));
-        let (api, base) = match located {
-            Some((api, base)) => (api, Some(base?)),
-            None => (Api::Planner, None),
-        };
+        let (api, base) = locate(settings)?;
         Ok(Self {
             api,
             vendor: base.as_ref().and_then(vendor_at),
@@ -48,7 +47,7 @@ impl Endpoint {
         })
     }
 
-    /// Speaks to this endpoint as to the hosted service at `host`. Requests still go to its own origin alone.
+    /// Gives this endpoint the quirks of the hosted service at `host`. Requests still go only to its own origin.
     #[must_use]
     pub fn standing_in_for(self, host: &str) -> Self {
         Self { vendor: vendors::by_host(host), ..self }
@@ -75,45 +74,8 @@ impl Endpoint {
 
     pub(crate) fn known_quirks(&self, model: &str) -> Quirks {
         let of_vendor = self.vendor.iter().flat_map(|vendor| vendor.quirks.iter().copied());
-        of_vendor.chain(vendors::family_quirks(model)).fold(Quirks::default(), Quirks::with)
+        of_vendor.chain(catalogue::family_quirks(model)).fold(Quirks::default(), Quirks::with)
     }
-}
-
-pub(crate) fn vendor_at(url: &Url) -> Option<&'static Vendor> {
-    vendors::by_host(url.host_str()?)
-}
-
-pub(crate) fn typed_url(settings: &Settings, default: &str) -> Result<Url, ModelError> {
-    let typed = Some(settings.base_url.trim()).filter(|url| !url.is_empty()).unwrap_or(default);
-    let bad = |cause: String| ModelError::BadUrl { cause };
-    let has_scheme = typed.contains("://");
-    let mut url = Url::parse(&if has_scheme { typed.to_owned() } else { format!("https://{typed}") })
-        .map_err(|error| bad(error.to_string()))?;
-    // Only a server on this machine is assumed to speak plain HTTP: elsewhere that would expose the key.
-    if !has_scheme && is_loopback(&url) {
-        url = Url::parse(&format!("http://{typed}")).map_err(|error| bad(error.to_string()))?;
-    }
-    if !matches!(url.scheme(), "http" | "https") {
-        return Err(bad("it must start with http:// or https://".to_owned()));
-    }
-    url.set_fragment(None);
-    Ok(url)
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.');
-    match host.parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
-}
-
-/// The path without its trailing slash or a pasted operation, and whether it had such an operation.
-pub(crate) fn base_path(url: &Url) -> (String, bool) {
-    let path = url.path().trim_end_matches('/');
-    let operations = ["/chat/completions", "/responses", "/messages", "/models"];
-    let base = operations.iter().find_map(|operation| path.strip_suffix(operation));
-    (base.unwrap_or(path).to_owned(), base.is_some())
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern::pattern;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Quirk {
     /// The output limit is called `max_completion_tokens`.
@@ -84,11 +86,6 @@ const LESSONS: &[(&str, Quirk)] = &[
     (r"verified to stream|stream(ing)?\W+(is )?not supported|not support stream", Quirk::NoStream),
 ];
 
-/// Compiles a pattern that is written in this crate.
-pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?si){source}")).expect("the pattern is a valid literal")
-}
-
 impl Quirks {
     pub fn has(self, quirk: Quirk) -> bool {
         self.flags & (1 << quirk as u32) != 0
@@ -108,7 +105,7 @@ impl Quirks {
         self.output_limit.map_or(wanted, |limit| limit.min(wanted))
     }
 
-    /// Each way to be stricter that `complaint` suggests, likeliest first. None is ever undone, so learning ends.
+    /// The stricter sets of quirks that `complaint` suggests, likeliest first. Each only adds, so retrying cannot loop.
     pub fn guesses(self, complaint: &str, wanted_output: u64) -> impl Iterator<Item = Self> {
         static PATTERNS: LazyLock<Vec<Regex>> =
             LazyLock::new(|| LESSONS.iter().map(|(source, _)| pattern(source)).collect());
@@ -118,7 +115,7 @@ impl Quirks {
         lowered.map(|limit| Self { output_limit: Some(limit), ..self }).into_iter().chain(stricter)
     }
 
-    /// Whether this gives up something that the user would miss, in words for them.
+    /// A notice for the user, if these quirks turn off a feature that `before` had on.
     pub fn loss_since(self, before: Self) -> Option<&'static str> {
         let losses = [
             (Quirk::NoImages, "The endpoint refused an image, so images are left out"),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::starters;
-use crate::endpoint::quirks::pattern;
+use crate::pattern::pattern;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Intent {

@@ -13,8 +13,9 @@ use harness_protocol::ModelInfo;
 use self::intent::Intent;
 use self::recipes::{Action, Outcome, Step};
 use crate::draft::Draft;
-use crate::request::Listener;
-use crate::{Author, Message, ModelError, Reply, Request};
+use crate::error::ModelError;
+use crate::message::{Author, Message, Reply};
+use crate::request::{Listener, Request};
 
 pub(crate) const MODEL: &str = "offline-planner";
 const WORD_PAUSE: Duration = Duration::from_millis(8);

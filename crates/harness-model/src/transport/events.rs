@@ -9,8 +9,8 @@ use eventsource_stream::{Event, EventStreamError, Eventsource};
 use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, TryStreamExt};
 
-use crate::api::stream::{BOM, EVENT_TOO_LARGE, MAX_EVENT_BYTES};
-use crate::transport::failure::Failure;
+use super::body::{BOM, EVENT_TOO_LARGE};
+use super::failure::Failure;
 
 #[derive(Debug)]
 pub enum EventFault {

@@ -11,15 +11,15 @@ use reqwest::Url;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::endpoint::is_loopback;
-use crate::endpoint::quirks::pattern;
-use crate::{ApiKey, ModelError};
+use super::loopback::is_loopback;
+use crate::error::ModelError;
+use crate::pattern::pattern;
 
 const MAX_DETAIL_CHARS: usize = 400;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
-    /// The endpoint said no, by its status or in the middle of a stream.
+    /// The endpoint answered with an error status, or sent an error inside a stream.
     Refused(Box<Refusal>),
     /// No connection was made.
     Connect(String),
@@ -43,11 +43,11 @@ pub(crate) struct Refusal {
     should_retry: Option<bool>,
 }
 
-/// What is needed to word a failure.
-pub(crate) struct Circumstances<'a> {
+/// The request that failed, as far as the error's text needs it.
+pub(crate) struct FailedRequest<'a> {
     pub url: &'a Url,
     pub model: &'a str,
-    pub key: Option<&'a ApiKey>,
+    pub key: Option<&'a str>,
 }
 
 impl From<ModelError> for Failure {
@@ -111,14 +111,18 @@ impl Failure {
     }
 
     /// One short line without the key.
-    pub fn detail(&self, key: Option<&ApiKey>) -> String {
+    pub fn detail(&self, key: Option<&str>) -> String {
         let text = match self {
             Self::Refused(refusal) if refusal.message.is_empty() => format!("HTTP {}", refusal.status),
             Self::Refused(refusal) => format!("HTTP {}: {}", refusal.status, refusal.message),
             Self::Connect(cause) | Self::Broken(cause) | Self::NotAnApi(cause) => cause.clone(),
             Self::Final(error) => error.to_string(),
         };
-        let text = key.map_or_else(|| text.clone(), |key| key.scrub(&text));
+        // Local servers take placeholders such as "x", which are no secret and occur in every sentence.
+        let text = match key.filter(|key| key.len() >= 4) {
+            Some(key) => text.replace(key, "[key]"),
+            None => text,
+        };
         let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
         let line = words.collect::<Vec<_>>().join(" ");
         match line.char_indices().nth(MAX_DETAIL_CHARS) {
@@ -127,7 +131,7 @@ impl Failure {
         }
     }
 
-    pub fn into_error(self, at: &Circumstances<'_>) -> ModelError {
+    pub fn into_error(self, at: &FailedRequest<'_>) -> ModelError {
         let (origin, detail) = (at.url.origin().ascii_serialization(), self.detail(at.key));
         let url = format!("{origin}{}", at.url.path());
         match self {
@@ -241,12 +245,12 @@ impl Refusal {
         self.should_retry.unwrap_or(by_status) && !self.is_quota() && !self.is_overflow()
     }
 
-    /// llama.cpp answers so until its model is in memory, which can take minutes.
+    /// llama.cpp gives this answer until its model is in memory, which can take minutes.
     pub fn is_loading(&self) -> bool {
         self.status == 503 && self.message.eq_ignore_ascii_case("loading model")
     }
 
-    /// The words of a refusal that may be about the request's form. Chat templates raise theirs as HTTP 500.
+    /// The refusal's text, if changing the request's form might help. A chat template's error comes as HTTP 500.
     pub fn complaint(&self) -> Option<String> {
         let about_form = match self.status {
             400 | 404 | 422 => !self.has_label(&["tool_use_failed"]),
@@ -256,7 +260,7 @@ impl Refusal {
         (about_form && !self.is_overflow()).then(|| format!("{} {}", self.message, self.labels.join(" ")))
     }
 
-    fn into_error(self, at: &Circumstances<'_>, origin: String, url: String, detail: String) -> ModelError {
+    fn into_error(self, at: &FailedRequest<'_>, origin: String, url: String, detail: String) -> ModelError {
         let model = at.model.to_owned();
         let says = |pattern: &Regex| self.status < 500 && pattern.is_match(&self.message);
         let unknown_model = matcher!(

@@ -1,29 +1,24 @@
-//! The only code that touches the network. Everything that it sends goes to one origin.
+//! Sending requests to one origin. This is the only code in the crate that opens a connection.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, NoProxy, Response, Url, redirect};
 use tokio::sync::OnceCell;
 
-use crate::api::stream;
-use crate::api::{Scheme, Wire};
-use crate::transport::failure::{Circumstances, Failure, root_cause};
-use crate::transport::proxy::Route;
-use crate::{ApiKey, Endpoint, ModelError, Proxy};
+use super::body::read_whole;
+use super::failure::{Failure, root_cause};
+use super::proxy::{Proxy, Route};
+use crate::error::ModelError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REDIRECTS: usize = 3;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
+/// Connects at its first request, and keeps the connection for the next.
 pub(crate) struct Http {
-    pub base: Url,
-    pub wire: &'static Wire,
-    pub key: Option<ApiKey>,
-    needs_key: bool,
-    scheme: Scheme,
     proxy: Proxy,
     client: OnceCell<reqwest::Client>,
     /// The last request was answered, so the next may go out on its connection.
@@ -31,57 +26,20 @@ pub(crate) struct Http {
 }
 
 impl Http {
-    pub fn new(base: Url, wire: &'static Wire, endpoint: &Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
-        Self {
-            base,
-            wire,
-            key: key.filter(|key| !key.expose().is_empty()),
-            needs_key: endpoint.vendor.is_some(),
-            scheme: (wire.scheme)(endpoint.known_quirks("")),
-            proxy,
-            client: OnceCell::new(),
-            is_warm: AtomicBool::new(false),
-        }
+    pub fn new(proxy: Proxy) -> Self {
+        Self { proxy, client: OnceCell::new(), is_warm: AtomicBool::new(false) }
     }
 
-    /// The URL of an operation of the API.
-    pub fn url(&self, operation: &str) -> Url {
-        self.beneath(self.base.path(), operation)
-    }
-
-    /// The URL of one of a server's own operations, which sit beside `/v1`.
-    pub fn native_url(&self, operation: &str) -> Url {
-        self.beneath(self.base.path().trim_end_matches("/v1"), operation)
-    }
-
-    fn beneath(&self, parent: &str, operation: &str) -> Url {
-        let mut url = self.base.clone();
-        url.set_path(&format!("{}/{operation}", parent.trim_end_matches('/')));
-        url
-    }
-
-    pub fn explain(&self, failure: Failure, url: &Url, model: &str) -> ModelError {
-        failure.into_error(&Circumstances { url, model, key: self.key.as_ref() })
-    }
-
-    pub fn check_key(&self) -> Result<(), ModelError> {
-        if self.needs_key && self.key.is_none() { Err(ModelError::NoKey { origin: self.origin() }) } else { Ok(()) }
-    }
-
-    fn origin(&self) -> String {
-        self.base.origin().ascii_serialization()
-    }
-
-    /// Posts `body`, or gets the URL when there is none. Any status but success is a failure.
-    pub async fn send(&self, url: &Url, body: Option<Bytes>) -> Result<Response, Failure> {
-        self.check_key()?;
-        let client = self.client.get_or_try_init(|| async { build(&self.base, self.proxy.route(&self.base)?).await });
+    /// Posts `body` as JSON, or gets the URL when there is none. Any status but success is a failure.
+    /// Every `url` must have the origin of the first.
+    pub async fn send(&self, url: &Url, headers: HeaderMap, body: Option<Bytes>) -> Result<Response, Failure> {
+        let client = self.client.get_or_try_init(|| self.proxy.client_for(url)).await?;
         let method = if body.is_some() { Method::POST } else { Method::GET };
-        let mut request = client.await?.request(method, url.clone()).headers(self.headers()?);
+        let mut request = client.request(method, url.clone()).headers(headers);
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, "application/json").body(body);
         }
-        // A server may close a kept connection just as it is reused. That deserves neither a wait nor a notice.
+        // A server may close a kept connection just as it is reused. Then the request is sent again at once, silently.
         let spare = request.try_clone().filter(|_| self.is_warm.swap(false, Ordering::Relaxed));
         let mut response = match (request.send().await, spare) {
             (Err(error), Some(spare)) if !error.is_connect() => spare.send().await?,
@@ -91,38 +49,21 @@ impl Http {
         if response.status().is_success() {
             return Ok(response);
         }
-        // The status says enough when the explanation is endless or breaks off.
-        let body = stream::read_whole(&mut response, Vec::new(), MAX_ERROR_BYTES).await.unwrap_or_default();
+        // If the body is too long or breaks off, the status alone is reported.
+        let body = read_whole(&mut response, Vec::new(), MAX_ERROR_BYTES).await.unwrap_or_default();
         Err(Failure::from_response(response.status().as_u16(), response.headers(), &body))
     }
+}
 
-    fn headers(&self) -> Result<HeaderMap, ModelError> {
-        let mut headers = HeaderMap::new();
-        let scheme = &self.scheme;
-        if let Some((name, value)) = scheme.version {
-            headers.insert(name, HeaderValue::from_static(value));
-        }
-        let Some(key) = &self.key else { return Ok(headers) };
-        let secret = |text: &str| {
-            let mut value = HeaderValue::from_str(text).ok().filter(|_| text.is_ascii()).ok_or_else(|| {
-                let detail = "it holds a line break or another character that no key has".to_owned();
-                ModelError::BadKey { origin: self.origin(), detail }
-            })?;
-            value.set_sensitive(true);
-            Ok::<_, ModelError>(value)
-        };
-        if scheme.bearer {
-            headers.insert(AUTHORIZATION, secret(&format!("Bearer {}", key.expose()))?);
-        }
-        if let Some(name) = scheme.key_header {
-            headers.insert(name, secret(key.expose())?);
-        }
-        Ok(headers)
+impl Proxy {
+    /// An HTTP client for one origin, which follows no redirect to another.
+    pub async fn client_for(&self, target: &Url) -> Result<reqwest::Client, ModelError> {
+        build(target, self.route(target)?).await
     }
 }
 
 /// There is no read timeout, because a local model may think for an hour. TCP keep-alive finds a dead peer.
-pub(crate) async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> {
+async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> {
     // This fails only when a provider is already installed, which serves as well.
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but cross-builds for every platform")]
     let _ = rustls::crypto::ring::default_provider().install_default();

@@ -2,8 +2,8 @@
 
 use reqwest::Url;
 
-use crate::ModelError;
-use crate::endpoint::is_loopback;
+use super::loopback::is_loopback;
+use crate::error::ModelError;
 
 /// The editor's proxy settings.
 #[derive(Default, Clone, PartialEq, Eq)]
@@ -22,11 +22,6 @@ pub(crate) enum Route {
 }
 
 impl Proxy {
-    /// An HTTP client for one origin, which follows no redirect to another.
-    pub async fn client_for(&self, target: &Url) -> Result<reqwest::Client, ModelError> {
-        crate::transport::http::build(target, self.route(target)?).await
-    }
-
     pub(crate) fn route(&self, target: &Url) -> Result<Route, ModelError> {
         if is_loopback(target) || self.no_proxy.iter().any(|entry| covers(entry, target)) {
             return Ok(Route::Direct);
