@@ -1,4 +1,4 @@
-//! Questions for the user, and the clock that stands still while one is open.
+//! Questions for the user, and time limits that pause while a question is open.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use crate::error::{Error, Result};
 
-/// Whoever can answer for the user. One that cannot ask says no.
+/// The front end that asks the user. One that cannot ask declines.
 pub trait User: Send + Sync {
     fn input(&self, request: AskMcpInput) -> BoxFuture<'_, Option<String>>;
     fn form(&self, request: AskMcpForm) -> BoxFuture<'_, McpFormAnswer>;
@@ -26,11 +26,11 @@ pub trait User: Send + Sync {
     }
 }
 
-/// One server's way to the user.
+/// Passes one server's questions to the user.
 pub(crate) struct Asker {
     pub server: String,
     pub user: Arc<dyn User>,
-    /// How many questions are open. Any change, even to the same number, is a sign of life.
+    /// How many questions are open. Any write, even of the same number, restarts the time limit.
     open: watch::Sender<usize>,
     changes: watch::Sender<()>,
 }
@@ -74,7 +74,7 @@ impl Asker {
         self.asking(self.user.open_url(OpenMcpUrl { server: self.server.clone(), message, url: url.into() })).await
     }
 
-    /// Gives up on `work` after `limit` with no sign of life. The user's own time does not count.
+    /// Gives up on `work` after `limit` without progress. Time spent waiting for the user does not count.
     pub async fn unless_silent<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         let (mut work, mut open) = (std::pin::pin!(work), self.open.subscribe());
         loop {

@@ -55,7 +55,7 @@ impl Definition {
         self.entry.0["disabled"] == true || self.entry.0["enabled"] == false
     }
 
-    /// Each unknown key that is a slip away from a known one, with that one. Other programs' keys are left alone.
+    /// Each unknown key that looks like a typo, with the key that was probably meant. Other programs' keys are left alone.
     pub fn misspelled_keys(&self) -> impl Iterator<Item = (&str, &'static str)> {
         near_misses(&self.entry.0, ENTRY_KEYS).chain(near_misses(&self.entry.0["oauth"], OAUTH_KEYS))
     }

@@ -4,6 +4,7 @@
 //! decides nothing about trust: it starts what it is handed, and calls what it is asked to.
 
 mod asker;
+mod connection;
 mod definition;
 mod elicitation;
 mod error;
@@ -15,7 +16,6 @@ mod redirect;
 mod result;
 mod schema;
 mod server;
-mod session;
 mod sse;
 mod stdio;
 mod transport;

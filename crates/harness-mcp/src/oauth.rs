@@ -23,13 +23,13 @@ pub(crate) struct Login {
     /// The SDK's own client keeps discovery off private addresses, but knows nothing of the editor's proxy.
     is_proxied: bool,
     config: McpOAuthConfig,
-    store: Store,
+    store: SavedCredentials,
     signed_in: Mutex<Option<AuthClient<Client>>>,
 }
 
 /// The credentials for one URL: in memory, and in the user's secret store if there is one.
 #[derive(Clone)]
-struct Store {
+struct SavedCredentials {
     url: Url,
     asker: Arc<Asker>,
     held: Arc<Mutex<Option<StoredCredentials>>>,
@@ -37,7 +37,7 @@ struct Store {
 
 impl Login {
     pub fn new(url: Url, client: Client, is_proxied: bool, config: McpOAuthConfig, asker: Arc<Asker>) -> Self {
-        let store = Store { url, asker, held: Arc::default() };
+        let store = SavedCredentials { url, asker, held: Arc::default() };
         Self { client, is_proxied, config, store, signed_in: Mutex::default() }
     }
 
@@ -54,7 +54,7 @@ impl Login {
         self.store.replace(None).await;
     }
 
-    /// Meets a refusal with the stored credentials the first time, and after that by sending the user to sign in.
+    /// After the first refusal this tries the stored credentials. After a later one it sends the user to sign in.
     pub async fn answer(&self, challenge: Option<&str>) -> Result<()> {
         let mut manager = AuthorizationManager::new(self.url().clone()).await?;
         if self.is_proxied {
@@ -123,7 +123,7 @@ impl Login {
     }
 }
 
-impl Store {
+impl SavedCredentials {
     async fn replace(&self, credentials: Option<StoredCredentials>) {
         let text = credentials.as_ref().map(|credentials| serde_json::json!(credentials).to_string());
         *lock(&self.held) = credentials;
@@ -132,7 +132,7 @@ impl Store {
 }
 
 #[async_trait::async_trait]
-impl CredentialStore for Store {
+impl CredentialStore for SavedCredentials {
     /// The secret store comes first, because another window may have refreshed the token.
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
         let stored = self.asker.user.credentials(GetMcpCredentials { url: self.url.to_string() }).await;

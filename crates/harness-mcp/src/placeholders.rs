@@ -19,9 +19,9 @@ pub(crate) type Inputs = tokio::sync::Mutex<HashMap<(String, String), String>>;
 
 /// Values that an error message must not repeat.
 #[derive(Default, Clone)]
-pub(crate) struct Secrets(Vec<String>);
+pub(crate) struct HiddenValues(Vec<String>);
 
-impl Secrets {
+impl HiddenValues {
     pub fn hide_in(&self, text: &str) -> String {
         let long = self.0.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
         long.fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
@@ -32,7 +32,7 @@ struct Filler<'a> {
     definition: &'a Definition,
     asker: &'a Asker,
     inputs: &'a Inputs,
-    secrets: Secrets,
+    secrets: HiddenValues,
 }
 
 pub(crate) async fn fill(
@@ -40,8 +40,8 @@ pub(crate) async fn fill(
     definition: &Definition,
     asker: &Asker,
     inputs: &Inputs,
-) -> Result<Secrets> {
-    let mut filler = Filler { definition, asker, inputs, secrets: Secrets::default() };
+) -> Result<HiddenValues> {
+    let mut filler = Filler { definition, asker, inputs, secrets: HiddenValues::default() };
     let mut texts: Vec<_> = [&mut config.command, &mut config.cwd, &mut config.url].into_iter().flatten().collect();
     texts.extend(config.args.iter_mut().chain(config.headers.values_mut()));
     texts.extend(config.env.values_mut().filter_map(|value| match value {

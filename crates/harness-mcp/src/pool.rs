@@ -12,15 +12,15 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::asker::Asker;
+use crate::connection::ListedTool;
 use crate::placeholders::Inputs;
-use crate::server::{Server, State};
-use crate::session::Listed;
+use crate::server::{PooledServer, ServerState};
 use crate::{CallResult, Definition, Error, User, names};
 
 /// An empty pool costs nothing.
 #[derive(Default)]
 pub struct Pool {
-    servers: Mutex<BTreeMap<String, Arc<Server>>>,
+    servers: Mutex<BTreeMap<String, Arc<PooledServer>>>,
     /// Servers that are no longer wanted, until they have ended.
     leaving: Mutex<JoinSet<()>>,
     inputs: Arc<Inputs>,
@@ -30,13 +30,13 @@ pub struct Pool {
 pub struct Tool {
     /// `mcp_SERVER_TOOL`, legal for every provider and distinct in the pool.
     pub name: String,
-    server: Arc<Server>,
-    list: Arc<[Listed]>,
+    server: Arc<PooledServer>,
+    list: Arc<[ListedTool]>,
     index: usize,
 }
 
 impl Tool {
-    fn listed(&self) -> &Listed {
+    fn listed(&self) -> &ListedTool {
         &self.list[self.index]
     }
 
@@ -73,7 +73,7 @@ impl Pool {
             let is_same = unwanted.get(&id).is_some_and(|server| server.definition == definition);
             let server = is_same.then(|| unwanted.remove(&id)).flatten().unwrap_or_else(|| {
                 let asker = Asker::new(id.clone(), user.clone(), self.changes.clone());
-                Arc::new(Server::new(definition, asker, self.inputs.clone()))
+                Arc::new(PooledServer::new(definition, asker, self.inputs.clone()))
             });
             servers.insert(id, server);
         }
@@ -85,7 +85,7 @@ impl Pool {
         self.changes.send_replace(());
     }
 
-    fn all(&self) -> Vec<Arc<Server>> {
+    fn all(&self) -> Vec<Arc<PooledServer>> {
         lock(&self.servers).values().cloned().collect()
     }
 
@@ -93,7 +93,7 @@ impl Pool {
     pub fn start(&self, is_chosen: impl Fn(&str) -> bool) -> bool {
         let chosen: Vec<_> = self.all().into_iter().filter(|server| is_chosen(&server.definition.id)).collect();
         for server in &chosen {
-            if matches!(server.state(), State::Idle | State::Failed { worth_retrying: true, .. }) {
+            if matches!(server.state(), ServerState::Idle | ServerState::Failed { worth_retrying: true, .. }) {
                 server.restart(false);
             }
         }
@@ -101,14 +101,14 @@ impl Pool {
     }
 
     pub fn is_starting(&self) -> bool {
-        self.all().iter().any(|server| matches!(server.state(), State::Starting(_)))
+        self.all().iter().any(|server| matches!(server.state(), ServerState::Starting(_)))
     }
 
     pub fn restart_all(&self) {
-        self.all().iter().for_each(|server| server.restart(matches!(server.state(), State::Failed { .. })));
+        self.all().iter().for_each(|server| server.restart(matches!(server.state(), ServerState::Failed { .. })));
     }
 
-    /// Waits for servers that began to start less than `patience` ago, and if told so for their questions too.
+    /// Waits for servers that began to start less than `patience` ago, and optionally for their open questions too.
     pub async fn settle(&self, patience: Duration, wait_for_user: bool) {
         join_all(self.all().iter().map(|server| server.settle(patience, wait_for_user))).await;
     }
@@ -117,7 +117,7 @@ impl Pool {
     pub fn tools(&self) -> Vec<Tool> {
         let mut tools = Vec::new();
         for server in self.all() {
-            if let State::Ready(_, _, list) = server.state() {
+            if let ServerState::Ready(_, _, list) = server.state() {
                 let tool = |index| Tool { name: String::new(), server: server.clone(), list: list.clone(), index };
                 tools.extend((0..list.len()).map(tool));
             }
@@ -133,15 +133,15 @@ impl Pool {
             full_name: tool.name.clone(),
             description: tool.description().to_owned(),
         };
-        let status = |server: &Server| match server.state() {
-            State::Idle => McpStatus::Idle,
-            State::Starting(_) if server.asker.is_asking() => McpStatus::WaitingForUser,
-            State::Starting(_) => McpStatus::Starting,
-            State::Failed { error, .. } => McpStatus::Failed { error },
-            State::Ready(link, session, _) => McpStatus::Ready {
-                transport: session.transport,
-                revision: session.revision(),
-                signed_in: link.login.as_ref().is_some_and(|login| login.signed_in().is_some()),
+        let status = |server: &PooledServer| match server.state() {
+            ServerState::Idle => McpStatus::Idle,
+            ServerState::Starting(_) if server.asker.is_asking() => McpStatus::WaitingForUser,
+            ServerState::Starting(_) => McpStatus::Starting,
+            ServerState::Failed { error, .. } => McpStatus::Failed { error },
+            ServerState::Ready(entry, connection, _) => McpStatus::Ready {
+                transport: connection.transport,
+                revision: connection.revision(),
+                signed_in: entry.login.as_ref().is_some_and(|login| login.signed_in().is_some()),
                 tools: tools.iter().filter(|tool| tool.server() == server.definition.id).map(shown).collect(),
             },
         };

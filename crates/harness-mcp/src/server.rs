@@ -12,55 +12,55 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::asker::{Asker, web_url};
+use crate::connection::{Handler, ListedTool, McpConnection};
 use crate::error::{Error, Result};
 use crate::oauth::Login;
-use crate::placeholders::{self, Inputs, Secrets};
-use crate::session::{Handler, Listed, Session};
+use crate::placeholders::{self, HiddenValues, Inputs};
 use crate::{CallResult, Definition};
 
-/// The stored credentials, a sign-in, and one more for a wider scope.
+/// One try with the stored credentials, one after a sign-in, and one after a sign-in for a wider scope.
 const MAX_CHALLENGES: usize = 3;
 /// A server that took longer to fail is not tried again for every task.
 const QUICK_FAILURE: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub(crate) enum State {
+pub(crate) enum ServerState {
     Idle,
     Starting(Instant),
-    Ready(Arc<Link>, Arc<Session>, Arc<[Listed]>),
+    Ready(Arc<ResolvedEntry>, Arc<McpConnection>, Arc<[ListedTool]>),
     Failed { error: String, worth_retrying: bool },
 }
 
-pub(crate) struct Server {
+pub(crate) struct PooledServer {
     pub definition: Definition,
     pub asker: Arc<Asker>,
     inputs: Arc<Inputs>,
-    state: watch::Sender<State>,
+    state: watch::Sender<ServerState>,
     /// Kept after a failure, so that the user can still sign out.
-    link: Mutex<Option<Arc<Link>>>,
+    entry: Mutex<Option<Arc<ResolvedEntry>>>,
     running: Mutex<Option<(CancellationToken, JoinHandle<()>)>>,
 }
 
-/// An entry with its placeholders filled in: all that it takes to open a session.
-pub(crate) struct Link {
+/// An entry with its placeholders filled in: all that it takes to open a connection.
+pub(crate) struct ResolvedEntry {
     transport: McpTransport,
     config: McpServerConfig,
-    secrets: Secrets,
+    secrets: HiddenValues,
     handler: Handler,
     pub login: Option<Login>,
 }
 
-impl Server {
+impl PooledServer {
     pub fn new(definition: Definition, asker: Asker, inputs: Arc<Inputs>) -> Self {
-        let (state, asker) = (watch::Sender::new(State::Idle), Arc::new(asker));
-        Self { definition, asker, inputs, state, link: Mutex::default(), running: Mutex::default() }
+        let (state, asker) = (watch::Sender::new(ServerState::Idle), Arc::new(asker));
+        Self { definition, asker, inputs, state, entry: Mutex::default(), running: Mutex::default() }
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> ServerState {
         self.state.borrow().clone()
     }
 
-    fn set(&self, state: State) {
+    fn set(&self, state: ServerState) {
         self.state.send_replace(state);
         self.asker.announce_change();
     }
@@ -68,26 +68,26 @@ impl Server {
     /// An earlier process ends first, since the two may want the same port or lock.
     pub fn restart(self: &Arc<Self>, forget_inputs: bool) {
         let (earlier, this, stop) = (self.stop(), self.clone(), CancellationToken::new());
-        self.set(State::Starting(Instant::now()));
+        self.set(ServerState::Starting(Instant::now()));
         let stopped = stop.clone();
         let life = tokio::spawn(async move {
             earlier.await;
             let started = Instant::now();
-            let mut session = None;
+            let mut connection = None;
             let ended = stopped.run_until_cancelled(async {
                 if forget_inputs {
                     placeholders::forget_inputs(&this.definition, &this.inputs).await;
                 }
-                this.live(&mut session).await
+                this.live(&mut connection).await
             });
             if let Some(Err(error)) = ended.await.filter(|_| !stopped.is_cancelled()) {
                 let failed_quickly = started.elapsed() < QUICK_FAILURE && !matches!(error, Error::Declined(_));
                 let error = this.describe(&error);
                 tracing::warn!("the MCP server {} failed: {error}", this.definition.id);
-                this.set(State::Failed { error, worth_retrying: session.is_some() || failed_quickly });
+                this.set(ServerState::Failed { error, worth_retrying: connection.is_some() || failed_quickly });
             }
-            if let Some(session) = session.and_then(Arc::into_inner) {
-                session.close().await;
+            if let Some(connection) = connection.and_then(Arc::into_inner) {
+                connection.close().await;
             }
         });
         *lock(&self.running) = Some((stop, life));
@@ -99,7 +99,7 @@ impl Server {
             stop.cancel();
             life
         });
-        self.set(State::Idle);
+        self.set(ServerState::Idle);
         async {
             if let Some(life) = life {
                 let _ = life.await;
@@ -109,37 +109,38 @@ impl Server {
 
     pub async fn sign_out(&self) {
         self.stop().await;
-        let link = lock(&self.link).take();
-        if let Some(login) = link.as_ref().and_then(|link| link.login.as_ref()) {
+        let entry = lock(&self.entry).take();
+        if let Some(login) = entry.as_ref().and_then(|entry| entry.login.as_ref()) {
             login.sign_out().await;
         }
         placeholders::forget_inputs(&self.definition, &self.inputs).await;
     }
 
-    /// Returns only when the server has failed. `current` is the session to close after that, or after a stop.
-    async fn live(&self, current: &mut Option<Arc<Session>>) -> Result<()> {
-        let link = Arc::new(self.make_link().await?);
-        *lock(&self.link) = Some(link.clone());
-        self.connect(&link).await?;
+    /// Returns only when the server has failed. `current` is the connection to close after that, or after a stop.
+    async fn live(&self, current: &mut Option<Arc<McpConnection>>) -> Result<()> {
+        let entry = Arc::new(self.make_entry().await?);
+        *lock(&self.entry) = Some(entry.clone());
+        self.connect(&entry).await?;
         let mut states = self.state.subscribe();
         loop {
-            // A call that had to sign in has put another session in place.
-            let State::Ready(_, session, _) = states.borrow_and_update().clone() else { return Ok(()) };
-            *current = Some(session.clone());
-            let is_replaced = |state: &State| !matches!(state, State::Ready(_, now, _) if Arc::ptr_eq(now, &session));
+            // A call that had to sign in has put another connection in place.
+            let ServerState::Ready(_, connection, _) = states.borrow_and_update().clone() else { return Ok(()) };
+            *current = Some(connection.clone());
+            let is_replaced =
+                |state: &ServerState| !matches!(state, ServerState::Ready(_, now, _) if Arc::ptr_eq(now, &connection));
             tokio::select! {
-                error = session.watch() => return Err(error),
-                () = self.follow_tool_list(&link, &session) => {}
+                error = connection.watch() => return Err(error),
+                () = self.follow_tool_list(&entry, &connection) => {}
                 _ = states.wait_for(is_replaced) => {}
             }
         }
     }
 
-    async fn follow_tool_list(&self, link: &Arc<Link>, session: &Arc<Session>) {
+    async fn follow_tool_list(&self, entry: &Arc<ResolvedEntry>, connection: &Arc<McpConnection>) {
         loop {
-            link.handler.tools_changed.notified().await;
-            match self.asker.unless_silent(self.definition.timeout, session.list_tools()).await {
-                Ok(tools) => self.set(State::Ready(link.clone(), session.clone(), tools.into())),
+            entry.handler.tools_changed.notified().await;
+            match self.asker.unless_silent(self.definition.timeout, connection.list_tools()).await {
+                Ok(tools) => self.set(ServerState::Ready(entry.clone(), connection.clone(), tools.into())),
                 Err(error) => {
                     tracing::warn!("{} did not list its tools: {}", self.definition.id, self.describe(&error))
                 }
@@ -147,7 +148,7 @@ impl Server {
         }
     }
 
-    async fn make_link(&self) -> Result<Link> {
+    async fn make_entry(&self) -> Result<ResolvedEntry> {
         let (transport, mut config) = self.definition.parse()?;
         let secrets = placeholders::fill(&mut config, &self.definition, &self.asker, &self.inputs).await?;
         let mut login = None;
@@ -161,36 +162,36 @@ impl Server {
             login = Some(Login::new(url, client, is_proxied, oauth, self.asker.clone()));
         }
         let handler = Handler { asker: self.asker.clone(), tools_changed: Arc::default() };
-        Ok(Link { transport, config, secrets, handler, login })
+        Ok(ResolvedEntry { transport, config, secrets, handler, login })
     }
 
-    async fn connect(&self, link: &Arc<Link>) -> Result<Arc<Session>> {
-        let (handler, config) = (&link.handler, &link.config);
+    async fn connect(&self, entry: &Arc<ResolvedEntry>) -> Result<Arc<McpConnection>> {
+        let (handler, config) = (&entry.handler, &entry.config);
         let open = || async {
-            let session = match (link.transport, &link.login) {
-                (McpTransport::Sse, Some(login)) => Session::over_sse(handler, config, login).await?,
-                (_, Some(login)) => Session::over_http(handler, config, login).await?,
-                (_, None) => Session::over_stdio(handler, config, &self.definition.folder).await?,
+            let connection = match (entry.transport, &entry.login) {
+                (McpTransport::Sse, Some(login)) => McpConnection::over_sse(handler, config, login).await?,
+                (_, Some(login)) => McpConnection::over_http(handler, config, login).await?,
+                (_, None) => McpConnection::over_stdio(handler, config, &self.definition.folder).await?,
             };
-            Ok((session.list_tools().await?, Arc::new(session)))
+            Ok((connection.list_tools().await?, Arc::new(connection)))
         };
-        let (tools, session) = self.signing_in(link, |_| open()).await?;
-        // A server that was stopped meanwhile stays so.
-        if !matches!(self.state(), State::Idle) {
-            self.set(State::Ready(link.clone(), session.clone(), tools.into()));
+        let (tools, connection) = self.signing_in(entry, |_| open()).await?;
+        // A server that was stopped meanwhile stays stopped.
+        if !matches!(self.state(), ServerState::Idle) {
+            self.set(ServerState::Ready(entry.clone(), connection.clone(), tools.into()));
         }
-        Ok(session)
+        Ok(connection)
     }
 
-    /// Does `work` within the time limit, and again after each sign-in that it takes, which its argument tells it.
-    async fn signing_in<T, F>(&self, link: &Link, work: impl Fn(bool) -> F) -> Result<T>
+    /// Runs `work` within the time limit, and again after each sign-in that it needs. Its argument is true on a rerun.
+    async fn signing_in<T, F>(&self, entry: &ResolvedEntry, work: impl Fn(bool) -> F) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
-        let has_own_token = link.config.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
+        let has_own_token = entry.config.headers.keys().any(|name| name.eq_ignore_ascii_case("authorization"));
         let (timeout, mut challenges) = (self.definition.timeout, 0);
         loop {
-            match (self.asker.unless_silent(timeout, work(challenges > 0)).await, &link.login) {
+            match (self.asker.unless_silent(timeout, work(challenges > 0)).await, &entry.login) {
                 (Err(Error::Unauthorized { challenge }), Some(login))
                     if !has_own_token && challenges < MAX_CHALLENGES =>
                 {
@@ -204,7 +205,7 @@ impl Server {
 
     /// Waits until it has started or failed, but no longer than `patience` after it began.
     pub async fn settle(&self, patience: Duration, wait_for_user: bool) {
-        let State::Starting(began) = self.state() else { return };
+        let ServerState::Starting(began) = self.state() else { return };
         if wait_for_user {
             let _ = self.asker.unless_silent(patience, async { Ok(self.started().await) }).await;
         } else {
@@ -212,27 +213,29 @@ impl Server {
         }
     }
 
-    async fn started(&self) -> State {
+    async fn started(&self) -> ServerState {
         let mut states = self.state.subscribe();
-        let settled = states.wait_for(|state| !matches!(state, State::Starting(_))).await;
-        settled.map_or(State::Idle, |state| state.clone())
+        let settled = states.wait_for(|state| !matches!(state, ServerState::Starting(_))).await;
+        settled.map_or(ServerState::Idle, |state| state.clone())
     }
 
     pub async fn call(&self, name: &str, arguments: &Map<String, Value>) -> Result<CallResult> {
-        let (link, session) = match self.started().await {
-            State::Ready(link, session, _) => (link, session),
-            State::Failed { error, .. } => return Err(Error::Failed(error)),
-            State::Idle | State::Starting(_) => return Err(Error::Failed("it has been stopped".to_owned())),
+        let (entry, connection) = match self.started().await {
+            ServerState::Ready(entry, connection, _) => (entry, connection),
+            ServerState::Failed { error, .. } => return Err(Error::Failed(error)),
+            ServerState::Idle | ServerState::Starting(_) => {
+                return Err(Error::Failed("it has been stopped".to_owned()));
+            }
         };
-        let (link, session) = (&link, &session);
-        let call = self.signing_in(link, |has_signed_in| async move {
-            let session = if has_signed_in { self.connect(link).await? } else { session.clone() };
-            session.call(name, arguments.clone()).await
+        let (entry, connection) = (&entry, &connection);
+        let call = self.signing_in(entry, |has_signed_in| async move {
+            let connection = if has_signed_in { self.connect(entry).await? } else { connection.clone() };
+            connection.call(name, arguments.clone()).await
         });
         let mut states = self.state.subscribe();
         tokio::select! {
             done = call => done.map_err(|error| Error::Failed(self.describe(&error))),
-            _ = states.wait_for(|state| matches!(state, State::Idle | State::Starting(_))) => {
+            _ = states.wait_for(|state| matches!(state, ServerState::Idle | ServerState::Starting(_))) => {
                 Err(Error::Failed("it was stopped during the call".to_owned()))
             }
         }
@@ -240,6 +243,6 @@ impl Server {
 
     fn describe(&self, error: &Error) -> String {
         let text = error.to_string();
-        lock(&self.link).as_ref().map_or_else(|| text.clone(), |link| link.secrets.hide_in(&text))
+        lock(&self.entry).as_ref().map_or_else(|| text.clone(), |entry| entry.secrets.hide_in(&text))
     }
 }

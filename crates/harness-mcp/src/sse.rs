@@ -33,20 +33,20 @@ pub(crate) enum SendError {
 }
 
 #[derive(Clone)]
-pub(crate) struct Sender {
+pub(crate) struct SseSender {
     pub client: Client,
     pub headers: HeaderMap,
     pub signed_in: Option<AuthClient<Client>>,
 }
 
-/// Tells the session when and why its stream has ended.
+/// Tells the connection when and why its stream has ended.
 #[derive(Clone, Default)]
-pub(crate) struct Ending {
+pub(crate) struct StreamEnd {
     ended: CancellationToken,
     is_too_large: Arc<AtomicBool>,
 }
 
-impl Ending {
+impl StreamEnd {
     pub async fn wait(&self) -> Error {
         self.ended.cancelled().await;
         self.cause()
@@ -58,14 +58,14 @@ impl Ending {
 }
 
 pub(crate) struct Sse {
-    sender: Sender,
+    sender: SseSender,
     endpoint: Url,
     events: BoxStream<'static, Event>,
     /// The SDK drops a transport whose stream has ended.
     _ended: DropGuard,
 }
 
-impl Sender {
+impl SseSender {
     async fn send(&self, request: RequestBuilder) -> Result<Response, SendError> {
         let mut request = request.headers(self.headers.clone());
         if let Some(signed_in) = &self.signed_in
@@ -86,7 +86,7 @@ impl Sender {
 }
 
 impl Sse {
-    pub async fn open(sender: Sender, url: &Url, ending: &Ending) -> Result<Self> {
+    pub async fn open(sender: SseSender, url: &Url, ending: &StreamEnd) -> Result<Self> {
         let listen = sender.client.get(url.clone()).header(ACCEPT, "text/event-stream");
         let mut events = events_of(
             ending.clone(),
@@ -108,7 +108,7 @@ impl Sse {
 }
 
 /// The stream ends at its first fault, or at an event that outgrows the limit.
-fn events_of(ending: Ending, response: Response) -> BoxStream<'static, Event> {
+fn events_of(ending: StreamEnd, response: Response) -> BoxStream<'static, Event> {
     let events = server_events(response.bytes_stream().boxed(), MAX_EVENT_BYTES).scan(ending, |ending, event| {
         ending.is_too_large.store(matches!(event, Err(EventFault::TooLarge)), Ordering::Relaxed);
         future::ready(event.ok())

@@ -9,7 +9,7 @@ use bytes::Bytes;
 use harness_protocol::ModelInfo;
 use regex::Regex;
 
-use crate::api::{self, Outgoing, Wire, stream};
+use crate::api::{self, OutgoingRequest, Wire, stream};
 use crate::draft::Draft;
 use crate::endpoint::client::EndpointClient;
 use crate::endpoint::key::ApiKey;
@@ -74,7 +74,7 @@ impl Client {
         }
         let learned = self.learned().get(request.model).map(|learned| learned.quirks_for(request.cache_key));
         let quirks = learned.unwrap_or_else(|| endpoint.known_quirks(request.model));
-        let mut exchange = Exchange::new(http, wire, Outgoing { endpoint, request: *request, quirks });
+        let mut exchange = Exchange::new(http, wire, OutgoingRequest { endpoint, request: *request, quirks });
         let reply = exchange.run(on).await?;
         // A guess is kept only once the endpoint has accepted it.
         if exchange.outgoing.quirks != quirks {
@@ -117,14 +117,14 @@ impl Client {
 struct Exchange<'a> {
     http: &'a EndpointClient,
     wire: &'static Wire,
-    outgoing: Outgoing<'a>,
+    outgoing: OutgoingRequest<'a>,
     body: Bytes,
     lessons: u32,
     retries: Retries,
 }
 
 impl<'a> Exchange<'a> {
-    fn new(http: &'a EndpointClient, wire: &'static Wire, outgoing: Outgoing<'a>) -> Self {
+    fn new(http: &'a EndpointClient, wire: &'static Wire, outgoing: OutgoingRequest<'a>) -> Self {
         let body = (wire.encode)(&outgoing).into();
         Self { http, wire, outgoing, body, lessons: 0, retries: Retries::default() }
     }
@@ -173,12 +173,13 @@ impl<'a> Exchange<'a> {
         });
         let Failure::Refused(refusal) = failure else { return false };
         let Some(complaint) = refusal.complaint().filter(|_| self.lessons < MAX_LESSONS) else { return false };
-        let before @ Outgoing { request, quirks, .. } = self.outgoing;
-        let stripped = STALE_SIGNATURE
-            .is_match(&complaint)
-            .then_some(Outgoing { request: Request { reasoning_from: request.messages.len(), ..request }, ..before });
+        let before @ OutgoingRequest { request, quirks, .. } = self.outgoing;
+        let stripped = STALE_SIGNATURE.is_match(&complaint).then_some(OutgoingRequest {
+            request: Request { reasoning_from: request.messages.len(), ..request },
+            ..before
+        });
         let stricter =
-            quirks.guesses(&complaint, request.max_output_tokens).map(|quirks| Outgoing { quirks, ..before });
+            quirks.guesses(&complaint, request.max_output_tokens).map(|quirks| OutgoingRequest { quirks, ..before });
         let mut encoded = stripped.into_iter().chain(stricter).map(|guess| ((self.wire.encode)(&guess), guess));
         let Some((body, guess)) = encoded.find(|(body, _)| *body != self.body) else { return false };
         (self.outgoing, self.body) = (guess, body.into());

@@ -34,13 +34,13 @@ fn seeds() -> Vec<String> {
 }
 
 /// A server that gives whatever response it was last handed, and a client of it for each API.
-struct Line {
+struct Replayer {
     server: Server,
     response: Arc<Mutex<Response>>,
     clients: [Client; 3],
 }
 
-impl Line {
+impl Replayer {
     fn new() -> Self {
         let response = Arc::new(Mutex::new(Response::hang_up()));
         let shared = response.clone();
@@ -104,27 +104,27 @@ fn check_calls(reply: &mut Reply) {
 }
 
 fn check(input: &[u8]) {
-    thread_local!(static LINE: RefCell<Line> = RefCell::new(Line::new()));
+    thread_local!(static REPLAYER: RefCell<Replayer> = RefCell::new(Replayer::new()));
     let Some(end) = input.iter().position(|&byte| byte == b'\n') else { return };
     let (kind, body, mut random) = (&input[..end], &input[end + 1..], random_for(input));
-    LINE.with_borrow_mut(|line| {
+    REPLAYER.with_borrow_mut(|replayer| {
         // The server remembers every request.
-        if line.server.requests().len() > 300 {
-            *line = Line::new();
+        if replayer.server.requests().len() > 300 {
+            *replayer = Replayer::new();
         }
         match APIS.iter().position(|(name, ..)| name.as_bytes() == kind) {
-            Some(api) => check_chunks(line, api, body, &mut random),
-            None => check_deltas(line, &String::from_utf8_lossy(body), &mut random),
+            Some(api) => check_chunks(replayer, api, body, &mut random),
+            None => check_deltas(replayer, &String::from_utf8_lossy(body), &mut random),
         }
     });
 }
 
-fn check_chunks(line: &Line, api: usize, body: &[u8], random: &mut Rng) {
-    let whole = line.ask(api, Response::stream(body));
+fn check_chunks(replayer: &Replayer, api: usize, body: &[u8], random: &mut Rng) {
+    let whole = replayer.ask(api, Response::stream(body));
     let mut cut_up = |body: &[u8]| {
         let usual_length = 2 << random.u8(..8);
         let chunks = body.chunk_by(|last, _| random.u32(..if last.is_ascii_graphic() { usual_length } else { 2 }) > 0);
-        line.ask(api, Response::chunks(200, "text/event-stream", chunks))
+        replayer.ask(api, Response::chunks(200, "text/event-stream", chunks))
     };
     assert_eq!(cut_up(body), whole);
     if whole.is_ok() && !body.contains(&b'\r') {
@@ -134,11 +134,11 @@ fn check_chunks(line: &Line, api: usize, body: &[u8], random: &mut Rng) {
 }
 
 /// Where the deltas end does not move the border between thought and answer.
-fn check_deltas(line: &Line, mut text: &str, random: &mut Rng) {
+fn check_deltas(replayer: &Replayer, mut text: &str, random: &mut Rng) {
     let say = |pieces: &[&str]| {
         let deltas = pieces.iter().map(|piece| json!({"choices": [{"delta": {"content": piece}}]}));
         let events = deltas.chain([json!({"choices": [{"delta": {}, "finish_reason": "stop"}]})]);
-        let reply = line.ask(0, Response::events(events)).unwrap();
+        let reply = replayer.ask(0, Response::events(events)).unwrap();
         [reply.reasoning(), reply.text()].map(|text| text.trim().to_owned())
     };
     let (whole, mut pieces) = (say(&[text]), Vec::new());

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::history::{self, Demands, Input, Part, Turn};
+use super::history::{self, AdaptedMessage, HistoryRules, InputContent, ReplyPart};
 use super::schema;
-use super::think::Lanes;
+use super::think::ThinkSplitter;
 use super::{
-    Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of,
+    Breakpoint, Decoder, Flow, OutgoingRequest, Parameters, Wire, arguments_of, count_of, document, items_of, text_of,
 };
 use crate::draft::Draft;
 use crate::endpoint::quirks::Quirk;
@@ -22,28 +22,29 @@ use crate::transport::failure::Failure;
 
 pub(super) static WIRE: Wire = Wire { path: "chat/completions", encode, decoder: || Box::<ChatDecoder>::default() };
 
-const DEMANDS: Demands = Demands { reasoning_is_a_field: true, takes_any_own_id: true, ..Demands::USUAL };
+const HISTORY_RULES: HistoryRules =
+    HistoryRules { reasoning_is_a_field: true, takes_any_own_id: true, ..HistoryRules::USUAL };
 
 #[derive(Serialize)]
-struct Body<'a> {
+struct ChatBody<'a> {
     #[serde(flatten)]
     parameters: Parameters,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Tool<'a>>,
+    tools: Vec<ChatTool<'a>>,
     messages: Vec<ChatMessage<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type")]
-enum Tool<'a> {
+enum ChatTool<'a> {
     #[serde(rename = "function")]
-    Function { function: Definition<'a> },
+    Function { function: FunctionSpec<'a> },
     #[serde(rename = "openrouter:web_search")]
     WebSearch,
 }
 
 #[derive(Serialize)]
-struct Definition<'a> {
+struct FunctionSpec<'a> {
     name: &'a str,
     description: &'a str,
     parameters: Cow<'a, RawValue>,
@@ -52,7 +53,7 @@ struct Definition<'a> {
 #[derive(Serialize, Default)]
 struct ChatMessage<'a> {
     role: &'static str,
-    content: Option<Content<'a>>,
+    content: Option<ChatContent<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_call_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,12 +63,12 @@ struct ChatMessage<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_details: Option<&'a Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tool_calls: Vec<Call<'a>>,
+    tool_calls: Vec<ChatCall<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Content<'a> {
+enum ChatContent<'a> {
     Text(Cow<'a, str>),
     Parts(Vec<ContentPart<'a>>),
 }
@@ -92,32 +93,32 @@ struct ImageUrl<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
-struct Call<'a> {
+struct ChatCall<'a> {
     id: &'a str,
-    function: Invocation<'a>,
+    function: FunctionCall<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     extra_content: Option<Cow<'a, Value>>,
 }
 
 #[derive(Serialize)]
-struct Invocation<'a> {
+struct FunctionCall<'a> {
     name: &'a str,
     arguments: &'a str,
 }
 
-fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
-    let Outgoing { request, quirks, .. } = outgoing;
-    let turns = history::adapt(outgoing, DEMANDS);
-    let plain = |role, text| ChatMessage { role, content: Some(Content::Text(text)), ..ChatMessage::default() };
+fn encode(outgoing: &OutgoingRequest<'_>) -> Vec<u8> {
+    let OutgoingRequest { request, quirks, .. } = outgoing;
+    let turns = history::adapt(outgoing, HISTORY_RULES);
+    let plain = |role, text| ChatMessage { role, content: Some(ChatContent::Text(text)), ..ChatMessage::default() };
     let mut messages: Vec<_> =
         outgoing.system().map(|system| plain("system", Cow::Borrowed(system))).into_iter().collect();
     for turn in &turns {
         match turn {
-            Turn::User(input) => {
+            AdaptedMessage::User(input) => {
                 messages.push(ChatMessage { role: "user", content: Some(content(input)), ..ChatMessage::default() });
             }
-            Turn::Assistant(parts) => messages.push(assistant(parts, outgoing)),
-            Turn::Results(answers) => messages.extend(answers.iter().map(|answer| ChatMessage {
+            AdaptedMessage::Assistant(parts) => messages.push(assistant(parts, outgoing)),
+            AdaptedMessage::Results(answers) => messages.extend(answers.iter().map(|answer| ChatMessage {
                 tool_call_id: Some(&answer.id),
                 ..plain("tool", Cow::Borrowed(&answer.input.text))
             })),
@@ -131,13 +132,17 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
     }
     let functions = request.tools.iter().map(|tool| {
         let parameters = schema::fit(&tool.parameters, quirks.has(Quirk::PlainSchemas));
-        Tool::Function { function: Definition { name: &tool.name, description: &tool.description, parameters } }
+        ChatTool::Function { function: FunctionSpec { name: &tool.name, description: &tool.description, parameters } }
     });
-    let search = (quirks.has(Quirk::OpenRouterExtensions) && outgoing.searches()).then_some(Tool::WebSearch);
-    outgoing.serialize(&Body { parameters: parameters(outgoing), tools: functions.chain(search).collect(), messages })
+    let search = (quirks.has(Quirk::OpenRouterExtensions) && outgoing.searches()).then_some(ChatTool::WebSearch);
+    outgoing.serialize(&ChatBody {
+        parameters: parameters(outgoing),
+        tools: functions.chain(search).collect(),
+        messages,
+    })
 }
 
-fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
+fn parameters(outgoing: &OutgoingRequest<'_>) -> Parameters {
     let has = |quirk| outgoing.quirks.has(quirk);
     let mut parameters = outgoing.parameters();
     let limit = if has(Quirk::MaxCompletionTokens) { "max_completion_tokens" } else { "max_tokens" };
@@ -155,59 +160,59 @@ fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
     parameters
 }
 
-fn content<'a>(input: &'a Input<'_>) -> Content<'a> {
+fn content<'a>(input: &'a InputContent<'_>) -> ChatContent<'a> {
     let text = Cow::Borrowed(&*input.text);
     if input.images.is_empty() {
-        return Content::Text(text);
+        return ChatContent::Text(text);
     }
     let text = input.has_text().then_some(ContentPart::Text { text, cache_control: None });
     let images = input.images.iter().map(|image| ContentPart::ImageUrl { image_url: ImageUrl { url: DataUrl(image) } });
-    Content::Parts(text.into_iter().chain(images).collect())
+    ChatContent::Parts(text.into_iter().chain(images).collect())
 }
 
 fn mark(message: &mut ChatMessage<'_>) {
-    if let Some(Content::Text(text)) = &mut message.content {
+    if let Some(ChatContent::Text(text)) = &mut message.content {
         let part = ContentPart::Text { text: std::mem::take(text), cache_control: Some(Breakpoint {}) };
-        message.content = Some(Content::Parts(vec![part]));
+        message.content = Some(ChatContent::Parts(vec![part]));
     }
 }
 
-fn assistant<'a>(parts: &'a [Part<'_>], outgoing: &Outgoing<'_>) -> ChatMessage<'a> {
+fn assistant<'a>(parts: &'a [ReplyPart<'_>], outgoing: &OutgoingRequest<'_>) -> ChatMessage<'a> {
     let has = |quirk| outgoing.quirks.has(quirk);
     let mut message = ChatMessage { role: "assistant", ..ChatMessage::default() };
     let mut said = String::new();
     for part in parts {
         match part {
-            Part::Text { text, .. } => said += text,
-            Part::Reasoning { text, opaque, is_current } if !has(Quirk::NoReasoningEcho) => {
+            ReplyPart::Text { text, .. } => said += text,
+            ReplyPart::Reasoning { text, opaque, is_current } if !has(Quirk::NoReasoningEcho) => {
                 match (opaque.get("details"), text_of(&opaque["field"])) {
                     (Some(details), _) => message.reasoning_details = is_current.then_some(details),
                     (None, "reasoning") => message.reasoning = Some(text),
                     (None, _) => message.reasoning_content = Some(text),
                 }
             }
-            Part::Call { id, name, arguments, signed } => {
+            ReplyPart::Call { id, name, arguments, signed } => {
                 // Gemini signs only the first call of a reply.
                 let placeholder = (has(Quirk::SignedCalls) && message.tool_calls.is_empty())
                     .then(|| Cow::Owned(json!({"google": {"thought_signature": "skip_thought_signature_validator"}})));
                 let extra_content = signed.map(Cow::Borrowed).or(placeholder);
-                message.tool_calls.push(Call { id, function: Invocation { name, arguments }, extra_content });
+                message.tool_calls.push(ChatCall { id, function: FunctionCall { name, arguments }, extra_content });
             }
-            Part::Reasoning { .. } | Part::Hosted(_) => {}
+            ReplyPart::Reasoning { .. } | ReplyPart::Hosted(_) => {}
         }
     }
     let has_other_field = message.reasoning.is_some() || message.reasoning_details.is_some();
     if has(Quirk::AlwaysReasoningContent) && !has(Quirk::NoReasoningEcho) && !has_other_field {
         message.reasoning_content.get_or_insert("");
     }
-    message.content = (!said.is_empty() || message.tool_calls.is_empty()).then(|| Content::Text(Cow::Owned(said)));
+    message.content = (!said.is_empty() || message.tool_calls.is_empty()).then(|| ChatContent::Text(Cow::Owned(said)));
     message
 }
 
 /// Servers disagree on nearly every field's type, so each value is read as untyped JSON.
 #[derive(Deserialize)]
-struct Chunk {
-    choices: Option<Vec<Choice>>,
+struct ChatChunk {
+    choices: Option<Vec<ChatChoice>>,
     usage: Option<Value>,
     error: Option<IgnoredAny>,
     /// vLLM's errors have their fields at the top level.
@@ -215,15 +220,15 @@ struct Chunk {
 }
 
 #[derive(Deserialize)]
-struct Choice {
-    delta: Option<Box<Delta>>,
-    message: Option<Box<Delta>>,
+struct ChatChoice {
+    delta: Option<Box<ChatDelta>>,
+    message: Option<Box<ChatDelta>>,
     finish_reason: Option<String>,
     error: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]
-struct Delta {
+struct ChatDelta {
     content: Option<Value>,
     refusal: Option<String>,
     reasoning_content: Option<String>,
@@ -234,7 +239,7 @@ struct Delta {
 
 #[derive(Default)]
 struct ChatDecoder {
-    lanes: Lanes,
+    splitter: ThinkSplitter,
     /// The field that the reasoning arrived in, which is where it is echoed.
     reasoning_field: Option<&'static str>,
     details: Vec<Value>,
@@ -245,7 +250,7 @@ struct ChatDecoder {
 
 impl Decoder for ChatDecoder {
     fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
-        let chunk: Chunk = serde_json::from_str(data)?;
+        let chunk: ChatChunk = serde_json::from_str(data)?;
         if chunk.error.is_some() || chunk.choices.is_none() && chunk.message.is_some() {
             return Err(Failure::in_stream(data));
         }
@@ -282,7 +287,7 @@ impl Decoder for ChatDecoder {
     }
 
     fn finish(&mut self, draft: &mut Draft<'_>) -> Result<(), Failure> {
-        self.lanes.flush(draft);
+        self.splitter.flush(draft);
         if self.refused {
             draft.stop = Some(Stop::Refused);
         }
@@ -291,14 +296,14 @@ impl Decoder for ChatDecoder {
             Some(field) => json!({"field": field}),
             None => return Ok(()),
         };
-        let position = self.lanes.reasoning(draft);
+        let position = self.splitter.reasoning(draft);
         *draft.opaque_mut(position) = opaque;
         Ok(())
     }
 }
 
 impl ChatDecoder {
-    fn delta(&mut self, delta: Delta, is_whole: bool, draft: &mut Draft<'_>) -> Result<(), Failure> {
+    fn delta(&mut self, delta: ChatDelta, is_whole: bool, draft: &mut Draft<'_>) -> Result<(), Failure> {
         // Some servers send the same text under both names of the field.
         let fields = [
             ("reasoning_content", delta.reasoning_content.as_deref().unwrap_or_default()),
@@ -307,25 +312,27 @@ impl ChatDecoder {
         let thought = fields.into_iter().find(|(_, text)| !text.is_empty());
         if let Some((field, text)) = thought {
             self.reasoning_field = Some(field);
-            self.lanes.think(text, draft);
+            self.splitter.think(text, draft);
         }
         for detail in delta.reasoning_details.into_iter().flatten() {
             if thought.is_none() {
-                self.lanes.think(text_of(detail.get("text").unwrap_or(&detail["summary"])), draft);
+                self.splitter.think(text_of(detail.get("text").unwrap_or(&detail["summary"])), draft);
             }
             self.detail(detail);
         }
         if let Some(content) = &delta.content {
-            self.lanes.content(text_of(content), draft);
+            self.splitter.content(text_of(content), draft);
             // Mistral sends a list of text and thinking parts.
             for part in items_of(content) {
-                items_of(&part["thinking"]).iter().for_each(|inner| self.lanes.think(text_of(&inner["text"]), draft));
-                self.lanes.content(text_of(&part["text"]), draft);
+                items_of(&part["thinking"])
+                    .iter()
+                    .for_each(|inner| self.splitter.think(text_of(&inner["text"]), draft));
+                self.splitter.content(text_of(&part["text"]), draft);
             }
         }
         if let Some(refusal) = delta.refusal.filter(|refusal| !refusal.is_empty()) {
             self.refused = true;
-            self.lanes.content(&refusal, draft);
+            self.splitter.content(&refusal, draft);
         }
         for piece in delta.tool_calls.iter().flatten() {
             if is_whole {

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Outgoing;
+use super::OutgoingRequest;
 use crate::draft::ids::nine_characters;
 use crate::endpoint::quirks::Quirk;
 use crate::message::{Author, Block, Content, Image, Message, Reply, Stop, ToolCall, ToolResult};
@@ -18,7 +18,7 @@ const MAX_ID_BYTES: usize = 40;
 const MAX_NAME_BYTES: usize = 64;
 
 /// What an API requires of a history, where that differs between APIs.
-pub(crate) struct Demands {
+pub(crate) struct HistoryRules {
     /// Calls and results are refused in a request that defines no tools, so they are sent as plain text.
     pub calls_need_tools: bool,
     /// The API may pause a long turn, and the next request must then end with that turn.
@@ -32,7 +32,7 @@ pub(crate) struct Demands {
     pub signs_for_all_its_models: bool,
 }
 
-impl Demands {
+impl HistoryRules {
     pub const USUAL: Self = Self {
         calls_need_tools: false,
         pauses_turns: false,
@@ -43,27 +43,27 @@ impl Demands {
     };
 }
 
-pub(crate) enum Turn<'a> {
-    User(Input<'a>),
-    Assistant(Vec<Part<'a>>),
+pub(crate) enum AdaptedMessage<'a> {
+    User(InputContent<'a>),
+    Assistant(Vec<ReplyPart<'a>>),
     /// One result for each call of the turn before, in the calls' order.
-    Results(Vec<Answer<'a>>),
+    Results(Vec<AdaptedResult<'a>>),
 }
 
 /// The text is blank only when there are images.
-pub(crate) struct Input<'a> {
+pub(crate) struct InputContent<'a> {
     pub text: Cow<'a, str>,
     pub images: Vec<&'a Image>,
 }
 
-pub(crate) struct Answer<'a> {
+pub(crate) struct AdaptedResult<'a> {
     pub id: Cow<'a, str>,
-    pub input: Input<'a>,
+    pub input: InputContent<'a>,
     pub is_error: bool,
 }
 
 /// A block that may be sent. `signed` data is present only when this endpoint can still read it.
-pub(crate) enum Part<'a> {
+pub(crate) enum ReplyPart<'a> {
     /// `own` is the opaque data that this endpoint gave, even if its signatures are no longer valid.
     Text {
         text: Cow<'a, str>,
@@ -85,18 +85,18 @@ pub(crate) enum Part<'a> {
     Hosted(&'a Value),
 }
 
-pub(crate) fn adapt<'a>(outgoing: &Outgoing<'a>, demands: Demands) -> Vec<Turn<'a>> {
+pub(crate) fn adapt<'a>(outgoing: &OutgoingRequest<'a>, rules: HistoryRules) -> Vec<AdaptedMessage<'a>> {
     let request = &outgoing.request;
     let mut adapter = Adapter {
         outgoing,
-        demands,
+        rules,
         target: outgoing.author(),
         turns: Vec::new(),
         ids: HashSet::new(),
         is_paused: false,
     };
     if outgoing.quirks.has(Quirk::NoSystemRole) {
-        adapter.user(Input::text(request.system));
+        adapter.user(InputContent::text(request.system));
     }
     for (index, message) in request.messages.iter().enumerate() {
         match message {
@@ -117,22 +117,22 @@ pub(crate) fn adapt<'a>(outgoing: &Outgoing<'a>, demands: Demands) -> Vec<Turn<'
 }
 
 struct Adapter<'a, 'b> {
-    outgoing: &'b Outgoing<'a>,
-    demands: Demands,
+    outgoing: &'b OutgoingRequest<'a>,
+    rules: HistoryRules,
     target: Author,
-    turns: Vec<Turn<'a>>,
+    turns: Vec<AdaptedMessage<'a>>,
     ids: HashSet<Cow<'a, str>>,
     /// The provider paused the last turn, so nothing may be added after it.
     is_paused: bool,
 }
 
-impl<'a> Part<'a> {
+impl<'a> ReplyPart<'a> {
     fn words(text: Cow<'a, str>) -> Self {
         Self::Text { text, signed: None, own: None }
     }
 }
 
-impl<'a> Input<'a> {
+impl<'a> InputContent<'a> {
     fn text(text: impl Into<Cow<'a, str>>) -> Self {
         Self { text: text.into(), images: Vec::new() }
     }
@@ -143,39 +143,39 @@ impl<'a> Input<'a> {
 }
 
 impl<'a> Adapter<'a, '_> {
-    fn input(&self, content: &'a Content) -> Input<'a> {
+    fn input(&self, content: &'a Content) -> InputContent<'a> {
         if self.outgoing.quirks.has(Quirk::NoImages) && !content.images.is_empty() {
-            return Input::text(format!(
+            return InputContent::text(format!(
                 "{}\n[An image was left out, because this endpoint refused it.]",
                 content.text
             ));
         }
-        Input { text: Cow::Borrowed(&content.text), images: content.images.iter().collect() }
+        InputContent { text: Cow::Borrowed(&content.text), images: content.images.iter().collect() }
     }
 
     /// Adjacent user messages stay apart, because merging would change one that was already sent.
-    fn user(&mut self, input: Input<'a>) {
+    fn user(&mut self, input: InputContent<'a>) {
         if !input.has_text() && input.images.is_empty() {
             return;
         }
-        let follows_input = matches!(self.turns.last(), Some(Turn::User(_) | Turn::Results(_)));
+        let follows_input = matches!(self.turns.last(), Some(AdaptedMessage::User(_) | AdaptedMessage::Results(_)));
         if follows_input && self.outgoing.quirks.has(Quirk::AlternatingRoles) {
-            self.turns.push(Turn::Assistant(vec![Part::words("OK.".into())]));
+            self.turns.push(AdaptedMessage::Assistant(vec![ReplyPart::words("OK.".into())]));
         }
-        self.turns.push(Turn::User(input));
+        self.turns.push(AdaptedMessage::User(input));
     }
 
     /// Endpoints refuse a history that starts or ends with the assistant, or has it speak twice in a row.
     fn prompt_for_reply(&mut self) {
-        if !self.is_paused && matches!(self.turns.last(), None | Some(Turn::Assistant(_))) {
-            self.turns.push(Turn::User(Input::text("Continue.")));
+        if !self.is_paused && matches!(self.turns.last(), None | Some(AdaptedMessage::Assistant(_))) {
+            self.turns.push(AdaptedMessage::User(InputContent::text("Continue.")));
         }
     }
 
     fn round(&mut self, reply: &'a Reply, is_current: bool, results: &[&'a ToolResult]) {
         // The user has read a stopped reply's text and may refer to it. Whatever else it holds is unfinished.
         let is_whole = reply.stop != Stop::Cancelled;
-        let in_words = self.demands.calls_need_tools && self.outgoing.request.tools.is_empty();
+        let in_words = self.rules.calls_need_tools && self.outgoing.request.tools.is_empty();
         let is_own = self.is_own(&reply.author) && !in_words && is_whole;
         let is_current = is_own && is_current;
         let signed = |opaque: &'a Option<Value>| opaque.as_ref().filter(|_| is_current);
@@ -184,50 +184,50 @@ impl<'a> Adapter<'a, '_> {
             match block {
                 Block::Text { text, opaque } if !text.trim_start().is_empty() => {
                     let own = opaque.as_ref().filter(|_| is_own);
-                    parts.push(Part::Text { text: text.into(), signed: signed(opaque), own });
+                    parts.push(ReplyPart::Text { text: text.into(), signed: signed(opaque), own });
                 }
                 Block::Reasoning { text, opaque: Some(opaque) } if is_own => {
-                    parts.push(Part::Reasoning { text, opaque, is_current });
+                    parts.push(ReplyPart::Reasoning { text, opaque, is_current });
                 }
-                Block::Hosted { opaque } if is_current => parts.push(Part::Hosted(opaque)),
+                Block::Hosted { opaque } if is_current => parts.push(ReplyPart::Hosted(opaque)),
                 Block::Call(call) if is_whole => {
                     let answer = self.answer(call, is_own, results);
                     let (name, arguments) = (legal_name(&call.name), call.arguments.as_str());
                     parts.push(if in_words {
-                        Part::words(format!("[Called {name} with {arguments}]").into())
+                        ReplyPart::words(format!("[Called {name} with {arguments}]").into())
                     } else {
-                        Part::Call { id: answer.id.clone(), name, arguments, signed: signed(&call.opaque) }
+                        ReplyPart::Call { id: answer.id.clone(), name, arguments, signed: signed(&call.opaque) }
                     });
                     answers.push(answer);
                 }
                 Block::Text { .. } | Block::Reasoning { .. } | Block::Hosted { .. } | Block::Call(_) => {}
             }
         }
-        let Some(last) = parts.iter().rposition(|part| !matches!(part, Part::Reasoning { .. })) else { return };
+        let Some(last) = parts.iter().rposition(|part| !matches!(part, ReplyPart::Reasoning { .. })) else { return };
         // Endpoints refuse reasoning that no text or call follows.
-        if !self.demands.reasoning_is_a_field {
+        if !self.rules.reasoning_is_a_field {
             parts.truncate(last + 1);
         }
         self.prompt_for_reply();
-        self.turns.push(Turn::Assistant(parts));
-        self.is_paused = reply.stop == Stop::Paused && is_current && self.demands.pauses_turns;
+        self.turns.push(AdaptedMessage::Assistant(parts));
+        self.is_paused = reply.stop == Stop::Paused && is_current && self.rules.pauses_turns;
         if in_words {
-            for Answer { input: Input { text, images }, .. } in answers {
-                self.user(Input { images, ..Input::text(format!("[Result]\n{text}")) });
+            for AdaptedResult { input: InputContent { text, images }, .. } in answers {
+                self.user(InputContent { images, ..InputContent::text(format!("[Result]\n{text}")) });
             }
         } else if !answers.is_empty() {
             self.results(answers);
         }
     }
 
-    fn results(&mut self, mut answers: Vec<Answer<'a>>) {
+    fn results(&mut self, mut answers: Vec<AdaptedResult<'a>>) {
         let mut images = Vec::new();
-        if !self.demands.takes_images_in_results {
+        if !self.rules.takes_images_in_results {
             answers.iter_mut().for_each(|answer| images.append(&mut answer.input.images));
         }
-        self.turns.push(Turn::Results(answers));
+        self.turns.push(AdaptedMessage::Results(answers));
         if !images.is_empty() {
-            self.user(Input { images, ..Input::text("These images belong to the tool results above.") });
+            self.user(InputContent { images, ..InputContent::text("These images belong to the tool results above.") });
         }
     }
 
@@ -235,26 +235,30 @@ impl<'a> Adapter<'a, '_> {
         let target = &self.target;
         author.api == target.api
             && author.origin == target.origin
-            && (author.model == target.model || self.demands.signs_for_all_its_models)
+            && (author.model == target.model || self.rules.signs_for_all_its_models)
     }
 
-    fn answer(&mut self, call: &'a ToolCall, is_own: bool, results: &[&'a ToolResult]) -> Answer<'a> {
+    fn answer(&mut self, call: &'a ToolCall, is_own: bool, results: &[&'a ToolResult]) -> AdaptedResult<'a> {
         let result = results.iter().find(|result| result.call_id == call.id);
         let mut input = match result {
             Some(result) => self.input(&result.content),
-            None => Input::text("The call was interrupted, and its result is unknown."),
+            None => InputContent::text("The call was interrupted, and its result is unknown."),
         };
         if !input.has_text() {
             input.text = "(no text)".into();
         }
-        Answer { id: self.legal_id(&call.id, is_own), input, is_error: result.is_none_or(|result| result.is_error) }
+        AdaptedResult {
+            id: self.legal_id(&call.id, is_own),
+            input,
+            is_error: result.is_none_or(|result| result.is_error),
+        }
     }
 
     fn legal_id(&mut self, id: &'a str, is_own: bool) -> Cow<'a, str> {
         let is_legal = if self.outgoing.quirks.has(Quirk::NineCharacterIds) {
             id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric())
         } else {
-            is_plain(id, MAX_ID_BYTES) || is_own && self.demands.takes_any_own_id
+            is_plain(id, MAX_ID_BYTES) || is_own && self.rules.takes_any_own_id
         };
         let mut id = if is_legal { Cow::Borrowed(id) } else { nine_characters(fingerprint(id, 0)).into() };
         while !self.ids.insert(id.clone()) {

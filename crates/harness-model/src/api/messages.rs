@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::history::{self, Demands, Input, Part, Turn};
-use super::{Breakpoint, Decoder, Flow, Outgoing, Parameters, Wire, document, items_of, schema, text_of};
+use super::history::{self, AdaptedMessage, HistoryRules, InputContent, ReplyPart};
+use super::{Breakpoint, Decoder, Flow, OutgoingRequest, Parameters, Wire, document, items_of, schema, text_of};
 use crate::draft::Draft;
 use crate::endpoint::quirks::{Quirk, Quirks};
 use crate::message::Stop;
@@ -17,57 +17,57 @@ use crate::transport::failure::Failure;
 
 pub(super) static WIRE: Wire = Wire { path: "messages", encode, decoder: || Box::<MessagesDecoder>::default() };
 
-const DEMANDS: Demands = Demands {
+const HISTORY_RULES: HistoryRules = HistoryRules {
     calls_need_tools: true,
     pauses_turns: true,
     takes_images_in_results: true,
     signs_for_all_its_models: true,
-    ..Demands::USUAL
+    ..HistoryRules::USUAL
 };
 const MIN_THINKING_BUDGET: u64 = 1024;
 
 #[derive(Serialize)]
-struct Body<'a> {
+struct MessagesBody<'a> {
     #[serde(flatten)]
     parameters: Parameters,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Tool<'a>>,
+    tools: Vec<MessagesTool<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    system: Vec<Marked<'a>>,
-    messages: Vec<Entry<'a>>,
+    system: Vec<CacheableBlock<'a>>,
+    messages: Vec<MessagesEntry<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Tool<'a> {
+enum MessagesTool<'a> {
     Own { name: &'a str, description: &'a str, input_schema: Cow<'a, RawValue> },
     Hosted(Value),
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct MessagesEntry<'a> {
     role: &'static str,
-    content: Vec<Marked<'a>>,
+    content: Vec<CacheableBlock<'a>>,
 }
 
 #[derive(Serialize)]
-struct Marked<'a> {
+struct CacheableBlock<'a> {
     #[serde(flatten)]
-    block: Content<'a>,
+    block: MessagesContent<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_control: Option<Breakpoint>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Content<'a> {
+enum MessagesContent<'a> {
     Text {
         text: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         citations: Option<&'a Value>,
     },
     Image {
-        source: Source<'a>,
+        source: ImageSource<'a>,
     },
     Thinking {
         thinking: &'a str,
@@ -80,7 +80,7 @@ enum Content<'a> {
     },
     ToolResult {
         tool_use_id: &'a str,
-        content: Vec<Content<'a>>,
+        content: Vec<MessagesContent<'a>>,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         is_error: bool,
     },
@@ -90,15 +90,15 @@ enum Content<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "base64")]
-struct Source<'a> {
+struct ImageSource<'a> {
     media_type: &'a str,
     data: &'a str,
 }
 
-fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
-    let turns = history::adapt(outgoing, DEMANDS);
+fn encode(outgoing: &OutgoingRequest<'_>) -> Vec<u8> {
+    let turns = history::adapt(outgoing, HISTORY_RULES);
     let mut messages: Vec<_> = turns.iter().map(|turn| entry(turn, outgoing.quirks)).collect();
-    let mut system = unmarked(outgoing.system().map(|text| Content::Text { text, citations: None }));
+    let mut system = unmarked(outgoing.system().map(|text| MessagesContent::Text { text, citations: None }));
     if outgoing.marks_cache() {
         // The previous request's end is marked too, because a cache lookup goes back only twenty blocks.
         let last_reply = messages.iter().rposition(|entry| entry.role == "assistant").unwrap_or(0);
@@ -108,17 +108,22 @@ fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
             block.cache_control = Some(Breakpoint {});
         }
     }
-    let own = outgoing.request.tools.iter().map(|tool| Tool::Own {
+    let own = outgoing.request.tools.iter().map(|tool| MessagesTool::Own {
         name: &tool.name,
         description: &tool.description,
         input_schema: schema::fit(&tool.parameters, outgoing.quirks.has(Quirk::PlainSchemas)),
     });
     let search =
-        outgoing.searches().then(|| Tool::Hosted(json!({"type": "web_search_20250305", "name": "web_search"})));
-    outgoing.serialize(&Body { parameters: parameters(outgoing), tools: own.chain(search).collect(), system, messages })
+        outgoing.searches().then(|| MessagesTool::Hosted(json!({"type": "web_search_20250305", "name": "web_search"})));
+    outgoing.serialize(&MessagesBody {
+        parameters: parameters(outgoing),
+        tools: own.chain(search).collect(),
+        system,
+        messages,
+    })
 }
 
-fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
+fn parameters(outgoing: &OutgoingRequest<'_>) -> Parameters {
     use ReasoningEffort::{High, Low, Max, Medium, Minimal, XHigh};
     let has = |quirk| outgoing.quirks.has(quirk);
     let mut parameters = outgoing.parameters();
@@ -152,58 +157,58 @@ fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
     parameters
 }
 
-fn unmarked<'a>(blocks: impl IntoIterator<Item = Content<'a>>) -> Vec<Marked<'a>> {
-    blocks.into_iter().map(|block| Marked { block, cache_control: None }).collect()
+fn unmarked<'a>(blocks: impl IntoIterator<Item = MessagesContent<'a>>) -> Vec<CacheableBlock<'a>> {
+    blocks.into_iter().map(|block| CacheableBlock { block, cache_control: None }).collect()
 }
 
-fn entry<'a>(turn: &'a Turn<'_>, quirks: Quirks) -> Entry<'a> {
+fn entry<'a>(turn: &'a AdaptedMessage<'_>, quirks: Quirks) -> MessagesEntry<'a> {
     match turn {
-        Turn::User(input) => Entry { role: "user", content: unmarked(blocks(input)) },
-        Turn::Assistant(parts) => {
-            Entry { role: "assistant", content: unmarked(parts.iter().filter_map(|part| block(part, quirks))) }
+        AdaptedMessage::User(input) => MessagesEntry { role: "user", content: unmarked(blocks(input)) },
+        AdaptedMessage::Assistant(parts) => {
+            MessagesEntry { role: "assistant", content: unmarked(parts.iter().filter_map(|part| block(part, quirks))) }
         }
-        Turn::Results(answers) => {
-            let results = answers.iter().map(|answer| Content::ToolResult {
+        AdaptedMessage::Results(answers) => {
+            let results = answers.iter().map(|answer| MessagesContent::ToolResult {
                 tool_use_id: &answer.id,
                 content: blocks(&answer.input).collect(),
                 is_error: answer.is_error,
             });
-            Entry { role: "user", content: unmarked(results) }
+            MessagesEntry { role: "user", content: unmarked(results) }
         }
     }
 }
 
-fn blocks<'a>(input: &'a Input<'_>) -> impl Iterator<Item = Content<'a>> {
-    let sources = input.images.iter().map(|image| Source { media_type: image.media_type, data: &image.base64 });
-    let text = input.has_text().then_some(Content::Text { text: &input.text, citations: None });
-    sources.map(|source| Content::Image { source }).chain(text)
+fn blocks<'a>(input: &'a InputContent<'_>) -> impl Iterator<Item = MessagesContent<'a>> {
+    let sources = input.images.iter().map(|image| ImageSource { media_type: image.media_type, data: &image.base64 });
+    let text = input.has_text().then_some(MessagesContent::Text { text: &input.text, citations: None });
+    sources.map(|source| MessagesContent::Image { source }).chain(text)
 }
 
-fn block<'a>(part: &'a Part<'_>, quirks: Quirks) -> Option<Content<'a>> {
+fn block<'a>(part: &'a ReplyPart<'_>, quirks: Quirks) -> Option<MessagesContent<'a>> {
     match part {
-        Part::Text { text, signed, .. } => Some(Content::Text { text, citations: *signed }),
-        Part::Reasoning { .. } if quirks.has(Quirk::NoReasoningEcho) => None,
-        Part::Reasoning { text, opaque, is_current } => match opaque.as_str() {
+        ReplyPart::Text { text, signed, .. } => Some(MessagesContent::Text { text, citations: *signed }),
+        ReplyPart::Reasoning { .. } if quirks.has(Quirk::NoReasoningEcho) => None,
+        ReplyPart::Reasoning { text, opaque, is_current } => match opaque.as_str() {
             // Compatible servers sign nothing, so their thinking cannot go stale.
             Some(signature) => {
-                (*is_current || signature.is_empty()).then_some(Content::Thinking { thinking: text, signature })
+                (*is_current || signature.is_empty()).then_some(MessagesContent::Thinking { thinking: text, signature })
             }
-            None => opaque.as_object().filter(|_| *is_current).map(Content::Verbatim),
+            None => opaque.as_object().filter(|_| *is_current).map(MessagesContent::Verbatim),
         },
-        Part::Call { id, name, arguments, .. } => {
+        ReplyPart::Call { id, name, arguments, .. } => {
             let input = serde_json::from_str(arguments).or_else(|_| serde_json::from_str("{}")).ok()?;
-            Some(Content::ToolUse { id, name, input: Cow::Borrowed(input) })
+            Some(MessagesContent::ToolUse { id, name, input: Cow::Borrowed(input) })
         }
-        Part::Hosted(opaque) => opaque.as_object().map(Content::Verbatim),
+        ReplyPart::Hosted(opaque) => opaque.as_object().map(MessagesContent::Verbatim),
     }
 }
 
 #[derive(Deserialize)]
-struct Event<'a> {
+struct MessagesEvent<'a> {
     #[serde(rename = "type", default, borrow)]
     kind: Cow<'a, str>,
     index: Option<u64>,
-    delta: Option<Delta>,
+    delta: Option<MessagesDelta>,
     content_block: Option<Box<Value>>,
     message: Option<Box<Value>>,
     usage: Option<Box<Value>>,
@@ -211,7 +216,7 @@ struct Event<'a> {
 }
 
 #[derive(Deserialize)]
-struct Delta {
+struct MessagesDelta {
     text: Option<String>,
     thinking: Option<String>,
     partial_json: Option<String>,
@@ -223,11 +228,11 @@ struct Delta {
 #[derive(Default)]
 struct MessagesDecoder {
     /// By index on the wire, because some servers write to several blocks at once.
-    open: HashMap<u64, Open>,
+    open: HashMap<u64, OpenBlock>,
     uncached_tokens: u64,
 }
 
-struct Open {
+struct OpenBlock {
     position: usize,
     /// The input that a call's first event carried. It counts only if none is streamed.
     initial_input: Option<String>,
@@ -237,7 +242,7 @@ struct Open {
 
 impl Decoder for MessagesDecoder {
     fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
-        let event: Event<'_> = serde_json::from_str(data)?;
+        let event: MessagesEvent<'_> = serde_json::from_str(data)?;
         if event.error.is_some() {
             return Err(Failure::in_stream(data));
         }
@@ -300,12 +305,12 @@ impl MessagesDecoder {
             *draft.opaque_mut(position) = opaque;
         }
         draft.append(position, text);
-        if let Some(replaced) = self.open.insert(index, Open { position, initial_input, hosted_input }) {
+        if let Some(replaced) = self.open.insert(index, OpenBlock { position, initial_input, hosted_input }) {
             replaced.close(draft);
         }
     }
 
-    fn delta(&mut self, index: u64, delta: Delta, draft: &mut Draft<'_>) {
+    fn delta(&mut self, index: u64, delta: MessagesDelta, draft: &mut Draft<'_>) {
         if delta.text.is_some() && !self.open.contains_key(&index) {
             self.start(index, json!({"type": "text"}), draft);
         }
@@ -344,7 +349,7 @@ impl MessagesDecoder {
     }
 }
 
-impl Open {
+impl OpenBlock {
     fn close(self, draft: &mut Draft<'_>) {
         if let Some(input) = self.initial_input.filter(|_| draft.written(self.position).is_empty()) {
             draft.append(self.position, &input);

@@ -34,7 +34,7 @@ pub(crate) fn wire(api: Api) -> Option<&'static Wire> {
 pub(crate) struct Wire {
     /// Where requests are posted, beneath the base URL.
     pub path: &'static str,
-    pub encode: fn(&Outgoing<'_>) -> Vec<u8>,
+    pub encode: fn(&OutgoingRequest<'_>) -> Vec<u8>,
     pub decoder: fn() -> Box<dyn Decoder>,
 }
 
@@ -57,13 +57,13 @@ pub(crate) enum Flow {
 
 /// A request, with the endpoint and quirks that shape its body.
 #[derive(Clone, Copy)]
-pub(crate) struct Outgoing<'a> {
+pub(crate) struct OutgoingRequest<'a> {
     pub endpoint: &'a Endpoint,
     pub request: Request<'a>,
     pub quirks: Quirks,
 }
 
-impl<'a> Outgoing<'a> {
+impl<'a> OutgoingRequest<'a> {
     pub fn author(&self) -> Author {
         self.endpoint.author_for(self.request.model)
     }

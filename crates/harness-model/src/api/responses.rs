@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::history::{self, Demands, Input, Part, Turn};
+use super::history::{self, AdaptedMessage, HistoryRules, InputContent, ReplyPart};
 use super::schema;
-use super::{Decoder, Flow, Outgoing, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
+use super::{Decoder, Flow, OutgoingRequest, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
 use crate::draft::Draft;
 use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
@@ -19,19 +19,19 @@ use crate::transport::failure::Failure;
 pub(super) static WIRE: Wire = Wire { path: "responses", encode, decoder: || Box::<ResponsesDecoder>::default() };
 
 #[derive(Serialize)]
-struct Body<'a> {
+struct ResponsesBody<'a> {
     #[serde(flatten)]
     parameters: Parameters,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Tool<'a>>,
+    tools: Vec<ResponsesTool<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     instructions: Option<&'a str>,
-    input: Vec<Item<'a>>,
+    input: Vec<InputItem<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Tool<'a> {
+enum ResponsesTool<'a> {
     Function { name: &'a str, description: &'a str, parameters: Cow<'a, RawValue>, strict: bool },
     WebSearch,
 }
@@ -39,10 +39,10 @@ enum Tool<'a> {
 /// An item's own `id` is refused without the reasoning item that came with it.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Item<'a> {
+enum InputItem<'a> {
     Message {
         role: &'static str,
-        content: Vec<Content<'a>>,
+        content: Vec<ItemContent<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         id: Option<&'a Value>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,40 +65,45 @@ enum Item<'a> {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Content<'a> {
+enum ItemContent<'a> {
     InputText { text: &'a str },
     InputImage { image_url: DataUrl<'a>, detail: &'static str },
     OutputText { text: &'a str, annotations: [(); 0] },
 }
 
-fn encode(outgoing: &Outgoing<'_>) -> Vec<u8> {
-    let turns = history::adapt(outgoing, Demands::USUAL);
+fn encode(outgoing: &OutgoingRequest<'_>) -> Vec<u8> {
+    let turns = history::adapt(outgoing, HistoryRules::USUAL);
     let mut input = Vec::new();
     for turn in &turns {
         match turn {
-            Turn::User(said) => {
-                input.push(Item::Message { role: "user", content: content(said), id: None, phase: None })
+            AdaptedMessage::User(said) => {
+                input.push(InputItem::Message { role: "user", content: content(said), id: None, phase: None })
             }
-            Turn::Assistant(parts) => input.extend(parts.iter().filter_map(item)),
-            Turn::Results(answers) => input.extend(
+            AdaptedMessage::Assistant(parts) => input.extend(parts.iter().filter_map(item)),
+            AdaptedMessage::Results(answers) => input.extend(
                 answers
                     .iter()
-                    .map(|answer| Item::FunctionCallOutput { call_id: &answer.id, output: &answer.input.text }),
+                    .map(|answer| InputItem::FunctionCallOutput { call_id: &answer.id, output: &answer.input.text }),
             ),
         }
     }
-    let functions = outgoing.request.tools.iter().map(|tool| Tool::Function {
+    let functions = outgoing.request.tools.iter().map(|tool| ResponsesTool::Function {
         name: &tool.name,
         description: &tool.description,
         parameters: schema::fit(&tool.parameters, outgoing.quirks.has(Quirk::PlainSchemas)),
         // Strict is the default here, and would make every optional argument required.
         strict: false,
     });
-    let tools = functions.chain(outgoing.searches().then_some(Tool::WebSearch)).collect();
-    outgoing.serialize(&Body { parameters: parameters(outgoing), tools, instructions: outgoing.system(), input })
+    let tools = functions.chain(outgoing.searches().then_some(ResponsesTool::WebSearch)).collect();
+    outgoing.serialize(&ResponsesBody {
+        parameters: parameters(outgoing),
+        tools,
+        instructions: outgoing.system(),
+        input,
+    })
 }
 
-fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
+fn parameters(outgoing: &OutgoingRequest<'_>) -> Parameters {
     let mut parameters = outgoing.parameters();
     parameters.set("store", Some(false));
     parameters.set("max_output_tokens", outgoing.unless(Quirk::NoOutputLimit, Some(outgoing.output_limit())));
@@ -112,29 +117,29 @@ fn parameters(outgoing: &Outgoing<'_>) -> Parameters {
     parameters
 }
 
-fn content<'a>(input: &'a Input<'_>) -> Vec<Content<'a>> {
-    let images = input.images.iter().map(|image| Content::InputImage { image_url: DataUrl(image), detail: "auto" });
-    input.has_text().then_some(Content::InputText { text: &input.text }).into_iter().chain(images).collect()
+fn content<'a>(input: &'a InputContent<'_>) -> Vec<ItemContent<'a>> {
+    let images = input.images.iter().map(|image| ItemContent::InputImage { image_url: DataUrl(image), detail: "auto" });
+    input.has_text().then_some(ItemContent::InputText { text: &input.text }).into_iter().chain(images).collect()
 }
 
-fn item<'a>(part: &'a Part<'_>) -> Option<Item<'a>> {
+fn item<'a>(part: &'a ReplyPart<'_>) -> Option<InputItem<'a>> {
     match part {
-        Part::Text { text, signed, own } => Some(Item::Message {
+        ReplyPart::Text { text, signed, own } => Some(InputItem::Message {
             role: "assistant",
-            content: vec![Content::OutputText { text, annotations: [] }],
+            content: vec![ItemContent::OutputText { text, annotations: [] }],
             id: signed.and_then(|kept| kept.get("id")),
             phase: own.and_then(|kept| kept.get("phase")),
         }),
-        Part::Reasoning { opaque, is_current, .. } => is_current.then_some(Item::Verbatim(opaque)),
-        Part::Call { id, name, arguments, signed } => {
-            Some(Item::FunctionCall { call_id: id, name, arguments, id: signed.and_then(|kept| kept.get("id")) })
+        ReplyPart::Reasoning { opaque, is_current, .. } => is_current.then_some(InputItem::Verbatim(opaque)),
+        ReplyPart::Call { id, name, arguments, signed } => {
+            Some(InputItem::FunctionCall { call_id: id, name, arguments, id: signed.and_then(|kept| kept.get("id")) })
         }
-        Part::Hosted(opaque) => Some(Item::Verbatim(opaque)),
+        ReplyPart::Hosted(opaque) => Some(InputItem::Verbatim(opaque)),
     }
 }
 
 #[derive(Deserialize)]
-struct Event<'a> {
+struct ResponsesEvent<'a> {
     #[serde(rename = "type", default, borrow)]
     kind: Cow<'a, str>,
     #[serde(borrow)]
@@ -152,15 +157,15 @@ struct Event<'a> {
 struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum ItemKind {
     Text,
     Reasoning,
     Call,
     Hosted,
 }
 
-struct Slot {
-    kind: Kind,
+struct OutputItem {
+    kind: ItemKind,
     id: String,
     index: Option<u64>,
     position: usize,
@@ -169,7 +174,7 @@ struct Slot {
 
 #[derive(Default)]
 struct ResponsesDecoder {
-    slots: Vec<Slot>,
+    slots: Vec<OutputItem>,
     refused: bool,
     /// A reasoning item cannot be sent back, and so neither can the ids of the items after it.
     lost_reasoning: bool,
@@ -177,23 +182,23 @@ struct ResponsesDecoder {
 
 impl Decoder for ResponsesDecoder {
     fn event(&mut self, data: &str, draft: &mut Draft<'_>) -> Result<Flow, Failure> {
-        let event: Event<'_> = serde_json::from_str(data)?;
+        let event: ResponsesEvent<'_> = serde_json::from_str(data)?;
         let name = event.kind.strip_prefix("response.").unwrap_or(&event.kind);
         let id = event.item_id.as_ref().map_or("", |id| &id.0);
         let kind = match (name, &event.item) {
             _ if name == "error" || event.error.is_some() => return Err(Failure::in_stream(data)),
-            ("output_text.delta" | "refusal.delta", _) => Kind::Text,
+            ("output_text.delta" | "refusal.delta", _) => ItemKind::Text,
             ("reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning_summary_part.added", _) => {
-                Kind::Reasoning
+                ItemKind::Reasoning
             }
-            ("function_call_arguments.delta", _) => Kind::Call,
+            ("function_call_arguments.delta", _) => ItemKind::Call,
             ("output_item.added", Some(item)) => {
                 let slot = self.open(kind_of(item), id_of(item), event.output_index, draft);
                 name_call(self.slots[slot].position, item, draft);
                 return Ok(Flow::More);
             }
             ("output_item.done", Some(item)) => {
-                draft.charge(if kind_of(item) == Kind::Call { 0 } else { data.len() });
+                draft.charge(if kind_of(item) == ItemKind::Call { 0 } else { data.len() });
                 self.done(item, event.output_index, draft);
                 return Ok(Flow::More);
             }
@@ -212,7 +217,9 @@ impl Decoder for ResponsesDecoder {
         self.refused |= name == "refusal.delta";
         match &event.delta {
             Some(delta) => draft.append(position, text_of(delta)),
-            None if kind == Kind::Reasoning && !draft.written(position).is_empty() => draft.append(position, "\n\n"),
+            None if kind == ItemKind::Reasoning && !draft.written(position).is_empty() => {
+                draft.append(position, "\n\n")
+            }
             None => {}
         }
         Ok(Flow::More)
@@ -232,21 +239,21 @@ impl Decoder for ResponsesDecoder {
 }
 
 impl ResponsesDecoder {
-    fn open(&mut self, kind: Kind, id: &str, index: Option<u64>, draft: &mut Draft<'_>) -> usize {
+    fn open(&mut self, kind: ItemKind, id: &str, index: Option<u64>, draft: &mut Draft<'_>) -> usize {
         let position = match kind {
-            Kind::Text => draft.open_text(),
-            Kind::Reasoning => draft.open_reasoning(),
-            Kind::Call => draft.open_call("", ""),
-            Kind::Hosted => draft.open_hosted(Value::Null),
+            ItemKind::Text => draft.open_text(),
+            ItemKind::Reasoning => draft.open_reasoning(),
+            ItemKind::Call => draft.open_call("", ""),
+            ItemKind::Hosted => draft.open_hosted(Value::Null),
         };
-        self.slots.push(Slot { kind, id: id.to_owned(), index, position, is_done: false });
+        self.slots.push(OutputItem { kind, id: id.to_owned(), index, position, is_done: false });
         self.slots.len() - 1
     }
 
     /// llama.cpp sends no index, and some gateways change an item's id from one event to the next.
-    fn find(&mut self, kind: Kind, id: &str, index: Option<u64>, draft: &mut Draft<'_>) -> usize {
-        let is_open = |slot: &Slot| slot.kind == kind && !slot.is_done;
-        let is_named = |slot: &Slot| !id.is_empty() && slot.id == id || index.is_some() && slot.index == index;
+    fn find(&mut self, kind: ItemKind, id: &str, index: Option<u64>, draft: &mut Draft<'_>) -> usize {
+        let is_open = |slot: &OutputItem| slot.kind == kind && !slot.is_done;
+        let is_named = |slot: &OutputItem| !id.is_empty() && slot.id == id || index.is_some() && slot.index == index;
         let named = self.slots.iter().rposition(|slot| is_open(slot) && is_named(slot));
         named.or_else(|| self.slots.iter().position(is_open)).unwrap_or_else(|| self.open(kind, id, index, draft))
     }
@@ -261,9 +268,9 @@ impl ResponsesDecoder {
         let texts = || parts().map(|part| text_of(part.get("text").unwrap_or(&part["refusal"]))).collect::<Vec<_>>();
         self.refused |= parts().any(|part| part["type"] == "refusal");
         let whole = match kind {
-            Kind::Call => arguments_of(&item["arguments"]),
-            Kind::Reasoning => texts().join("\n\n").into(),
-            Kind::Text | Kind::Hosted => texts().concat().into(),
+            ItemKind::Call => arguments_of(&item["arguments"]),
+            ItemKind::Reasoning => texts().join("\n\n").into(),
+            ItemKind::Text | ItemKind::Hosted => texts().concat().into(),
         };
         name_call(position, item, draft);
         if let Some(rest) = whole.strip_prefix(draft.written(position)) {
@@ -273,18 +280,18 @@ impl ResponsesDecoder {
         }
         let mut kept = item.as_object().cloned().unwrap_or_default();
         match kind {
-            Kind::Text | Kind::Call => {
+            ItemKind::Text | ItemKind::Call => {
                 kept.retain(|key, value| (key == "phase" || key == "id" && !self.lost_reasoning) && !value.is_null())
             }
             // With neither, the item is only a reference to something that was not stored.
-            Kind::Reasoning
+            ItemKind::Reasoning
                 if text_of(&item["encrypted_content"]).is_empty() && items_of(&item["content"]).is_empty() =>
             {
                 self.lost_reasoning = true;
                 kept.clear();
             }
-            Kind::Reasoning => kept.retain(|key, _| key != "status"),
-            Kind::Hosted => {}
+            ItemKind::Reasoning => kept.retain(|key, _| key != "status"),
+            ItemKind::Hosted => {}
         }
         if !kept.is_empty() {
             *draft.opaque_mut(position) = kept.into();
@@ -315,12 +322,12 @@ impl ResponsesDecoder {
     }
 }
 
-fn kind_of(item: &Value) -> Kind {
+fn kind_of(item: &Value) -> ItemKind {
     match text_of(&item["type"]) {
-        "message" => Kind::Text,
-        "reasoning" => Kind::Reasoning,
-        "function_call" => Kind::Call,
-        _ => Kind::Hosted,
+        "message" => ItemKind::Text,
+        "reasoning" => ItemKind::Reasoning,
+        "function_call" => ItemKind::Call,
+        _ => ItemKind::Hosted,
     }
 }
 

@@ -7,16 +7,16 @@ const CLOSE: &str = "</think>";
 
 /// A Chat Completions reply's one reasoning block and one text block.
 #[derive(Default)]
-pub(crate) struct Lanes {
+pub(crate) struct ThinkSplitter {
     reasoning: Option<usize>,
     text: Option<usize>,
-    state: State,
+    state: ThinkState,
     /// Content that may yet turn out to be part of a tag.
     held: String,
 }
 
 #[derive(Default, Clone, Copy, PartialEq)]
-enum State {
+enum ThinkState {
     #[default]
     Start,
     Thinking,
@@ -26,7 +26,7 @@ enum State {
     Answer,
 }
 
-impl Lanes {
+impl ThinkSplitter {
     pub fn reasoning(&mut self, draft: &mut Draft<'_>) -> usize {
         *self.reasoning.get_or_insert_with(|| draft.open_reasoning())
     }
@@ -47,22 +47,22 @@ impl Lanes {
     pub fn content(&mut self, piece: &str, draft: &mut Draft<'_>) {
         match self.state {
             _ if piece.is_empty() => {}
-            State::Start => self.start(piece, draft),
-            State::Thinking => self.thinking(piece, draft),
-            State::AfterThinking if piece.trim_start().is_empty() => {}
-            State::AfterThinking => {
-                self.state = State::Answer;
+            ThinkState::Start => self.start(piece, draft),
+            ThinkState::Thinking => self.thinking(piece, draft),
+            ThinkState::AfterThinking if piece.trim_start().is_empty() => {}
+            ThinkState::AfterThinking => {
+                self.state = ThinkState::Answer;
                 self.answer(piece.trim_start(), draft);
             }
-            State::Unsure if self.reasoning.is_none() => self.unsure(piece, draft),
-            State::Unsure | State::Answer => drop(self.answer(piece, draft)),
+            ThinkState::Unsure if self.reasoning.is_none() => self.unsure(piece, draft),
+            ThinkState::Unsure | ThinkState::Answer => drop(self.answer(piece, draft)),
         }
     }
 
     /// Releases what was held back, at the end of the reply.
     pub fn flush(&mut self, draft: &mut Draft<'_>) {
         let held = std::mem::take(&mut self.held);
-        if self.state == State::Thinking {
+        if self.state == ThinkState::Thinking {
             self.think(&held, draft);
         } else if !held.trim().is_empty() {
             self.answer(&held, draft);
@@ -79,7 +79,7 @@ impl Lanes {
         }
         let held = std::mem::take(&mut self.held);
         let thought = held.trim_start().strip_prefix(OPEN);
-        self.state = if thought.is_some() { State::Thinking } else { State::Unsure };
+        self.state = if thought.is_some() { ThinkState::Thinking } else { ThinkState::Unsure };
         self.content(thought.unwrap_or(&held), draft);
     }
 
@@ -87,7 +87,7 @@ impl Lanes {
         let text = std::mem::take(&mut self.held) + piece;
         if let Some((thought, rest)) = text.split_once(CLOSE) {
             self.think(thought, draft);
-            self.state = State::AfterThinking;
+            self.state = ThinkState::AfterThinking;
             return self.content(rest, draft);
         }
         let end = text.rfind('<').filter(|&at| CLOSE.starts_with(&text[at..])).unwrap_or(text.len());
@@ -106,12 +106,12 @@ impl Lanes {
         let before = &text[..from + at];
         // An answer that talks about the tag quotes it, puts it in code, or has shown its opener.
         if before.ends_with(['"', '\'', ' ']) || before.matches('`').count() % 2 == 1 || before.contains(OPEN) {
-            self.state = State::Answer;
+            self.state = ThinkState::Answer;
             return;
         }
         let text = text.to_owned();
         draft.retract(position);
-        (self.text, self.state) = (None, State::Thinking);
+        (self.text, self.state) = (None, ThinkState::Thinking);
         self.thinking(&text, draft);
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use harness_protocol::ModelInfo;
 
 use self::intent::Intent;
-use self::recipes::{Action, Outcome, Step};
+use self::recipes::{CallOutcome, PlannedCall, PlannerStep};
 use crate::draft::Draft;
 use crate::error::ModelError;
 use crate::message::{Author, Message, Reply};
@@ -34,7 +34,7 @@ pub(crate) async fn complete(
     if request.is_summary() {
         return Err(ModelError::PlannerCannotSummarize);
     }
-    let Step { thought, text, action } = next_step(request);
+    let PlannerStep { thought, text, action } = next_step(request);
     let mut draft = Draft::new(on);
     for (position, words) in [(draft.open_reasoning(), thought), (draft.open_text(), text)] {
         for (count, word) in words.split_inclusive(' ').enumerate() {
@@ -44,14 +44,14 @@ pub(crate) async fn complete(
             }
         }
     }
-    if let Some(Action { tool, arguments }) = action {
+    if let Some(PlannedCall { tool, arguments }) = action {
         let position = draft.open_call("", tool);
         draft.append(position, &arguments.to_string());
     }
     Ok(draft.finish(author, request.messages))
 }
 
-fn next_step(request: &Request<'_>) -> Step {
+fn next_step(request: &Request<'_>) -> PlannerStep {
     let mut prompts = request.messages.iter().enumerate().rev().filter_map(|(index, message)| match message {
         Message::User(content) => Some((index, without_context(&content.text))),
         _ => None,
@@ -59,12 +59,12 @@ fn next_step(request: &Request<'_>) -> Step {
     // A message that holds only context adds to the task before it.
     let (start, prompt) = prompts.find(|(_, prompt)| !prompt.is_empty()).unwrap_or((0, ""));
     let results = request.messages[start..].iter().filter_map(|message| match message {
-        Message::ToolResult(result) => Some(Outcome { text: &result.content.text, failed: result.is_error }),
+        Message::ToolResult(result) => Some(CallOutcome { text: &result.content.text, failed: result.is_error }),
         _ => None,
     });
     let outcomes: Vec<_> = results.collect();
     let mut step = recipes::next(&Intent::of(prompt), &outcomes);
-    if let Some(Action { tool, .. }) = step.action
+    if let Some(PlannedCall { tool, .. }) = step.action
         && !request.tools.iter().any(|offered| offered.name == tool)
     {
         step.action = None;

@@ -18,40 +18,40 @@ const ABILITIES: &str = "I did not recognise that request. Choose a real model f
 - replace `old` with `new` in a file
 - delete a file";
 
-pub(super) struct Outcome<'a> {
+pub(super) struct CallOutcome<'a> {
     pub text: &'a str,
     pub failed: bool,
 }
 
-pub(super) struct Step {
+pub(super) struct PlannerStep {
     pub thought: String,
     pub text: String,
-    pub action: Option<Action>,
+    pub action: Option<PlannedCall>,
 }
 
-pub(super) struct Action {
+pub(super) struct PlannedCall {
     pub tool: &'static str,
     pub arguments: Value,
 }
 
-fn call(thought: &str, text: impl Into<String>, tool: &'static str, arguments: Value) -> Step {
-    Step { thought: thought.to_owned(), text: text.into(), action: Some(Action { tool, arguments }) }
+fn call(thought: &str, text: impl Into<String>, tool: &'static str, arguments: Value) -> PlannerStep {
+    PlannerStep { thought: thought.to_owned(), text: text.into(), action: Some(PlannedCall { tool, arguments }) }
 }
 
-fn answer(text: String) -> Step {
-    Step { thought: "The result is in, so I will report what happened.".to_owned(), text, action: None }
+fn answer(text: String) -> PlannerStep {
+    PlannerStep { thought: "The result is in, so I will report what happened.".to_owned(), text, action: None }
 }
 
-fn list(thought: &str) -> Step {
+fn list(thought: &str) -> PlannerStep {
     call(thought, "I will list the files.", "list_files", json!({}))
 }
 
-fn run(thought: &str, lead: &str, command: &str) -> Step {
+fn run(thought: &str, lead: &str, command: &str) -> PlannerStep {
     call(thought, format!("{lead} `{command}`."), "run_command", json!({"command": command}))
 }
 
 /// Tells the outcome in the tool's own words, so that a rejection or a failure is never passed off as success.
-fn report(outcome: &Outcome<'_>, success: &str, attempt: &str) -> Step {
+fn report(outcome: &CallOutcome<'_>, success: &str, attempt: &str) -> PlannerStep {
     let lead = if outcome.failed { format!("{attempt} did not succeed:") } else { success.to_owned() };
     answer(format!("{lead}\n\n{}", quote(outcome.text)))
 }
@@ -66,7 +66,7 @@ fn quote(text: &str) -> String {
     format!("{fence}text\n{}{more}\n{fence}", shown.trim_end())
 }
 
-pub(super) fn next(intent: &Intent, outcomes: &[Outcome<'_>]) -> Step {
+pub(super) fn next(intent: &Intent, outcomes: &[CallOutcome<'_>]) -> PlannerStep {
     match (intent, outcomes) {
         (Intent::Create { path, wish }, _) => create(path, wish, outcomes),
         (Intent::Replace { old, new, path }, []) => call(
@@ -126,7 +126,7 @@ pub(super) fn next(intent: &Intent, outcomes: &[Outcome<'_>]) -> Step {
     }
 }
 
-fn create(path: &str, wish: &str, outcomes: &[Outcome<'_>]) -> Step {
+fn create(path: &str, wish: &str, outcomes: &[CallOutcome<'_>]) -> PlannerStep {
     let starter = starters::starter(path, wish);
     let created = format!("I created `{path}`.");
     match (outcomes, &starter.command) {

@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 
 use super::body::read_whole;
 use super::failure::{Failure, root_cause};
-use super::proxy::{Proxy, Route};
+use super::proxy::{Proxy, ProxyRoute};
 use crate::error::ModelError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -63,7 +63,7 @@ impl Proxy {
 }
 
 /// There is no read timeout, because a local model may think for an hour. TCP keep-alive finds a dead peer.
-async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> {
+async fn build(base: &Url, route: ProxyRoute) -> Result<reqwest::Client, ModelError> {
     // This fails only when a provider is already installed, which serves as well.
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but cross-builds for every platform")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -83,12 +83,12 @@ async fn build(base: &Url, route: Route) -> Result<reqwest::Client, ModelError> 
         .tcp_keepalive(Duration::from_secs(30))
         .tcp_nodelay(true);
     let (builder, proxy_uses_tls) = match route {
-        Route::Direct => (builder.no_proxy(), false),
-        Route::System => {
+        ProxyRoute::Direct => (builder.no_proxy(), false),
+        ProxyRoute::System => {
             let variables = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].map(std::env::var);
             (builder, variables.iter().flatten().any(|url| url.starts_with("https:")))
         }
-        Route::Via(url) => {
+        ProxyRoute::Via(url) => {
             let uses_tls = url.scheme() == "https";
             let proxy = reqwest::Proxy::all(url)
                 .map_err(|error| ModelError::BadProxy { cause: root_cause(&error.without_url()) })?;
@@ -117,7 +117,7 @@ mod tests {
         let (server, proxy) = (Server::start(script![]), Server::start(script![]));
         let base = Url::parse(&server.url()).unwrap();
         let via = Url::parse(&proxy.url().replace("//", "//user:secret@")).unwrap();
-        build(&base, Route::Via(via)).await.unwrap().get(base.clone()).send().await.unwrap();
+        build(&base, ProxyRoute::Via(via)).await.unwrap().get(base.clone()).send().await.unwrap();
         let request = &proxy.other_requests()[0];
         assert_eq!((&*request.target, server.connections()), (base.as_str(), 0));
         assert_eq!(request.header("proxy-authorization"), Some("Basic dXNlcjpzZWNyZXQ="));

@@ -20,7 +20,7 @@ use tokio::sync::Notify;
 use crate::asker::Asker;
 use crate::error::{Error, Result};
 use crate::oauth::Login;
-use crate::sse::{Ending, Sender, Sse};
+use crate::sse::{Sse, SseSender, StreamEnd};
 use crate::stdio::Child;
 use crate::transport::any;
 use crate::{CallResult, elicitation, schema};
@@ -32,7 +32,7 @@ const TIME_TO_CLOSE: Duration = Duration::from_millis(500);
 const PAUSE_BEFORE_LISTENING_AGAIN: Duration = Duration::from_secs(5);
 
 /// A tool as its server lists it.
-pub(crate) struct Listed {
+pub(crate) struct ListedTool {
     pub name: String,
     pub description: String,
     pub schema: Value,
@@ -45,16 +45,16 @@ pub(crate) struct Handler {
     pub tools_changed: Arc<Notify>,
 }
 
-pub(crate) struct Session {
+pub(crate) struct McpConnection {
     service: RunningService<RoleClient, Handler>,
     pub transport: McpTransport,
     child: Option<Child>,
-    stream_ending: Ending,
+    stream_ending: StreamEnd,
 }
 
-impl Session {
+impl McpConnection {
     fn new(service: RunningService<RoleClient, Handler>, transport: McpTransport) -> Self {
-        Self { service, transport, child: None, stream_ending: Ending::default() }
+        Self { service, transport, child: None, stream_ending: StreamEnd::default() }
     }
 
     /// The handshake is tried first: some older servers crash or stay silent on the newer revision's probe, and silence
@@ -114,8 +114,9 @@ impl Session {
     }
 
     pub async fn over_sse(handler: &Handler, config: &McpServerConfig, login: &Login) -> Result<Self> {
-        let sender = Sender { client: login.client.clone(), headers: headers(config)?, signed_in: login.signed_in() };
-        let stream_ending = Ending::default();
+        let sender =
+            SseSender { client: login.client.clone(), headers: headers(config)?, signed_in: login.signed_in() };
+        let stream_ending = StreamEnd::default();
         let transport = Sse::open(sender, login.url(), &stream_ending).await?;
         let service = handler.clone().serve_with_lifecycle(any(transport), ClientLifecycleMode::Initialize).await?;
         Ok(Self { stream_ending, ..Self::new(service, McpTransport::Sse) })
@@ -126,7 +127,7 @@ impl Session {
     }
 
     /// By name. The pages are read here, since the SDK would drop the whole list for one malformed tool.
-    pub async fn list_tools(&self) -> Result<Vec<Listed>> {
+    pub async fn list_tools(&self) -> Result<Vec<ListedTool>> {
         let (mut tools, mut cursors, mut cursor) = (BTreeMap::new(), HashSet::new(), None);
         loop {
             let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
@@ -140,7 +141,7 @@ impl Session {
                 let description = tool["description"].as_str().or(tool["title"].as_str()).unwrap_or_default().trim();
                 let description = description[..description.floor_char_boundary(MAX_DESCRIPTION_BYTES)].to_owned();
                 let schema = schema::mend(tool["inputSchema"].take());
-                tools.entry(name.clone()).or_insert(Listed { name, description, schema });
+                tools.entry(name.clone()).or_insert(ListedTool { name, description, schema });
             }
             if tools.len().max(cursors.len()) > MAX_TOOLS {
                 return Err(Error::Failed(format!("it lists more than {MAX_TOOLS} tools or pages")));
