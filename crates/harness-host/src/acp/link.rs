@@ -8,7 +8,7 @@ use harness_agent::Agent;
 
 use crate::rpc::Peer;
 
-pub struct Link {
+pub struct SessionLink {
     /// The conversation's id, which is also the session's.
     pub id: String,
     pub cwd: PathBuf,
@@ -16,7 +16,7 @@ pub struct Link {
     pub peer: Arc<Peer>,
 }
 
-impl Link {
+impl SessionLink {
     pub fn update(&self, update: SessionUpdate) {
         self.peer.notify("session/update", &SessionNotification::new(self.id.clone(), update));
     }

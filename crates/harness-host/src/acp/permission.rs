@@ -10,13 +10,13 @@ use harness_agent::Client;
 use harness_protocol::{Approval, Decision, Proposal};
 use serde_json::json;
 
-use super::link::Link;
+use super::link::SessionLink;
 use crate::terminal::visible;
 
 const REJECT: Decision = Decision::Reject { note: None };
 
 /// Anything but one of the offered options is a rejection.
-pub async fn ask(link: Arc<Link>, call: ToolCallUpdate, approval: Approval) {
+pub async fn ask(link: Arc<SessionLink>, call: ToolCallUpdate, approval: Approval) {
     let choices = choices(&approval);
     let mut chosen = None;
     // A question without options is rejected unasked. That ends the turn, and the next prompt answers it.

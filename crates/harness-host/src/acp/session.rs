@@ -10,13 +10,13 @@ use harness_protocol::{Event, Mode, Outcome};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
 
-use super::link::Link;
-use super::updates::{COMPACT_COMMAND, Input, Updates};
+use super::link::SessionLink;
+use super::updates::{COMPACT_COMMAND, RelayInput, Updates};
 use crate::rpc::Peer;
 
 pub struct AcpSession {
-    pub link: Arc<Link>,
-    queue: mpsc::UnboundedSender<Input>,
+    pub link: Arc<SessionLink>,
+    queue: mpsc::UnboundedSender<RelayInput>,
     relay: AbortHandle,
 }
 
@@ -36,13 +36,13 @@ impl AcpSession {
     ) -> anyhow::Result<(Self, Mode)> {
         let (queue, inputs) = mpsc::unbounded_channel();
         let sender = queue.clone();
-        let events = move |event: Event| drop(sender.send(Input::Update(Box::new(event.update))));
+        let events = move |event: Event| drop(sender.send(RelayInput::Update(Box::new(event.update))));
         let agent = Agent::new(home, front_end(events), config.clone());
         // The mode is fixed here, so that a later choice for the workspace does not reach this session.
         let mode = *config.mode.insert(agent.permission_state()?.mode);
         agent.configure(config);
         let snapshot = agent.open(id).await?;
-        let link = Arc::new(Link { id: snapshot.conversation.clone(), cwd, agent, peer });
+        let link = Arc::new(SessionLink { id: snapshot.conversation.clone(), cwd, agent, peer });
         let mut updates = Updates::new(link.clone());
         if replay {
             updates.replay(snapshot).await;
@@ -54,11 +54,11 @@ impl AcpSession {
 
     /// Runs a task, and gives its stop reason once the client has been sent all of it.
     pub async fn prompt(&self, prompt: Prompt) -> anyhow::Result<StopReason> {
-        let Link { agent, id, .. } = &*self.link;
+        let SessionLink { agent, id, .. } = &*self.link;
         let compacts = prompt.text.trim().strip_prefix('/') == Some(COMPACT_COMMAND);
         let outcome = if compacts { agent.compact(id, false) } else { agent.send(id, prompt) }?.await?;
         let (failure, told) = oneshot::channel();
-        let _ = self.queue.send(Input::End { outcome, failure });
+        let _ = self.queue.send(RelayInput::End { outcome, failure });
         let failure = told.await.ok().flatten();
         match outcome {
             Outcome::Done | Outcome::Waiting => Ok(StopReason::EndTurn),

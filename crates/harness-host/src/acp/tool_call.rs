@@ -7,7 +7,7 @@ use harness_protocol::{ChangeKind, DiffSides, FileSummary, Proposal, ToolCard, T
 use harness_workspace::text::fenced;
 use serde_json::Value;
 
-use super::link::Link;
+use super::link::SessionLink;
 use crate::terminal::visible;
 
 /// A diff carries both whole texts, and a command can change thousands of files. A proposal is never cut.
@@ -15,7 +15,7 @@ const MAX_DIFFS: usize = 20;
 const MAX_DIFF_BYTES: usize = 2 << 20;
 
 /// The fields that `tool_call`, `tool_call_update` and a permission request share.
-pub async fn describe(link: &Link, id: &str, card: &ToolCard) -> ToolCallUpdate {
+pub async fn describe(link: &SessionLink, id: &str, card: &ToolCard) -> ToolCallUpdate {
     let subject = card.subject.lines().next().filter(|_| card.prose.is_none()).unwrap_or_default();
     let status = match card.status {
         ToolStatus::Pending | ToolStatus::AwaitingApproval => ToolCallStatus::Pending,
@@ -49,7 +49,7 @@ fn kind(card: &ToolCard) -> ToolKind {
     }
 }
 
-fn locations(link: &Link, card: &ToolCard, arguments: &Value) -> Vec<ToolCallLocation> {
+fn locations(link: &SessionLink, card: &ToolCard, arguments: &Value) -> Vec<ToolCallLocation> {
     let paths = match card.approval.as_ref().map(|approval| &approval.proposal) {
         Some(Proposal::Edit { file, .. }) => vec![file.absolute_path.clone()],
         _ if card.category == ToolCategory::Read && card.status == ToolStatus::Done => {
@@ -61,7 +61,7 @@ fn locations(link: &Link, card: &ToolCard, arguments: &Value) -> Vec<ToolCallLoc
     paths.into_iter().map(ToolCallLocation::new).collect()
 }
 
-async fn content(link: &Link, id: &str, card: &ToolCard) -> Vec<ToolCallContent> {
+async fn content(link: &SessionLink, id: &str, card: &ToolCard) -> Vec<ToolCallContent> {
     let mut content = Vec::new();
     if let Some(approval) = &card.approval {
         content.extend(proposal(link, id, &approval.proposal).await);
@@ -79,7 +79,7 @@ async fn content(link: &Link, id: &str, card: &ToolCard) -> Vec<ToolCallContent>
     content
 }
 
-async fn proposal(link: &Link, id: &str, proposal: &Proposal) -> Vec<ToolCallContent> {
+async fn proposal(link: &SessionLink, id: &str, proposal: &Proposal) -> Vec<ToolCallContent> {
     let verbatim = |text: &str| words(&fenced(&visible(text)));
     match proposal {
         Proposal::Edit { file, diff: hunks } => {
@@ -100,7 +100,7 @@ async fn proposal(link: &Link, id: &str, proposal: &Proposal) -> Vec<ToolCallCon
     }
 }
 
-async fn diff(link: &Link, id: &str, file: &FileSummary, max_bytes: usize) -> ToolCallContent {
+async fn diff(link: &SessionLink, id: &str, file: &FileSummary, max_bytes: usize) -> ToolCallContent {
     let fits = |side: &Option<String>| side.as_ref().is_none_or(|text| text.len() <= max_bytes);
     match link.agent.diff_sides(&link.id, id.to_owned(), file.absolute_path.clone()).await {
         Ok(DiffSides { before, after }) if fits(&before) && fits(&after) => {

@@ -13,7 +13,7 @@ use harness_protocol::{
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 
-use super::link::Link;
+use super::link::SessionLink;
 use super::{modes, permission, text, tool_call};
 
 pub const COMPACT_COMMAND: &str = "compact";
@@ -21,7 +21,7 @@ pub const COMPACT_COMMAND: &str = "compact";
 /// Each update carries a call's whole output, so a noisy command is sent only this often.
 const OUTPUT_INTERVAL: Duration = Duration::from_millis(200);
 
-pub enum Input {
+pub enum RelayInput {
     Update(Box<Update>),
     /// Follows a task's last event. `failure` gets the error that ended it, which goes in the prompt's response.
     End {
@@ -39,7 +39,7 @@ enum ChunkKind {
 }
 
 pub struct Updates {
-    link: Arc<Link>,
+    link: Arc<SessionLink>,
     /// The kind of update and the text so far, by item.
     said: HashMap<String, (ChunkKind, String)>,
     /// The kind and item of the last chunk, unless something has been drawn since.
@@ -55,7 +55,7 @@ pub struct Updates {
 }
 
 impl Updates {
-    pub fn new(link: Arc<Link>) -> Self {
+    pub fn new(link: Arc<SessionLink>) -> Self {
         Self {
             link,
             said: HashMap::new(),
@@ -90,14 +90,14 @@ impl Updates {
         self.last_chunk = None;
     }
 
-    pub async fn relay(mut self, mut inputs: mpsc::UnboundedReceiver<Input>) {
+    pub async fn relay(mut self, mut inputs: mpsc::UnboundedReceiver<RelayInput>) {
         self.offer_commands();
         let mut output_due = Instant::now();
         loop {
             tokio::select! {
                 input = inputs.recv() => match input {
-                    Some(Input::Update(update)) => self.apply(*update).await,
-                    Some(Input::End { outcome, failure }) => drop(failure.send(self.end_task(outcome))),
+                    Some(RelayInput::Update(update)) => self.apply(*update).await,
+                    Some(RelayInput::End { outcome, failure }) => drop(failure.send(self.end_task(outcome))),
                     None => return,
                 },
                 () = tokio::time::sleep_until(output_due), if !self.unsent_output.is_empty() => {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::heading::Heading;
+use super::message_start::MessageStart;
 
 pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
@@ -98,9 +98,9 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Option<Incoming>> {
 
 /// Fails the request that the message belongs to, which would otherwise never get an answer.
 fn unreadable(text: &[u8], code: i32, cause: String) -> Incoming {
-    match Heading::of(text) {
-        Heading { id, is_response: true } => Incoming::Response { id, result: Err(cause) },
-        Heading { id, .. } => invalid(id, code, cause),
+    match MessageStart::of(text) {
+        MessageStart { id, is_response: true } => Incoming::Response { id, result: Err(cause) },
+        MessageStart { id, .. } => invalid(id, code, cause),
     }
 }
 

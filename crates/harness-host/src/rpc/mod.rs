@@ -1,7 +1,7 @@
 //! A JSON-RPC connection on stdio. It ends, with all its tasks, when stdin closes.
 
-mod heading;
 mod message;
+mod message_start;
 mod peer;
 
 use std::panic::AssertUnwindSafe;

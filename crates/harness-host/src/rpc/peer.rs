@@ -16,7 +16,7 @@ use super::message::{self, Incoming, Response, RpcError};
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Outgoing {
+enum OutgoingMessage {
     Notification { method: &'static str, params: Box<RawValue> },
     Request { id: u64, method: &'static str, params: Value },
     Result { id: Value, result: Box<RawValue> },
@@ -27,12 +27,12 @@ enum Outgoing {
 struct Envelope {
     jsonrpc: &'static str,
     #[serde(flatten)]
-    message: Outgoing,
+    message: OutgoingMessage,
 }
 
 pub struct Peer {
     /// `None` ends the writer.
-    outbox: mpsc::Sender<Option<Outgoing>>,
+    outbox: mpsc::Sender<Option<OutgoingMessage>>,
     requests: Mutex<Requests>,
 }
 
@@ -43,9 +43,9 @@ struct Requests {
     hung_up: bool,
 }
 
-pub struct Writer(mpsc::Sender<Option<Outgoing>>, JoinHandle<io::Result<()>>);
+pub struct StdoutWriter(mpsc::Sender<Option<OutgoingMessage>>, JoinHandle<io::Result<()>>);
 
-impl Writer {
+impl StdoutWriter {
     /// Returns once everything that was sent has been written.
     pub fn finish(self) {
         let _ = self.0.send(None);
@@ -54,7 +54,7 @@ impl Writer {
 }
 
 impl Peer {
-    pub fn on_stdio() -> (Arc<Self>, tokio::sync::mpsc::Receiver<Incoming>, Writer) {
+    pub fn on_stdio() -> (Arc<Self>, tokio::sync::mpsc::Receiver<Incoming>, StdoutWriter) {
         let (inbox, incoming) = tokio::sync::mpsc::channel(16);
         std::thread::spawn(move || {
             let mut stdin = io::stdin().lock();
@@ -63,21 +63,21 @@ impl Peer {
             {}
         });
         let (outbox, outgoing) = mpsc::channel();
-        let writer = Writer(outbox.clone(), std::thread::spawn(move || write_all(&outgoing)));
+        let writer = StdoutWriter(outbox.clone(), std::thread::spawn(move || write_all(&outgoing)));
         (Arc::new(Self { outbox, requests: Mutex::default() }), incoming, writer)
     }
 
     pub fn notify(&self, method: &'static str, params: &impl Serialize) {
         match message::encode(params) {
-            Ok(params) => self.send(Outgoing::Notification { method, params }),
+            Ok(params) => self.send(OutgoingMessage::Notification { method, params }),
             Err(error) => tracing::error!("{method} was not sent: {}", error.message),
         }
     }
 
     pub fn respond(&self, id: Value, result: Response) {
         self.send(match result {
-            Ok(result) => Outgoing::Result { id, result },
-            Err(error) => Outgoing::Error { id, error },
+            Ok(result) => OutgoingMessage::Result { id, result },
+            Err(error) => OutgoingMessage::Error { id, error },
         });
     }
 
@@ -94,7 +94,7 @@ impl Peer {
     }
 
     /// A failed send is ignored: the client has gone, and the connection ends when stdin closes.
-    fn send(&self, message: Outgoing) {
+    fn send(&self, message: OutgoingMessage) {
         let _ = self.outbox.send(Some(message));
     }
 
@@ -111,14 +111,14 @@ impl harness_agent::Client for Peer {
             requests.last_id += 1;
             let id = requests.last_id;
             requests.waiting.insert(id, answer);
-            self.send(Outgoing::Request { id, method, params });
+            self.send(OutgoingMessage::Request { id, method, params });
         }
         Box::pin(async { answered.await.unwrap_or_else(|_| Err("the connection closed".to_owned())) })
     }
 }
 
 /// Flushes only when the queue is empty, so a burst of deltas costs one write.
-fn write_all(outgoing: &mpsc::Receiver<Option<Outgoing>>) -> io::Result<()> {
+fn write_all(outgoing: &mpsc::Receiver<Option<OutgoingMessage>>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     while let Ok(first) = outgoing.recv() {
         for message in std::iter::once(first).chain(outgoing.try_iter()) {

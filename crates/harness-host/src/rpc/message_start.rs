@@ -8,23 +8,23 @@ use serde_json::value::RawValue;
 const SEARCHED_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
-pub struct Heading {
+pub struct MessageStart {
     /// Null if the message breaks before its id.
     pub id: Value,
     pub is_response: bool,
 }
 
-impl Heading {
+impl MessageStart {
     pub fn of(message: &[u8]) -> Self {
-        let mut heading = Self::default();
+        let mut found = Self::default();
         let start = &message[..message.len().min(SEARCHED_BYTES)];
         // Parsing is expected to fail. The fields that were read before that are kept.
-        let _ = serde_json::Deserializer::from_slice(start).deserialize_map(&mut heading);
-        heading
+        let _ = serde_json::Deserializer::from_slice(start).deserialize_map(&mut found);
+        found
     }
 }
 
-impl<'de> Visitor<'de> for &mut Heading {
+impl<'de> Visitor<'de> for &mut MessageStart {
     type Value = ();
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
