@@ -133,7 +133,7 @@ impl SavedCredentials {
 
 #[async_trait::async_trait]
 impl CredentialStore for SavedCredentials {
-    /// The secret store comes first, because another window may have refreshed the token.
+    /// The secret store comes first, because another editor window may have refreshed the token.
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
         let stored = self.asker.user.credentials(GetMcpCredentials { url: self.url.to_string() }).await;
         let mut held = lock(&self.held);

@@ -205,7 +205,7 @@ fn assistant<'a>(parts: &'a [ReplyPart<'_>], outgoing: &OutgoingRequest<'_>) -> 
     if has(Quirk::AlwaysReasoningContent) && !has(Quirk::NoReasoningEcho) && !has_other_field {
         message.reasoning_content.get_or_insert("");
     }
-    message.content = (!said.is_empty() || message.tool_calls.is_empty()).then(|| ChatContent::Text(Cow::Owned(said)));
+    message.content = (!said.is_empty() || message.tool_calls.is_empty()).then_some(ChatContent::Text(said.into()));
     message
 }
 
