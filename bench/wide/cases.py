@@ -20,6 +20,7 @@ from .model import Model, read, search, shell, wait_until, words, write
 # It may write, so it runs between two checkpoints, but it leaves the tree as it is.
 WATCHED = 'touch "$TMPDIR/mark"'
 SUMMARY_PATH = "/v1/chat/completions"
+PAGE_LINES = 500
 
 
 @contextmanager
@@ -67,10 +68,15 @@ def diff(kind: type[Client], home: Path, lines: int) -> Metrics:
     path = scratch() / "long.py"
     path.write_text("".join(f"value_{n} = {n}\n" for n in range(lines)))
     text = "".join(f"value_{n} = {n if n % 10 else -1}\n" for n in range(lines))
-    model = Model([read(path.name), write(path.name, text)])
+    # An overwrite is refused until the model has read the whole file.
+    pages = [
+        Call("read_file", {"path": path.name, "start_line": n + 1, "end_line": n + PAGE_LINES})
+        for n in range(0, lines, PAGE_LINES)
+    ]
+    model = Model([*pages, write(path.name, text)])
     with after_task(kind, path.parent, home, model) as client:
         assert path.read_text() == text
-        metrics = {"write, ms": model.step_ms[1]}
+        metrics = {"write, ms": model.step_ms[-1]}
         if isinstance(client, Serve):
             with timed(metrics, "hunks"):
                 item = client.last_end["id"]
