@@ -1,18 +1,18 @@
 //! Finds what commands, hooks and servers changed, by comparing snapshots, and whose change each one is.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use harness_protocol::rpc::GetSavedFiles;
 use harness_protocol::{Notice, Phase};
-use harness_workspace::checkpoint::{BlobStore, Change, PathState, Snapshot, Tracker};
+use harness_workspace::checkpoint::{BlobStore, Change, Named, PathState, Snapshot, Tracker};
 use tokio_util::sync::CancellationToken;
 
 use crate::conversation::Conversation;
-use crate::conversation::record::{CallRef, Changed, Record, Watch};
+use crate::conversation::record::{CallRef, Changed, GitChange, Record, RepositoryState, Watch};
 use crate::editor_saves::EditorSaves;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::front_end::FrontEnd;
 use crate::runtime::{blocking, lock, now_ms};
 use crate::task::Task;
@@ -55,20 +55,32 @@ impl Tracking {
         drop(self.tracker.enter());
     }
 
-    async fn baseline(self: &Arc<Self>, cancel: &CancellationToken) -> Result<Baseline> {
-        let (this, cancel, at) = (self.clone(), cancel.clone(), now_ms());
+    /// Starts to listen for the editor's saves, and then has `look` take the snapshot.
+    async fn baseline<T: Send + 'static>(
+        self: &Arc<Self>,
+        look: impl FnOnce(&Tracker) -> Result<(Snapshot, T)> + Send + 'static,
+    ) -> Result<(Baseline, T)> {
+        let (this, at) = (self.clone(), now_ms());
         let editor_saves = self.editor_saves().unwrap_or_default();
         *lock(&self.editor_saves) = Arc::downgrade(&editor_saves);
-        Ok(Baseline { snapshot: blocking(move || this.tracker.snapshot(&cancel)).await?, at, editor_saves })
+        let (snapshot, more) = blocking(move || look(&this.tracker)).await?;
+        Ok((Baseline { snapshot, at, editor_saves }, more))
+    }
+
+    async fn capture(self: &Arc<Self>, named: &Named, cancel: &CancellationToken) -> Result<Baseline> {
+        let (named, cancel) = (named.clone(), cancel.clone());
+        Ok(self.baseline(move |tracker| Ok((tracker.snapshot(&named, &cancel)?, ()))).await?.0)
     }
 
     /// What has changed since `before`, less what the user saved in the editor or a known step wrote.
     async fn changes_since(
         self: &Arc<Self>,
         before: &Baseline,
+        named: &Named,
         front_end: &FrontEnd,
-    ) -> Result<(Vec<Change>, Baseline)> {
-        let after = self.baseline(&CancellationToken::new()).await?;
+    ) -> Result<Findings> {
+        let (earlier, named) = (before.snapshot.clone(), named.clone());
+        let (after, unsaved) = self.baseline(move |tracker| Ok(look_again(tracker, &earlier, &named)?)).await?;
         let mut changes = after.snapshot.changes_since(&before.snapshot);
         if !changes.is_empty() {
             let saved = front_end.ask_editor(GetSavedFiles { since_ms: before.at }).await.unwrap_or_default();
@@ -86,30 +98,65 @@ impl Tracking {
                     && !change.path.ancestors().skip(is_told_apart.into()).any(|path| saved.contains(path))
             });
         }
-        Ok((changes, after))
+        let git = GitChange::between(RepositoryState::all(before.snapshot.git()), after.snapshot.git());
+        Ok(Findings { changes, git, after: unsaved.map_or(Ok(after), |error| Err(error.into())) })
+    }
+}
+
+struct Findings {
+    changes: Vec<Change>,
+    git: Vec<GitChange>,
+    /// An error if the new contents could not be stored. The changes can be undone all the same.
+    after: Result<Baseline>,
+}
+
+/// The workspace after a step, and why its contents could not be stored if they could not.
+pub(crate) fn look_again(
+    tracker: &Tracker,
+    before: &Snapshot,
+    named: &Named,
+) -> Result<(Snapshot, Option<harness_workspace::Error>), harness_workspace::Error> {
+    match tracker.snapshot(named, &CancellationToken::new()) {
+        Ok(snapshot) => Ok((snapshot, None)),
+        Err(error) => Ok((tracker.survey(before, named)?, Some(error))),
     }
 }
 
 impl Task {
-    /// Records what `work` changes. If the workspace cannot be captured first, the work is not done. `named`
-    /// holds the paths that it is expected to write, which are watched even where snapshots do not look.
-    pub async fn watching<T>(
-        &self,
-        call: Option<&CallRef>,
-        named: &BTreeSet<PathBuf>,
-        work: impl Future<Output = T>,
-    ) -> Result<T> {
+    /// What a card must say of the paths that the command would change beyond undoing.
+    pub async fn warn_of_uncaptured(&self, named: &Named) -> Result<Option<String>> {
+        const MAX_LISTED: usize = 3;
+        let tracking = self.conversation.store().tracking.clone();
+        if tracking.tracker.is_warm() && !named.written.iter().any(|path| path.exists()) {
+            return Ok(None);
+        }
+        let snapshot = tracking.capture(named, &self.cancel).await?.snapshot;
+        self.tell_of_gaps(&snapshot)?;
+        let found = snapshot.unrestorable(named);
+        let describe = |(path, reason): &(PathBuf, String)| format!("{} ({reason})", self.workspace.display(path));
+        let mut listed: Vec<_> = found.iter().take(MAX_LISTED).map(describe).collect();
+        listed.extend((found.len() > MAX_LISTED).then(|| format!("and {} more", found.len() - MAX_LISTED)));
+        Ok((!found.is_empty()).then(|| format!("Revert cannot restore what is not captured: {}.", listed.join(", "))))
+    }
+
+    fn tell_of_gaps(&self, snapshot: &Snapshot) -> Result<()> {
+        let warning = |gap| Notice::warning(format!("Not every change by a command can be undone here: {gap}"));
+        snapshot.gaps().into_iter().try_for_each(|gap| self.notify_once(warning(gap)))
+    }
+
+    /// Records what `work` changes. If the workspace cannot be captured first, the work is not done. If it cannot be
+    /// captured afterwards, the task stops.
+    pub async fn watching<T>(&self, call: Option<&CallRef>, named: &Named, work: impl Future<Output = T>) -> Result<T> {
         let (conversation, store) = (&self.conversation, self.conversation.store());
         let tracking = &store.tracking;
         let presence = tracking.tracker.enter();
-        let before = match conversation.record_background_changes(self.front_end()).await? {
+        let before = match conversation.record_changes_beside_background(named, self.front_end()).await? {
             Some(fresh) => fresh,
-            None => tracking.baseline(&self.cancel).await?,
+            None => tracking.capture(named, &self.cancel).await?,
         };
-        for gap in before.snapshot.gaps() {
-            self.notify_once(Notice::warning(format!("Not every change by a command can be undone here: {gap}")))?;
-        }
-        self.record(Record::Watch(Watch { call: call.cloned(), snapshot: before.snapshot.id() }))?;
+        self.tell_of_gaps(&before.snapshot)?;
+        let git = RepositoryState::all(before.snapshot.git());
+        self.record(Record::Watch(Watch { call: call.cloned(), snapshot: before.snapshot.id(), git }))?;
         conversation.background_baseline.lock().await.take();
         let (blind_spots, started) = (before.snapshot.blind_spots(named), now_ms());
 
@@ -122,36 +169,44 @@ impl Task {
         // Held from here, so that a background command which ends during the snapshot finds the new baseline.
         let mut baseline = conversation.background_baseline.lock().await;
         let has_background = !conversation.background.running().is_empty();
-        // The work has been done, so the model must hear its result. A failure to save resurfaces with that record.
-        let _ = match tracking.changes_since(&before, self.front_end()).await {
-            Ok((mut changes, after)) => {
-                changes.extend(blind_spots.changes());
-                *baseline = has_background.then_some(after);
-                let uncertain = was_long || !presence.was_alone();
-                let warning = self.permissions.policy().guarded.warning_about(&changes);
-                let recorded =
-                    self.record(Record::Changed(Changed { uncertain, ..store.changed(call.cloned(), changes) }));
-                recorded.and(warning.map_or(Ok(()), |warning| self.notify(warning)))
-            }
-            Err(error) => self.notify(Notice::error(format!("What this step changed could not be recorded. {error}"))),
-        };
+        let recorded = tracking.changes_since(&before, named, self.front_end()).await.and_then(|found| {
+            let Findings { mut changes, git, after } = found;
+            changes.extend(blind_spots.changes());
+            let uncertain = was_long || !presence.was_alone();
+            let warning = self.permissions.policy().guarded.warning_about(&changes);
+            self.record(Record::Changed(Changed { uncertain, git, ..store.changed(call.cloned(), changes) }))?;
+            warning.map_or(Ok(()), |warning| self.notify(warning))?;
+            *baseline = Some(after?).filter(|_| has_background);
+            Ok(())
+        });
+        // The work has been done, so its result is recorded before the task stops.
+        if let Err(error) = recorded {
+            conversation.state().mark_end_of_step();
+            self.handover.fail(Error::new(format!("Stopped, because further changes could not be undone. {error}")));
+        }
         Ok(done)
     }
 }
 
 impl Conversation {
-    /// While a background command runs, what changes between steps may be its doing. Returns the new baseline.
-    pub async fn record_background_changes(&self, front_end: &FrontEnd) -> Result<Option<Baseline>> {
+    /// While a background command runs, what changes between steps may be its doing.
+    pub async fn record_background_changes(&self, front_end: &FrontEnd) -> Result<()> {
+        self.record_changes_beside_background(&Named::default(), front_end).await.map(drop)
+    }
+
+    /// Returns the new baseline, if a background command was running.
+    async fn record_changes_beside_background(&self, named: &Named, front_end: &FrontEnd) -> Result<Option<Baseline>> {
         let mut baseline = self.background_baseline.lock().await;
         let Some(before) = baseline.as_ref() else { return Ok(None) };
         let has_background = !self.background.running().is_empty();
-        let (changes, after) = self.store().tracking.changes_since(before, front_end).await?;
+        let Findings { changes, git, after } = self.store().tracking.changes_since(before, named, front_end).await?;
         if !changes.is_empty() {
             let warning = self.background.warning_about(&changes);
-            self.record_aside(Record::Changed(Changed { uncertain: true, ..self.store().changed(None, changes) }))?;
+            let changed = Changed { uncertain: true, unattended: true, git, ..self.store().changed(None, changes) };
+            self.record_aside(Record::Changed(changed))?;
             warning.map_or(Ok(()), |warning| self.record_aside(Record::Notice(warning)))?;
         }
-        *baseline = has_background.then(|| after.clone());
-        Ok(Some(after))
+        *baseline = after.clone().ok().filter(|_| has_background);
+        after.map(Some)
     }
 }

@@ -90,17 +90,16 @@ pub struct RevertOptions {
     pub yes: bool,
     /// Only this file or folder.
     #[arg(long, value_name = "PATH")]
-    pub file: Option<String>,
+    pub file: Option<PathBuf>,
     /// Only this hunk of that file, counted from 1.
     #[arg(long, value_name = "N", requires = "file", conflicts_with = "undo")]
     pub hunk: Option<std::num::NonZeroUsize>,
     /// Leave this file or folder as it is; repeat it for several.
     #[arg(long, value_name = "PATH")]
-    pub keep: Vec<String>,
+    pub keep: Vec<PathBuf>,
     /// Also take back this file or folder, though it changed while no step ran; repeat it for several.
     #[arg(long, value_name = "PATH")]
-    #[allow(dead_code)]
-    pub include: Vec<String>,
+    pub include: Vec<PathBuf>,
     /// Take back the last revert or rewind instead.
     #[arg(long)]
     pub undo: bool,
@@ -120,11 +119,10 @@ pub struct RewindOptions {
     pub yes: bool,
     /// Leave this file or folder as it is; repeat it for several.
     #[arg(long, value_name = "PATH")]
-    pub keep: Vec<String>,
+    pub keep: Vec<PathBuf>,
     /// Also take back this file or folder, though it changed while no step ran; repeat it for several.
     #[arg(long, value_name = "PATH")]
-    #[allow(dead_code)]
-    pub include: Vec<String>,
+    pub include: Vec<PathBuf>,
     /// Leave the conversation as it is.
     #[arg(long, conflicts_with = "conversation_only")]
     pub files_only: bool,

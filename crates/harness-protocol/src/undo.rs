@@ -14,6 +14,8 @@ crate::wire! {
         Rewind { item: String, files: bool, conversation: bool },
         /// What the log entries with these ids changed in these files. An `UndoReport` hands it out.
         Steps { entries: Vec<u64>, absolute_paths: Vec<String>, hunk: Option<usize> },
+        /// Another target, with the changes that it leaves out at or under these paths.
+        Including { target: Box<UndoTarget>, absolute_paths: Vec<String> },
     }
 
     pub struct UndoPreview {
@@ -44,8 +46,10 @@ crate::wire! {
         /// The agent's lines go, and later edits stay.
         Merge,
         Conflict,
+        /// Reverting it now would lose something. The reason says what, and any way on.
+        HeldBack,
         NotCaptured,
-        /// It may well be someone else's change, so this revert does not cover it.
+        /// It changed while no step ran, so it may well be the user's work. An `including` target covers it.
         LeftOut,
         Failed,
     }
@@ -57,7 +61,7 @@ crate::wire! {
         /// The files that it could not revert. They are as they were.
         pub left: Vec<UndoFile>,
         pub rewound: bool,
-        /// Reverts the files that were left in conflict, or opens their merge. Null if there are none.
+        /// Reverts the files that were left in conflict or held back, or opens their merge. Null if there are none.
         pub remainder: Option<UndoTarget>,
     }
 
@@ -81,6 +85,9 @@ crate::wire! {
         pub updated_ms: u64,
         /// When it last changed a file.
         pub changed_files_ms: Option<u64>,
+        /// When it was last reverted or rewound.
+        #[serde(default)]
+        pub reverted_ms: Option<u64>,
         /// It began as an import, whose steps cannot be reverted.
         #[serde(default)]
         pub imported: bool,

@@ -29,7 +29,7 @@ pub use error::Error;
 pub use find::{Found, ListQuery, Listing, NearMatches, PathIndex, SearchQuery, Withhold};
 pub use ignore_files::guarded_walk;
 pub use lock::lock;
-pub use path::WorkspacePath;
+pub use path::{WorkspacePath, path_text};
 pub use protected::is_protected_folder;
 pub use secret::{Masker, Secrets, is_secret, masks_in};
 pub use text::{PageRequest, Replaced, TextFile};

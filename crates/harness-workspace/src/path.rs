@@ -57,6 +57,16 @@ impl fmt::Display for WorkspacePath {
     }
 }
 
+/// A path as text. Bytes that are not Unicode are spelled out, so that no two paths get the same text.
+pub fn path_text(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("{}{byte:02x}", char::REPLACEMENT_CHARACTER)));
+    }
+    text
+}
+
 pub(crate) fn or_dot(path: &Path) -> &Path {
     if path.as_os_str().is_empty() { Path::new(".") } else { path }
 }

@@ -69,8 +69,8 @@ impl Workspace {
             Some(std::iter::once(name).chain(relative).collect())
         });
         match short {
-            Some(short) => short.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
-            None => absolute.to_string_lossy().into_owned(),
+            Some(short) => path::path_text(&short).replace(MAIN_SEPARATOR, "/"),
+            None => path::path_text(absolute),
         }
     }
 

@@ -239,6 +239,10 @@ export type ConversationSummary = { id: string, title: string, model: string, ru
  */
 changedFilesMs: number | null,
 /**
+ * When it was last reverted or rewound.
+ */
+revertedMs: number | null,
+/**
  * It began as an import, whose steps cannot be reverted.
  */
 imported: boolean,
@@ -886,7 +890,7 @@ reason: string | null,
  */
 uncertain: boolean, };
 
-export type UndoOutcome = "restore" | "merge" | "conflict" | "notCaptured" | "leftOut" | "failed";
+export type UndoOutcome = "restore" | "merge" | "conflict" | "heldBack" | "notCaptured" | "leftOut" | "failed";
 
 export type UndoPreview = {
 /**
@@ -911,7 +915,7 @@ export type UndoReport = { title: string, changes: Array<FileSummary>,
  */
 left: Array<UndoFile>, rewound: boolean,
 /**
- * Reverts the files that were left in conflict, or opens their merge. Null if there are none.
+ * Reverts the files that were left in conflict or held back, or opens their merge. Null if there are none.
  */
 remainder: UndoTarget | null, };
 
@@ -928,7 +932,7 @@ reverted: string | null,
  */
 base: string | null, };
 
-export type UndoTarget = { "kind": "lastTask", absolutePath: string | null, } | { "kind": "item", item: string, absolutePath: string | null, hunk: number | null, } | { "kind": "rewind", item: string, files: boolean, conversation: boolean, } | { "kind": "steps", entries: Array<number>, absolutePaths: Array<string>, hunk: number | null, };
+export type UndoTarget = { "kind": "lastTask", absolutePath: string | null, } | { "kind": "item", item: string, absolutePath: string | null, hunk: number | null, } | { "kind": "rewind", item: string, files: boolean, conversation: boolean, } | { "kind": "steps", entries: Array<number>, absolutePaths: Array<string>, hunk: number | null, } | { "kind": "including", target: UndoTarget, absolutePaths: Array<string>, };
 
 export type Usage = {
 /**

@@ -25,7 +25,7 @@ pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
     let mut mentioned = Mentioned::default();
     let existing =
         |word: &str| task.workspace.resolve(word).ok().filter(|path| !word.is_empty() && path.absolute().exists());
-    for path in words(message).filter_map(|word| {
+    for path in words(crate::prompt::Prompt::own_words(message)).filter_map(|word| {
         existing(word).or_else(|| existing(word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')'])))
     }) {
         if !mentioned.paths.contains(&path) && mentioned.paths.len() < MAX_MENTIONS {

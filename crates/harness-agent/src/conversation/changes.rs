@@ -7,7 +7,7 @@ use std::sync::Arc;
 use harness_protocol::{ChangeKind, FileSummary};
 use harness_workspace::checkpoint::{Change, PathState, combine, histories};
 use harness_workspace::git::Repository;
-use harness_workspace::{Workspace, diff};
+use harness_workspace::{Workspace, diff, path_text};
 
 use super::record::{CallRef, Changed, Entry, Record};
 use super::state::State;
@@ -90,13 +90,7 @@ pub(crate) fn summary(
         (_, None) => ChangeKind::Delete,
         _ => ChangeKind::Modify,
     };
-    FileSummary {
-        path: workspace.display(path),
-        absolute_path: path.to_string_lossy().into_owned(),
-        kind,
-        added,
-        removed,
-    }
+    FileSummary { path: workspace.display(path), absolute_path: path_text(path), kind, added, removed }
 }
 
 impl Store {
@@ -112,16 +106,25 @@ impl Store {
 
     /// The record of a step that is certainly the agent's.
     pub fn changed(&self, call: Option<CallRef>, changes: Vec<Change>) -> Changed {
-        Changed { call, changes, uncertain: false, by_user: false, branches: self.branches(), seen: None }
+        Changed {
+            call,
+            changes,
+            uncertain: false,
+            unattended: false,
+            git: Vec::new(),
+            by_user: false,
+            branches: self.branches(),
+            seen: None,
+        }
     }
 
     pub fn branches(&self) -> Vec<(PathBuf, String)> {
         let roots = self.workspace.roots().iter().filter(|root| root.to_str().is_some());
-        roots
-            .filter_map(|root| {
-                Some((root.clone(), Repository::around(root)?.branch().unwrap_or_else(|| "(detached)".to_owned())))
-            })
-            .collect()
+        roots.filter_map(|root| Some((root.clone(), Self::branch_name(Repository::around(root)?.branch())))).collect()
+    }
+
+    pub fn branch_name(branch: Option<String>) -> String {
+        branch.unwrap_or_else(|| "(detached)".to_owned())
     }
 
     /// One row for each changed file. Folders get none, since there is no diff to open.
@@ -136,11 +139,12 @@ impl Store {
     }
 
     pub fn describe_uncaptured(&self, changes: &[Change]) -> Option<String> {
-        let is_uncaptured = |change: &&Change| {
-            [&change.before, &change.after].iter().any(|state| matches!(state, PathState::NotCaptured { .. }))
-        };
-        let names: Vec<_> =
-            changes.iter().filter(is_uncaptured).take(5).map(|change| self.workspace.display(&change.path)).collect();
+        let names: Vec<_> = changes
+            .iter()
+            .filter(|it| !it.can_be_undone())
+            .take(5)
+            .map(|change| self.workspace.display(&change.path))
+            .collect();
         (!names.is_empty())
             .then(|| format!("Revert cannot undo the change to what is not captured: {}.", names.join(", ")))
     }

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use harness_model::Reply;
 use harness_protocol::{ItemBody, Outcome, ToolStatus, UndoReport};
-use tokio_util::sync::CancellationToken;
+use harness_workspace::checkpoint::{Change, Named};
 
 use super::changes::{last_task, task_steps};
-use super::record::{CallRef, CallResult, Changed, Entry, Record, Watch};
+use super::log::Log;
+use super::record::{CallRef, CallResult, Changed, Entry, GitChange, Record, Watch};
 use super::state::State;
 use crate::error::Result;
 use crate::runtime::now_ms;
+use crate::tracking::look_again;
 
 const CUT_SHORT: &str = "Interrupted: this call may have run in part or in full. Check before repeating it.";
 
@@ -83,8 +85,8 @@ impl State {
     }
 
     fn end_task_at(&mut self, at: u64, outcome: Outcome, died: bool) {
-        if let Some((first, changed)) = self.unconfirmed().and_then(|step| Some((step.id, self.settle(&step.record)?)))
-        {
+        let settled = self.unconfirmed().map(|step| (step.id, self.settle(step)));
+        for (first, changed) in settled.into_iter().flat_map(|(id, found)| found.into_iter().map(move |it| (id, it))) {
             let reverted = if changed.by_user { self.store.summaries(&changed.changes) } else { Vec::new() };
             self.push_at(at, Record::Changed(changed));
             if !reverted.is_empty() {
@@ -133,24 +135,42 @@ impl State {
         unconfirmed(self.all.iter().map(Arc::as_ref))
     }
 
+    /// If a step's changes cannot be saved, the next host can still tell until when it ran.
+    pub fn mark_end_of_step(&self) {
+        self.log.iter().for_each(Log::mark_time);
+    }
+
     /// What became of that step, as the disk now tells it.
-    fn settle(&self, step: &Record) -> Option<Changed> {
-        let (workspace, tracker) = (&self.store.workspace, &self.store.tracking.tracker);
-        match step {
-            Record::Intent { call, changes } => Some(Changed {
-                by_user: call.is_none(),
-                ..self.store.changed(call.clone(), workspace.settle(changes, &self.store.blobs))
-            }),
-            Record::Watch(Watch { call, snapshot }) => {
-                let both = tracker
-                    .load(snapshot)
-                    .and_then(|before| Ok((before, tracker.snapshot(&CancellationToken::new())?)));
-                let (before, after) = both
-                    .inspect_err(|error| tracing::warn!(%error, "an interrupted step's changes are unknown"))
-                    .ok()?;
-                Some(Changed { uncertain: true, ..self.store.changed(call.clone(), after.changes_since(&before)) })
+    fn settle(&self, step: &Entry) -> Vec<Changed> {
+        match &step.record {
+            Record::Intent { call, changes } => {
+                let happened = self.store.workspace.settle(changes, &self.store.blobs);
+                vec![Changed { by_user: call.is_none(), ..self.store.changed(call.clone(), happened) }]
             }
-            _ => None,
+            Record::Watch(watch) => self.settle_process(watch, step.at).unwrap_or_else(|error| {
+                tracing::warn!(%error, "an interrupted step's changes are unknown");
+                Vec::new()
+            }),
+            _ => Vec::new(),
         }
+    }
+
+    /// After a crash any difference may be the user's. A host that only failed to save has left the time of its end.
+    fn settle_process(&self, watch: &Watch, started_ms: u64) -> Result<Vec<Changed>> {
+        let tracker = &self.store.tracking.tracker;
+        let before = tracker.load(&watch.snapshot)?;
+        let (after, _) = look_again(tracker, &before, &Named::default())?;
+        let ended_ms = self.log.as_ref().and_then(Log::marked_ms).filter(|&ended| ended > started_ms);
+        let is_own = |change: &Change| ended_ms.is_some_and(|ended| !after.is_newer(&change.path, ended));
+        let (own, later): (Vec<_>, _) = after.changes_since(&before).into_iter().partition(is_own);
+        let git = GitChange::between(watch.git.clone(), after.git());
+        let step = |changes, unattended| Changed {
+            uncertain: true,
+            unattended,
+            git: git.clone(),
+            ..self.store.changed(watch.call.clone(), changes)
+        };
+        let own = (!own.is_empty()).then(|| step(own, false));
+        Ok(own.into_iter().chain([step(later, true)]).collect())
     }
 }

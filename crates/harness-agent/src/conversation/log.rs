@@ -4,6 +4,7 @@ use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use harness_workspace::checkpoint::BlobStore;
 use serde::{Deserialize, Serialize};
@@ -111,6 +112,16 @@ impl Log {
         emptied.map_err(|error| self.failed("saved", &error))?;
         self.known_bytes = 0;
         Ok(())
+    }
+
+    /// Notes the present time in the lock file's own, which needs no room on the disk.
+    pub fn mark_time(&self) {
+        let _ = self.writer.as_ref().map(|writer| writer.lock.set_modified(SystemTime::now()));
+    }
+
+    pub fn marked_ms(&self) -> Option<u64> {
+        let time = self.writer.as_ref()?.lock.metadata().and_then(|file| file.modified()).ok()?;
+        Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as u64)
     }
 
     pub fn is_locked(&self) -> bool {

@@ -176,7 +176,7 @@ impl Conversation {
             return Ok([change.before(), change.after()].map(|side| side.map(<[u8]>::to_vec)));
         }
         let (store, recorded) = (self.store(), self.state().changes_of_item(item));
-        let change = recorded.iter().find(|change| change.path.to_string_lossy() == absolute_path);
+        let change = recorded.iter().find(|change| harness_workspace::path_text(&change.path) == absolute_path);
         let change = change.ok_or_else(|| Error::new(format!("That step did not change {absolute_path}.")))?;
         Ok([store.content(&change.before)?, store.content(&change.after)?])
     }

@@ -8,9 +8,9 @@ use harness_protocol::{ContextMeter, FileSummary, Mode, Notice, Outcome, TodoPro
 use harness_workspace::checkpoint::{Change, Hash};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use super::step::{Changed, Watch};
+pub(crate) use super::step::{Changed, GitChange, RepositoryState, Watch};
 
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// The first line of a log.
 #[derive(Debug, Serialize, Deserialize)]

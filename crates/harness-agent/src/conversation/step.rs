@@ -1,8 +1,10 @@
 //! The record of what one step did to files. Its JSON is a stored format: see `docs/storage.md` before changing it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use harness_workspace::checkpoint::{Change, SnapshotId};
+use harness_workspace::checkpoint::{Change, SnapshotId, any_path};
+use harness_workspace::git::GitState;
 use serde::{Deserialize, Serialize};
 
 use super::record::{CallRef, Seen};
@@ -14,6 +16,11 @@ pub(crate) struct Changed {
     /// Someone else may have made some of them at the same time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub uncertain: bool,
+    /// They were found after a time in which no step ran: beside a background command, or after a crash.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unattended: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<GitChange>,
     /// They are a revert, and not the agent's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_user: bool,
@@ -30,4 +37,38 @@ pub(crate) struct Changed {
 pub(crate) struct Watch {
     pub call: Option<CallRef>,
     pub snapshot: SnapshotId,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<RepositoryState>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct RepositoryState {
+    /// The top folder of its working tree.
+    #[serde(with = "any_path")]
+    pub top: PathBuf,
+    pub state: GitState,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct GitChange {
+    #[serde(with = "any_path")]
+    pub top: PathBuf,
+    pub before: GitState,
+    pub after: GitState,
+}
+
+impl RepositoryState {
+    pub fn all(states: &BTreeMap<PathBuf, GitState>) -> Vec<Self> {
+        states.iter().map(|(top, state)| Self { top: top.clone(), state: state.clone() }).collect()
+    }
+}
+
+impl GitChange {
+    pub fn between(before: Vec<RepositoryState>, after: &BTreeMap<PathBuf, GitState>) -> Vec<Self> {
+        let changed = before.into_iter().filter_map(|RepositoryState { top, state: before }| {
+            let after = after.get(&top).filter(|after| **after != before)?.clone();
+            Some(Self { top, before, after })
+        });
+        changed.collect()
+    }
 }

@@ -13,12 +13,15 @@ use super::store::Keys;
 use crate::home::write_private;
 
 const CACHE_FILE: &str = "summary.json";
+const CACHE_VERSION: u32 = 2;
 const MAX_TITLE_BYTES: usize = 120;
 
 #[derive(Serialize, Deserialize)]
 struct Cached {
     /// The log only grows, so its length tells whether this is current.
     log_bytes: u64,
+    /// A row of another version may lack a field.
+    version: u32,
     summary: ConversationSummary,
 }
 
@@ -50,6 +53,7 @@ pub(super) fn add(summary: &mut ConversationSummary, entry: &Entry) {
             summary.model.clone_from(&reply.author.model);
             summary.tokens = summary.tokens.saturating_add(reply.usage.total_tokens());
         }
+        Record::Undo { .. } => summary.reverted_ms = Some(entry.at),
         Record::Spent(usage) => summary.tokens = summary.tokens.saturating_add(usage.total_tokens()),
         Record::Changed(changed) if !changed.by_user && !changed.changes.is_empty() => {
             summary.changed_files_ms = Some(entry.at)
@@ -60,7 +64,9 @@ pub(super) fn add(summary: &mut ConversationSummary, entry: &Entry) {
 
 /// A cache that cannot be written is only made again.
 pub(super) fn cache(log: &Log, summary: &ConversationSummary, keys: &Keys) {
-    if let Ok(json) = serde_json::to_vec(&Cached { log_bytes: log.length(), summary: summary.clone() }) {
+    if let Ok(json) =
+        serde_json::to_vec(&Cached { log_bytes: log.length(), version: CACHE_VERSION, summary: summary.clone() })
+    {
         let _ = write_private(&log.folder().join(CACHE_FILE), &without_keys(json, keys));
     }
 }
@@ -69,14 +75,18 @@ pub(super) fn cache(log: &Log, summary: &ConversationSummary, keys: &Keys) {
 pub(crate) fn read(id: &str, folder: &Path) -> ConversationSummary {
     let cached =
         std::fs::read(folder.join(CACHE_FILE)).ok().and_then(|json| serde_json::from_slice::<Cached>(&json).ok());
-    let current =
-        cached.filter(|cached| folder.join(LOG_FILE).metadata().is_ok_and(|log| log.len() == cached.log_bytes));
+    let current = cached.filter(|cached| {
+        cached.version == CACHE_VERSION
+            && folder.join(LOG_FILE).metadata().is_ok_and(|log| log.len() == cached.log_bytes)
+    });
     let summary = current.map(|cached| cached.summary).unwrap_or_else(|| match Log::new(folder.to_owned()).read() {
         Ok(entries) => {
             // A step that a crash cut short may have changed files. Opening the conversation finds out.
             let (summary, cut_short) = (of(&entries), unconfirmed(entries.iter()));
             let changed_files_ms = cut_short.map(|step| step.at).or(summary.changed_files_ms);
-            ConversationSummary { changed_files_ms, ..summary }
+            let is_revert = |step: &&Entry| matches!(step.record, Record::Intent { call: None, .. });
+            let reverted_ms = cut_short.filter(is_revert).map(|step| step.at).or(summary.reverted_ms);
+            ConversationSummary { changed_files_ms, reverted_ms, ..summary }
         }
         Err(_) => ConversationSummary { title: "(cannot be read)".to_owned(), ..ConversationSummary::default() },
     });

@@ -83,9 +83,11 @@ impl Missed<'_> {
         match record {
             Record::Context { seen, .. } => seen.iter_mut().for_each(|seen| self.text(&mut seen.path)),
             Record::Intent { changes, .. } => self.changes(changes),
+            Record::Watch(watch) => watch.git.iter_mut().for_each(|repository| self.path(&mut repository.top)),
             Record::Changed(changed) => {
                 self.changes(&mut changed.changes);
                 changed.branches.iter_mut().for_each(|(root, _)| self.path(root));
+                changed.git.iter_mut().for_each(|change| self.path(&mut change.top));
                 changed.seen.iter_mut().for_each(|seen| self.text(&mut seen.path));
             }
             Record::Result(result) => {
@@ -108,12 +110,20 @@ impl Missed<'_> {
     fn report(&self, report: &mut UndoReport) {
         self.files(&mut report.changes);
         report.left.iter_mut().for_each(|file| self.text(&mut file.absolute_path));
-        match &mut report.remainder {
-            Some(UndoTarget::LastTask { absolute_path } | UndoTarget::Item { absolute_path, .. }) => {
+        report.remainder.iter_mut().for_each(|target| self.target(target));
+    }
+
+    fn target(&self, target: &mut UndoTarget) {
+        match target {
+            UndoTarget::LastTask { absolute_path } | UndoTarget::Item { absolute_path, .. } => {
                 absolute_path.iter_mut().for_each(|path| self.text(path));
             }
-            Some(UndoTarget::Steps { absolute_paths, .. }) => absolute_paths.iter_mut().for_each(|it| self.text(it)),
-            Some(UndoTarget::Rewind { .. }) | None => {}
+            UndoTarget::Steps { absolute_paths, .. } => absolute_paths.iter_mut().for_each(|path| self.text(path)),
+            UndoTarget::Including { target, absolute_paths } => {
+                self.target(target);
+                absolute_paths.iter_mut().for_each(|path| self.text(path));
+            }
+            UndoTarget::Rewind { .. } => {}
         }
     }
 

@@ -55,7 +55,9 @@ pub(super) fn portable(entry: Entry) -> Option<Entry> {
         Record::Intent { .. } | Record::Watch { .. } | Record::Rewind { .. } | Record::Undo { .. } => return None,
         Record::Setup(_) | Record::Mode(_) | Record::Suspended | Record::Resumed => return None,
         Record::Context { text, attached, .. } => Record::Context { text, attached, seen: Vec::new(), mode: None },
-        Record::Result(result) => Record::Result(CallResult { files: Vec::new(), seen: None, ..result }),
+        Record::Result(result) => {
+            Record::Result(CallResult { files: Vec::new(), seen: None, printed: Vec::new(), ..result })
+        }
         Record::End { outcome, .. } => Record::End { outcome, files: Vec::new(), context: None },
         Record::Notice(notice) => Record::Notice(Notice { fixes: Vec::new(), ..notice }),
         other => other,

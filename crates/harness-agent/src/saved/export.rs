@@ -121,7 +121,7 @@ fn write_json(conversation: &Conversation, mut json: Pieces<'_>) -> io::Result<(
     json.value(&format!(r#"{{"format":"{FORMAT}","version":{VERSION},"title":"#), &title)?;
     json.list("history", active.iter().map(plain_message))?;
     json.list("originalHistory", all.iter().filter_map(|entry| plain_record(&entry.record)))?;
-    json.list("log", live.into_iter().map(Arc::unwrap_or_clone).filter_map(portable).map(without_printed))?;
+    json.list("log", live.into_iter().map(Arc::unwrap_or_clone).filter_map(portable))?;
     json.out.write_all(br#","images":{"#)?;
     let hashes: BTreeSet<_> = all.iter().flat_map(|entry| entry.record.images()).collect();
     for (place, (hash, bytes)) in hashes.into_iter().filter_map(|hash| Some((hash, blobs.get(hash).ok()?))).enumerate()
@@ -130,14 +130,6 @@ fn write_json(conversation: &Conversation, mut json: Pieces<'_>) -> io::Result<(
     }
     json.out.write_all(b"}}")?;
     json.out.flush()
-}
-
-/// They name this machine's files.
-fn without_printed(mut entry: Entry) -> Entry {
-    if let Record::Result(result) = &mut entry.record {
-        result.printed.clear();
-    }
-    entry
 }
 
 fn plain_message(message: &Message) -> Value {

@@ -1,5 +1,6 @@
 //! The loop: ask the model, run its calls, and decide whether the task goes on.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use harness_model::{Message, Reply, Stop};
@@ -33,6 +34,7 @@ pub(crate) struct Handover {
     /// The model may finish what it is saying, and is not sent back to its todos.
     after_answer: AtomicBool,
     at_once: AtomicBool,
+    failure: OnceLock<Error>,
 }
 
 impl Handover {
@@ -42,6 +44,16 @@ impl Handover {
 
     pub fn at_once(&self) {
         self.at_once.store(true, Ordering::Relaxed);
+    }
+
+    /// Ends the task with this error, once the running call has its result.
+    pub fn fail(&self, error: Error) {
+        let _ = self.failure.set(error);
+        self.at_once();
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     pub(super) fn is_due(&self) -> bool {

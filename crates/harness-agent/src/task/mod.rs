@@ -98,6 +98,7 @@ pub(crate) async fn resume(agent: Arc<Agent>, turn: Turn) -> Outcome {
 
 async fn see_through(task: &Task) -> Result<Outcome> {
     let outcome = agent_loop::converse(task, || task.limit_reached()).await?;
+    task.handover.check()?;
     if outcome == Outcome::Done {
         // A model that cannot call tools ends the task at once, and the user should hear why.
         let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;

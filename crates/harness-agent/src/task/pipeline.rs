@@ -180,9 +180,19 @@ impl<'a> Passage<'a> {
             if let Some(objection) = self.hook(Event::PreToolUse, None).await? {
                 return Err(Halt::Refused(objection));
             }
-            self.show_verdict(verdict.reason.clone().filter(|_| verdict.action == Action::Run), &prepared.effect);
+            let asks =
+                (verdict.action != Action::Run || call.must_ask() && !tool.groups.is_empty()) && !written_by_user;
+            let mut uncaptured = None;
+            if asks && matches!(&prepared.effect, Effect::Command(command) if !command.analysis.is_read_only()) {
+                uncaptured = task.warn_of_uncaptured(&prepared.effect.named()).await?;
+            }
+            self.show_verdict(
+                verdict.reason.clone().filter(|_| verdict.action == Action::Run),
+                &prepared.effect,
+                uncaptured,
+            );
             call.set_outside_sandbox(verdict.outside_sandbox);
-            if (verdict.action == Action::Run && (!call.must_ask() || tool.groups.is_empty())) || written_by_user {
+            if !asks {
                 return Ok(prepared);
             }
             self.was_asked = true;
@@ -211,10 +221,12 @@ impl<'a> Passage<'a> {
         }
     }
 
-    fn show_verdict(&mut self, allowed_by: Option<String>, effect: &Effect) {
+    fn show_verdict(&mut self, allowed_by: Option<String>, effect: &Effect, uncaptured: Option<String>) {
         self.result.allowed_by = allowed_by;
-        self.result.irreversible =
+        let beyond_files =
             effect.irreversible().map(|why| format!("Revert restores only files, and cannot undo this: {why}."));
+        self.result.irreversible =
+            beyond_files.into_iter().chain(uncaptured).reduce(|first, second| format!("{first} {second}"));
         if self.result.allowed_by.is_some() || self.result.irreversible.is_some() {
             self.call.task.conversation.state().transcript.update_card(&self.call.reference.item, |card| {
                 (card.allowed_by, card.irreversible) =
@@ -240,7 +252,7 @@ impl<'a> Passage<'a> {
             Effect::None | Effect::Read(_) | Effect::SaveFirst(_) => Ok(unless_stopped(call, prepared.run).await??),
             Effect::Command(command) if command.analysis.is_read_only() => Ok(prepared.run.await?),
             effect @ (Effect::Command(_) | Effect::Mcp) => {
-                Ok(task.watching(Some(&call.reference), &effect.visible_writes(), prepared.run).await??)
+                Ok(task.watching(Some(&call.reference), &effect.named(), prepared.run).await??)
             }
             Effect::Write(change) => {
                 let known_errors = unless_stopped(call, Baseline::before_changing(task, &change)).await?;

@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use harness_model::ToolCall;
 use harness_protocol::ToolStatus;
 use harness_protocol::rpc::GetUnsavedText;
-use harness_workspace::checkpoint::Hash;
+use harness_workspace::checkpoint::{Hash, Named};
 use harness_workspace::shell::Analysis;
 use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
@@ -90,10 +90,11 @@ impl Effect {
             || matches!(self, Self::Command(command) if command.analysis.is_read_only())
     }
 
-    /// The paths that a command's line shows it to write, move or remove.
-    pub fn visible_writes(&self) -> BTreeSet<PathBuf> {
-        let Self::Command(command) = self else { return BTreeSet::new() };
-        command.analysis.parts.iter().flat_map(|part| part.writes.clone()).collect()
+    /// The paths that a command's line names.
+    pub fn named(&self) -> Named {
+        let Self::Command(command) = self else { return Named::default() };
+        let written = command.analysis.parts.iter().flat_map(|part| part.writes.clone()).collect();
+        Named { written, mentioned: command.named_files().collect() }
     }
 
     /// What it is known to do that restoring files cannot take back.

@@ -93,7 +93,7 @@ impl Run {
             _ => None,
         };
         let remark = " The sandbox may have blocked it, and it was not allowed to run outside.";
-        Ok(Output { users_note, ..report(call, finished, timeout_ms, remark) })
+        Ok(Output { users_note, status: ToolStatus::Failed, ..report(call, finished, timeout_ms, remark) })
     }
 
     /// Only the user can lift the sandbox, whatever the mode.

@@ -1,6 +1,7 @@
 //! Reverts and rewinds. Each is previewed, applied only as previewed, and logged so that it can be undone in turn.
 
 mod collection;
+mod git;
 mod held;
 mod reach;
 mod selection;
@@ -15,8 +16,9 @@ use harness_protocol::{
     ChangeKind, Mode, Phase, UndoFile, UndoOutcome, UndoPreview, UndoReport, UndoSides, UndoTarget,
 };
 use harness_workspace::checkpoint::{Change, Hash, Outcome, PathState, RevertEntry, RevertPlan, combine};
-use harness_workspace::text;
+use harness_workspace::{path_text, text};
 
+use self::git::Obstacle;
 use self::target::Scope;
 use crate::agent::Agent;
 use crate::conversation::record::{Changed, Record};
@@ -27,6 +29,7 @@ use crate::runtime::{blocking, now_ms};
 struct Planned {
     scope: Scope,
     plan: RevertPlan,
+    obstacles: Vec<Obstacle>,
     store: Arc<Store>,
 }
 
@@ -58,7 +61,7 @@ impl Agent {
     ) -> Result<UndoSides> {
         let Planned { plan, .. } = self.plan_undo(&*self.conversation(conversation)?, target).await?;
         blocking(move || {
-            let entry = plan.entries.iter().find(|entry| entry.path.to_string_lossy() == absolute_path);
+            let entry = plan.entries.iter().find(|entry| path_text(&entry.path) == absolute_path);
             let entry = entry.ok_or_else(|| Error::new(format!("That would not touch {absolute_path}.")))?;
             let shown = |bytes: Option<Vec<u8>>| bytes.as_deref().map(text::display);
             let conflict =
@@ -108,30 +111,42 @@ impl Agent {
     }
 
     async fn plan_undo(&self, conversation: &Conversation, target: &UndoTarget) -> Result<Planned> {
-        conversation.record_background_changes(&self.front_end).await?;
-        let (store, scope) = (conversation.store(), conversation.state().scope_of(target)?);
+        // On a full disk the changes are still found, and a revert may be what makes room.
+        if let Err(error) = conversation.record_background_changes(&self.front_end).await {
+            tracing::warn!(%error, "a background command's changes were not saved");
+        }
+        let (store, scope) = (conversation.store(), conversation.state().scope_of(target, &[])?);
         let unsaved = self.front_end.ask_editor(GetEditorState {}).await?.unsaved_files;
         let in_editor = self.front_end.editor.is_some();
         blocking(move || {
             reach::ensure_in_reach(&store.workspace, &scope, in_editor)?;
-            ensure_same_branch(&store, &scope)?;
+            git::ensure_same_branch(&store, &scope)?;
             let mut plan = match scope.hunk {
                 None => store.workspace.plan_revert(&scope.steps, &store.blobs),
                 Some(hunk) => store.workspace.plan_hunk_revert(&only_change(&store, &scope)?, hunk, &store.blobs)?,
             };
             let unsaved: HashSet<_> = unsaved.iter().map(Path::new).collect();
-            plan.hold_back(
-                |path| unsaved.contains(path),
-                "it has unsaved changes in the editor; save it and revert again",
-            );
-            Ok(Planned { scope, plan, store })
+            let obstacles = scope.git.obstacles(&store);
+            plan.hold_back(|entry| {
+                let is_open =
+                    entry.is_change() || matches!(entry.outcome, Outcome::Conflict { .. } | Outcome::HeldBack { .. });
+                if let Some(Obstacle { finding, command, .. }) =
+                    obstacles.iter().find(|it| is_open && it.paths.contains(&entry.path))
+                {
+                    return Some(Outcome::HeldBack { reason: format!("{finding}; run `{command}` and revert again") });
+                }
+                let reason = "it has unsaved changes in the editor; save it and revert again";
+                (entry.is_change() && unsaved.contains(&*entry.path))
+                    .then(|| Outcome::Conflict { reason: reason.into() })
+            });
+            Ok(Planned { scope, plan, obstacles, store })
         })
         .await
     }
 }
 
 fn only_change(store: &Store, scope: &Scope) -> Result<Change> {
-    let history = scope.steps.concat();
+    let history = Vec::from_iter(scope.changes().cloned());
     if history.is_empty() || history.iter().any(|change| change.path != history[0].path) {
         return Err(Error::new("Name one changed file to revert a hunk of."));
     }
@@ -142,35 +157,29 @@ fn only_change(store: &Store, scope: &Scope) -> Result<Change> {
     })
 }
 
-fn ensure_same_branch(store: &Store, scope: &Scope) -> Result<()> {
-    let touches = |root: &Path| scope.steps.iter().flatten().any(|change| change.path.starts_with(root));
-    for (root, now) in store.branches() {
-        if let Some((_, then)) =
-            scope.branches.iter().find(|(place, then)| *place == root && *then != now && touches(&root))
-        {
-            return Err(Error::new(format!(
-                "The task ran on the branch `{then}`, and `{now}` is checked out, so nothing was reverted. Switch back first."
-            )));
-        }
-    }
-    Ok(())
-}
-
 impl Planned {
     fn fingerprint(&self) -> String {
         Hash::of(format!("{}{:?}", self.plan.fingerprint(), self.scope.rewind_before).as_bytes()).to_string()
     }
 
     fn rows(&self) -> impl Iterator<Item = UndoFile> {
-        let left_out = self.scope.left_out.iter().map(|path| UndoFile {
+        let row = |path: &Path, outcome, reason| UndoFile {
             path: self.store.workspace.display(path),
-            absolute_path: path.to_string_lossy().into_owned(),
-            outcome: UndoOutcome::LeftOut,
+            absolute_path: path_text(path),
+            outcome,
             change: None,
-            reason: Some("it changed after the task had ended; a rewind of the files takes it back".to_owned()),
+            reason: Some(reason),
             uncertain: false,
+        };
+        // A folder goes without saying where something in it is listed.
+        let folders: HashSet<_> = self.scope.left_out.iter().filter_map(|path| path.parent()).collect();
+        let left_out = self.scope.left_out.iter().filter(move |path| !folders.contains(path.as_path()));
+        let reason = "it changed while no step ran, so the change may be yours";
+        let left_out = left_out.map(move |path| row(path, UndoOutcome::LeftOut, reason.to_owned()));
+        let repositories = self.obstacles.iter().map(move |Obstacle { top, finding, command, .. }| {
+            row(&top.join(".git"), UndoOutcome::NotCaptured, format!("{finding}, which `{command}` takes back"))
         });
-        self.plan.entries.iter().filter_map(|entry| self.row(entry)).chain(left_out)
+        self.plan.entries.iter().filter_map(|entry| self.row(entry)).chain(repositories).chain(left_out)
     }
 
     /// `None` for what needs no mention: a path that is as it should be, or a folder that goes with its files.
@@ -190,6 +199,7 @@ impl Planned {
             Outcome::Restore => (UndoOutcome::Restore, None),
             Outcome::Merge => (UndoOutcome::Merge, None),
             Outcome::Conflict { reason } => (UndoOutcome::Conflict, Some(reason.clone())),
+            Outcome::HeldBack { reason } => (UndoOutcome::HeldBack, Some(reason.clone())),
             Outcome::NotCaptured { reason } => (UndoOutcome::NotCaptured, Some(reason.clone())),
             Outcome::Failed { reason } => (UndoOutcome::Failed, Some(reason.clone())),
         };
@@ -198,8 +208,7 @@ impl Planned {
             (_, PathState::Absent) => ChangeKind::Delete,
             _ => ChangeKind::Modify,
         });
-        let (path, absolute_path) =
-            (self.store.workspace.display(&entry.path), entry.path.to_string_lossy().into_owned());
+        let (path, absolute_path) = (self.store.workspace.display(&entry.path), path_text(&entry.path));
         Some(UndoFile {
             path,
             absolute_path,
@@ -215,9 +224,12 @@ impl Planned {
             Some(_) => UndoFile { outcome: UndoOutcome::Conflict, change: None, ..row },
             None => row,
         };
+        let skip: HashSet<_> = skip.iter().collect();
+        let is_skipped = |entry: &RevertEntry| entry.is_change() && skip.contains(&path_text(&entry.path));
+        self.plan.hold_back(|entry| is_skipped(entry).then(|| Outcome::HeldBack { reason: "it was left out".into() }));
+        // Leaving one path may have held back another.
         let mut left: Vec<_> = self.rows().filter(|row| row.reason.is_some()).map(as_left).collect();
-        let skip: HashSet<_> = skip.iter().map(Path::new).collect();
-        self.plan.hold_back(|path| skip.contains(path), "it was left out");
+        left.retain(|row| !skip.contains(&row.absolute_path) || row.outcome != UndoOutcome::HeldBack);
         let intended = self.plan.checkpoint(&self.store.blobs)?;
         let rewound = self.scope.rewind_before.is_some();
         let (title, remainder) = (self.scope.title.clone(), self.scope.remainder(&left));

@@ -35,7 +35,7 @@ fn missing_folders<'a>(workspace: &Workspace, scope: &'a Scope) -> Vec<&'a Path>
     let folder_of = |path: &'a Path| {
         scope.branches.iter().map(|(root, _)| root.as_path()).find(|root| path.starts_with(root)).or(path.parent())
     };
-    let paths = scope.steps.iter().flatten().map(|change| change.path.as_path());
+    let paths = scope.changes().map(|change| change.path.as_path());
     let mut folders = Vec::from_iter(paths.filter(is_out_of_reach).filter_map(folder_of).collect::<BTreeSet<_>>());
     folders.dedup_by(|inner, outer| inner.starts_with(outer));
     folders

@@ -1,24 +1,37 @@
-//! Which changes a revert of one file or folder covers. A rename is one change, so naming either side takes both.
+//! Which changes a revert of one file or folder covers. A rename is one change, so naming either side takes both, and
+//! naming one file of a database takes all of them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use harness_workspace::checkpoint::{Change, Hash, PathState};
+use harness_workspace::checkpoint::{Change, Databases, PathState, renames};
+use harness_workspace::path_text;
+
+use crate::conversation::Store;
 
 pub(super) fn is_at_or_under(named: &str, change: &Change) -> bool {
-    change.path.starts_with(named) || change.path.to_string_lossy() == named
+    Path::new(&path_text(&change.path)).starts_with(named)
 }
 
-/// The paths at or under `named`, the other names that their files had or got, and the removed folders of those.
-pub(super) fn paths<'a>(named: &str, changes: &[&'a Change]) -> HashSet<&'a Path> {
-    let mut other_names = other_names(changes);
+/// The paths at or under `named`, those that go with them, and the removed folders of those.
+pub(super) fn paths<'a>(named: &str, changes: &[&'a Change], store: &Store) -> HashSet<&'a Path> {
+    let (mut databases, mut first_of_unit) = (Databases::new(&store.workspace), HashMap::new());
+    let same_unit =
+        changes.iter().map(|it| (*first_of_unit.entry(databases.unit_of(&it.path)).or_insert(&*it.path), &*it.path));
+    let mut linked: HashMap<&Path, Vec<&Path>> = HashMap::new();
+    for (one, other) in
+        same_unit.filter(|(first, path)| first != path).chain(renames(changes.iter().copied(), &store.blobs))
+    {
+        linked.entry(one).or_default().push(other);
+        linked.entry(other).or_default().push(one);
+    }
     let mut pending: Vec<&Path> = changes.iter().filter(|it| is_at_or_under(named, it)).map(|it| &*it.path).collect();
     let removed: HashSet<&Path> =
         changes.iter().filter(|it| it.after == PathState::Absent).map(|it| &*it.path).collect();
     let mut chosen = HashSet::new();
     while let Some(path) = pending.pop() {
         chosen.insert(path);
-        for other in other_names.remove(path).unwrap_or_default() {
+        for other in linked.remove(path).unwrap_or_default() {
             pending.push(other);
             chosen.extend(other.ancestors().filter(|folder| removed.contains(folder)));
         }
@@ -26,35 +39,21 @@ pub(super) fn paths<'a>(named: &str, changes: &[&'a Change]) -> HashSet<&'a Path
     chosen
 }
 
-/// A rename is known by the same content leaving one path and arriving at another.
-fn other_names<'a>(changes: &[&'a Change]) -> HashMap<&'a Path, Vec<&'a Path>> {
-    let mut by_content: HashMap<Hash, [BTreeSet<&Path>; 2]> = HashMap::new();
-    for &change in changes {
-        let (hash, side) = match (&change.before, &change.after) {
-            (PathState::File { hash, .. }, PathState::Absent) => (hash, 0),
-            (PathState::Absent, PathState::File { hash, .. }) => (hash, 1),
-            _ => continue,
-        };
-        by_content.entry(*hash).or_default()[side].insert(&change.path);
-    }
-    by_content.remove(&Hash::of(b""));
-    let mut names: HashMap<_, Vec<_>> = HashMap::new();
-    for [left, arrived] in by_content.into_values() {
-        let (old, new) = (by_ending(&left - &arrived), by_ending(&arrived - &left));
-        // With more copies on one side, nothing tells which of them was moved.
-        if old.len() == new.len() {
-            for (old, new) in old.into_iter().zip(new) {
-                names.entry(old).or_default().push(new);
-                names.entry(new).or_default().push(old);
-            }
-        }
-    }
-    names
+/// The paths whose unattended changes the user has asked to take back too.
+pub(super) struct Included<'a> {
+    named: HashSet<&'a Path>,
+    above: HashSet<&'a Path>,
 }
 
-/// Equal files that moved with their folder keep the ends of their paths, and so pair up in this order.
-fn by_ending(paths: BTreeSet<&Path>) -> Vec<&Path> {
-    let mut paths = Vec::from_iter(paths);
-    paths.sort_by(|a, b| a.components().rev().cmp(b.components().rev()));
-    paths
+impl<'a> Included<'a> {
+    pub fn new(paths: &'a [String]) -> Self {
+        let named: HashSet<_> = paths.iter().map(Path::new).collect();
+        Self { above: named.iter().flat_map(|path| path.ancestors()).collect(), named }
+    }
+
+    /// A folder that was made or removed goes with a path in it.
+    pub fn covers(&self, change: &Change) -> bool {
+        let text = path_text(&change.path);
+        self.above.contains(Path::new(&text)) || Path::new(&text).ancestors().any(|path| self.named.contains(path))
+    }
 }

@@ -3,11 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use harness_protocol::{ItemBody, Mode, UndoFile, UndoOutcome, UndoTarget};
-use harness_workspace::checkpoint::Change;
+use harness_workspace::checkpoint::{Change, Step};
+use harness_workspace::path_text;
 
-use super::selection;
+use super::git::GitSteps;
+use super::selection::{self, Included};
 use crate::conversation::changes::{steps, task_steps};
 use crate::conversation::record::{Changed, Entry, Record};
 use crate::conversation::summary::title_of;
@@ -18,13 +21,16 @@ use crate::error::{Error, Result};
 pub(super) struct Scope {
     pub title: String,
     /// Oldest first.
-    pub steps: Vec<Vec<Change>>,
+    pub steps: Vec<Step>,
     /// The ids of the steps' entries in the log.
     pub entries: Vec<u64>,
     pub hunk: Option<usize>,
     pub uncertain: HashSet<PathBuf>,
-    /// What changed after the task's end, while its background command ran on. It may well be the user's own.
+    /// What changed while no step ran, and so may well be the user's own.
     pub left_out: BTreeSet<PathBuf>,
+    /// The paths for which the user has asked to take that back too.
+    pub included: Vec<String>,
+    pub git: GitSteps,
     /// The branches that the newest step ran on.
     pub branches: Vec<(PathBuf, String)>,
     /// The first entry that a rewind of the conversation sets aside.
@@ -34,48 +40,75 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.steps.iter().flat_map(|step| &step.changes)
+    }
+
     /// Names the steps themselves, since a later task changes what the last one is, and a rewind sets items aside.
     pub fn remainder(&self, left: &[UndoFile]) -> Option<UndoTarget> {
-        let conflicts = left.iter().filter(|file| file.outcome == UndoOutcome::Conflict);
-        let absolute_paths: Vec<_> = conflicts.map(|file| file.absolute_path.clone()).collect();
-        (!absolute_paths.is_empty()).then(|| UndoTarget::Steps {
+        let open = left.iter().filter(|file| matches!(file.outcome, UndoOutcome::Conflict | UndoOutcome::HeldBack));
+        let absolute_paths: Vec<_> = open.map(|file| file.absolute_path.clone()).collect();
+        let steps = (!absolute_paths.is_empty()).then(|| UndoTarget::Steps {
             entries: self.entries.clone(),
             absolute_paths,
             hunk: self.hunk,
+        })?;
+        Some(match self.included.is_empty() {
+            true => steps,
+            false => UndoTarget::Including { target: Box::new(steps), absolute_paths: self.included.clone() },
         })
     }
 }
 
+/// Which of the steps' changes an undo covers.
+enum Cover<'a> {
+    All,
+    /// A file or folder, with what goes with it.
+    Place(&'a str),
+    Exactly(HashSet<&'a str>),
+}
+
+impl<'a> From<Option<&'a str>> for Cover<'a> {
+    fn from(place: Option<&'a str>) -> Self {
+        place.map_or(Self::All, Self::Place)
+    }
+}
+
 impl State {
-    pub(super) fn scope_of(&self, target: &UndoTarget) -> Result<Scope> {
+    pub(super) fn scope_of(&self, target: &UndoTarget, included: &[String]) -> Result<Scope> {
+        let scope = |title: &str, steps, cover| self.scope(title, steps, cover, included);
         match target {
-            UndoTarget::LastTask { absolute_path } => self.scope_of_last_task(absolute_path.as_deref()),
-            UndoTarget::Item { item, absolute_path, hunk } => {
+            UndoTarget::Including { target, absolute_paths } => {
+                self.scope_of(target, &[included, absolute_paths].concat())
+            }
+            UndoTarget::LastTask { absolute_path } => self.scope_of_last_task(absolute_path.as_deref(), included),
+            UndoTarget::Item { item, absolute_path, hunk: hunk @ Some(_) } => {
+                self.entry_of(item).ok_or_else(|| no_such_item(item))?;
+                // A hunk belongs to one file, whatever other names that has had. The user has picked it by sight.
+                let named = Vec::from_iter(absolute_path.clone());
+                let cover = absolute_path.as_deref().map_or(Cover::All, |path| Cover::Exactly([path].into()));
+                let what =
+                    absolute_path.as_ref().map_or("a step".into(), |it| self.store.workspace.display(it.as_ref()));
+                let title = format!("Revert a hunk of {what}");
+                Ok(Scope { hunk: *hunk, ..self.scope(&title, self.steps_of_item(item), cover, &named) })
+            }
+            UndoTarget::Item { item, absolute_path, hunk: None } => {
                 let (title, rewind_before) = match &self.entry_of(item).ok_or_else(|| no_such_item(item))?.record {
-                    Record::Undo { first, report } => (
-                        opposite_of(&report.title),
-                        (report.rewound && absolute_path.is_none() && hunk.is_none()).then_some(*first),
-                    ),
+                    Record::Undo { first, report } => {
+                        (opposite_of(&report.title), (report.rewound && absolute_path.is_none()).then_some(*first))
+                    }
                     Record::End { .. } => ("Revert a task".to_owned(), None),
                     _ => ("Revert a step".to_owned(), None),
                 };
-                let mut scope = self.scope(title, self.steps_of_item(item), absolute_path.as_deref());
-                if let Some(task) =
-                    tasks(&self.live).find(|task| until_end(task).last().is_some_and(|end| end.id.to_string() == *item))
-                {
-                    scope.leave_out(&task[until_end(task).len()..], absolute_path.as_deref());
-                }
-                if hunk.is_some() {
-                    // A hunk belongs to one file, whatever other names that has had.
-                    scope
-                        .steps
-                        .iter_mut()
-                        .for_each(|step| step.retain(|change| is_chosen(absolute_path.as_deref(), change)));
-                    scope.title = scope.title.replacen("Revert", "Revert a hunk of", 1);
-                }
+                let is_it =
+                    |task: &&[Arc<Entry>]| until_end(task).last().is_some_and(|end| end.id.to_string() == *item);
+                let steps = match tasks(&self.live).find(is_it) {
+                    Some(task) => task_steps(task).collect(),
+                    None => self.steps_of_item(item),
+                };
                 let mode = rewind_before
                     .and_then(|first| self.all.iter().rev().skip_while(|entry| entry.id != first).find_map(mode_of));
-                Ok(Scope { hunk: *hunk, rewind_before, mode, ..scope })
+                Ok(Scope { rewind_before, mode, ..scope(&title, steps, absolute_path.as_deref().into()) })
             }
             UndoTarget::Rewind { item, files, conversation } => {
                 let (cut, place) = self.cut_at(item)?;
@@ -84,46 +117,41 @@ impl State {
                     (true, false) => "Rewind the files",
                     (false, _) => "Rewind the conversation",
                 };
-                let scope = self.scope(
-                    format!("{what} to {place}"),
-                    steps(&self.all[cut..]).filter(|_| *files).collect(),
-                    None,
-                );
+                let steps = steps(&self.all[cut..]).filter(|_| *files).collect();
                 let rewind_before = self.all.get(cut).filter(|_| *conversation).map(|entry| entry.id);
-                Ok(Scope { rewind_before, mode: rewind_before.and_then(|_| self.mode_at(item)), ..scope })
+                let mode = rewind_before.and_then(|_| self.mode_at(item));
+                Ok(Scope { rewind_before, mode, ..scope(&format!("{what} to {place}"), steps, Cover::All) })
             }
             UndoTarget::Steps { entries, absolute_paths, hunk } => {
                 let entries: HashSet<_> = entries.iter().collect();
                 let named: Vec<_> = self.all.iter().filter(|entry| entries.contains(&entry.id)).cloned().collect();
-                let mut scope = self.scope("Revert what was left".to_owned(), steps(&named).collect(), None);
-                let paths: HashSet<_> = absolute_paths.iter().map(Path::new).collect();
-                scope.steps.iter_mut().for_each(|step| step.retain(|change| paths.contains(change.path.as_path())));
-                Ok(Scope { hunk: *hunk, ..scope })
+                let cover = Cover::Exactly(absolute_paths.iter().map(String::as_str).collect());
+                Ok(Scope {
+                    hunk: *hunk,
+                    ..self.scope("Revert what was left", steps(&named).collect(), cover, included)
+                })
             }
         }
     }
 
-    fn scope_of_last_task(&self, only: Option<&str>) -> Result<Scope> {
+    fn scope_of_last_task(&self, only: Option<&str>, included: &[String]) -> Result<Scope> {
         let entries = self.entries_in_files();
         let Some(task) = last_to_change(&entries, only) else {
             let what = only.map_or_else(|| "a file".to_owned(), |path| self.store.workspace.display(Path::new(path)));
             let hint = if has_changes(&entries, only) {
-                " A rewind of the files covers what changed while a background command ran on."
+                " A rewind of the files offers what changed while a background command ran on."
             } else {
                 ""
             };
             return Err(Error::new(format!("No task of this conversation has changed {what}.{hint}")));
         };
         let request = if let Record::Task(task) = &task[0].record { title_of(&task.text) } else { String::new() };
-        let mut scope = self.scope(format!("Revert “{request}”"), task_steps(task).collect(), only);
-        let end = entries.iter().rposition(|entry| Arc::ptr_eq(entry, &task[0])).unwrap_or_default() + task.len();
-        scope.leave_out(&entries[end..], only);
-        Ok(scope)
+        Ok(self.scope(&format!("Revert “{request}”"), task_steps(task).collect(), only.into(), included))
     }
 
     pub(super) fn is_last_task_set_aside(&self, only: Option<&str>) -> bool {
         let entries = self.entries_in_files();
-        let end = last_to_change(&entries, only).and_then(<[_]>::last);
+        let end = last_to_change(&entries, only).and_then(|task| until_end(task).last());
         end.is_some_and(|end| !self.live.iter().any(|entry| Arc::ptr_eq(entry, end)))
     }
 
@@ -184,34 +212,60 @@ impl State {
         }
     }
 
-    fn scope(&self, title: String, steps: Vec<&Changed>, only: Option<&str>) -> Scope {
-        let all = || steps.iter().flat_map(|&step| &step.changes).collect::<Vec<_>>();
-        let paths = only.map(|named| selection::paths(named, &all()));
-        let is_covered = |change: &&Change| paths.as_ref().is_none_or(|paths| paths.contains(change.path.as_path()));
-        let chosen = |step: &Changed| step.changes.iter().filter(is_covered).cloned().collect::<Vec<_>>();
-        let uncertain =
-            steps.iter().filter(|step| step.uncertain).flat_map(|step| &step.changes).map(|change| change.path.clone());
-        let title = only.map_or(title, |path| format!("Revert {}", self.store.workspace.display(Path::new(path))));
-        let addresses: HashSet<_> = steps.iter().copied().map(std::ptr::from_ref).collect();
-        let is_step = |entry: &&Arc<Entry>| matches!(&entry.record, Record::Changed(step) if addresses.contains(&std::ptr::from_ref(step)));
-        Scope {
-            title,
-            entries: self.all.iter().filter(is_step).map(|entry| entry.id).collect(),
-            uncertain: uncertain.collect(),
-            branches: steps.last().map(|step| step.branches.clone()).unwrap_or_default(),
-            steps: steps.into_iter().map(chosen).filter(|changes| !changes.is_empty()).collect(),
-            ..Scope::default()
+    fn scope(&self, title: &str, steps: Vec<&Changed>, cover: Cover<'_>, included: &[String]) -> Scope {
+        let (mut title, mut chosen) = (title.to_owned(), HashSet::new());
+        if let Cover::Place(place) = cover {
+            title = format!("Revert {}", self.store.workspace.display(Path::new(place)));
+            chosen =
+                selection::paths(place, &Vec::from_iter(steps.iter().flat_map(|&step| &step.changes)), &self.store);
         }
+        let is_covered = |change: &Change| match &cover {
+            Cover::All => true,
+            Cover::Place(_) => chosen.contains(&*change.path),
+            Cover::Exactly(paths) => paths.contains(&*path_text(&change.path)),
+        };
+        let mut scope = Scope { title, included: included.to_vec(), ..Scope::default() };
+        let included = Included::new(included);
+        let addresses: HashSet<_> = steps.iter().copied().map(std::ptr::from_ref).collect();
+        let mut is_between_tasks = false;
+        for entry in &self.all {
+            match &entry.record {
+                Record::Task(_) => is_between_tasks = false,
+                Record::End { .. } => is_between_tasks = true,
+                Record::Changed(step) if addresses.contains(&std::ptr::from_ref(step)) => {
+                    let is_unattended = step.unattended || is_between_tasks && !step.by_user;
+                    scope.add(entry, step, is_covered, |change| is_unattended && !included.covers(change));
+                }
+                _ => {}
+            }
+        }
+        scope
     }
 }
 
 impl Scope {
-    fn leave_out(&mut self, later: &[Arc<Entry>], only: Option<&str>) {
-        let covered: HashSet<_> = self.steps.iter().flatten().map(|change| &change.path).collect();
-        let is_file = |change: &Change| change.before.hash().or(change.after.hash()).is_some();
-        let changes = task_steps(later).flat_map(|step| &step.changes);
-        let left_out = changes.filter(|it| is_file(it) && is_chosen(only, it) && !covered.contains(&it.path));
-        self.left_out = left_out.map(|change| change.path.clone()).collect();
+    fn add(
+        &mut self,
+        entry: &Entry,
+        step: &Changed,
+        is_covered: impl Fn(&Change) -> bool,
+        is_left_out: impl Fn(&Change) -> bool,
+    ) {
+        let is_listed = |change: &&Change| is_covered(change) && is_left_out(change) && change.can_be_undone();
+        self.left_out.extend(step.changes.iter().filter(is_listed).map(|change| change.path.clone()));
+        let (changes, kept): (Vec<_>, _) =
+            step.changes.iter().cloned().partition(|it| is_covered(it) && !is_left_out(it));
+        // A step that is left out whole counts as the user's own work.
+        if changes.is_empty() && step.changes.iter().any(is_left_out) {
+            return;
+        }
+        self.entries.push(entry.id);
+        self.uncertain.extend(changes.iter().filter(|_| step.uncertain).map(|change| change.path.clone()));
+        self.branches.clone_from(&step.branches);
+        self.git.add(step);
+        let ended = SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(entry.at.saturating_add(1)));
+        let ended = ended.unwrap_or(SystemTime::UNIX_EPOCH);
+        self.steps.push(Step { changes, kept, by_process: !step.by_user && step.seen.is_none(), ended });
     }
 }
 
@@ -220,7 +274,7 @@ fn tasks(entries: &[Arc<Entry>]) -> impl DoubleEndedIterator<Item = &[Arc<Entry>
 }
 
 fn last_to_change<'a>(entries: &'a [Arc<Entry>], only: Option<&str>) -> Option<&'a [Arc<Entry>]> {
-    tasks(entries).map(until_end).rfind(|task| has_changes(task, only))
+    tasks(entries).rfind(|task| has_changes(until_end(task), only))
 }
 
 fn has_changes(entries: &[Arc<Entry>], only: Option<&str>) -> bool {

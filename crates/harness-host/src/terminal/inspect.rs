@@ -50,7 +50,7 @@ pub async fn doctor(setup: Setup) -> anyhow::Result<Exit> {
             Level::Info => format!("{} {}\n", style.paint(Colour::Green, "✓"), visible(&finding.text)),
             _ => style.notice(finding),
         };
-        std::io::stdout().write_all(line.as_bytes())?;
+        screen::stdout().write_all(line.as_bytes())?;
     }
     Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Failed } else { Exit::Done })
 }

@@ -232,7 +232,12 @@ impl Printer {
         };
         let never_ran = card.status == ToolStatus::Refused && !self.growing.contains_key(id);
         let irreversible = card.irreversible.iter().filter(|_| !never_ran);
-        let remarks = card.allowed_by.iter().chain(irreversible).filter(|_| card.status != ToolStatus::Running);
+        let remarks = card
+            .allowed_by
+            .iter()
+            .chain(irreversible)
+            .chain(&card.masked)
+            .filter(|_| card.status != ToolStatus::Running);
         let remarks: String = remarks.map(|remark| format!("  {}\n", style.paint(Colour::Dim, remark))).collect();
         self.write(Lane::Activity, &format!("{}\n{remarks}", line.trim_end()))
     }

@@ -5,9 +5,9 @@ use std::io::Write;
 use harness_protocol::{ConversationSummary, ExportFormat, Notice};
 use harness_workspace::text::counted;
 
-use super::Exit;
 use super::session::{NO_CONVERSATION, Session, nothing_here};
 use super::style::{Colour, Style, visible};
+use super::{Exit, screen};
 use crate::cli::{ExportOptions, ImportOptions, SessionsOptions, Which};
 
 const MAX_LOST_PROJECTS: usize = 3;
@@ -19,11 +19,11 @@ pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
     } else if let Some([id, title]) = options.rename.as_deref() {
         agent.rename(id, title).await?;
     } else if options.location {
-        writeln!(std::io::stdout(), "{}", agent.storage_folder()?.display())?;
+        writeln!(screen::stdout(), "{}", agent.storage_folder()?.display())?;
     } else {
         let rows = agent.conversations(options.search.clone()).await?;
         let line = |row| if options.json { format!("{}\n", serde_json::json!(row)) } else { describe(row) };
-        std::io::stdout().write_all(rows.iter().map(line).collect::<String>().as_bytes())?;
+        screen::stdout().write_all(rows.iter().map(line).collect::<String>().as_bytes())?;
         if rows.is_empty() {
             let finding =
                 if options.search.is_some() { "No saved conversation holds that text." } else { NO_CONVERSATION };
@@ -66,7 +66,7 @@ pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
     }
     match options.file {
         Some(file) => agent.export_to(&conversation, format, std::path::absolute(file)?).await?,
-        None => agent.export(&conversation, format).await?.write_to(&mut std::io::stdout())?,
+        None => agent.export(&conversation, format).await?.write_to(&mut screen::stdout())?,
     }
     Ok(Exit::Done)
 }
@@ -77,6 +77,6 @@ pub async fn import(options: ImportOptions) -> anyhow::Result<Exit> {
         agent.config().settings().chat_save_enabled,
         "`chat.saveEnabled` is off, so an import would not be kept."
     );
-    writeln!(std::io::stdout(), "{}", agent.import(options.file).await?)?;
+    writeln!(screen::stdout(), "{}", agent.import(options.file).await?)?;
     Ok(Exit::Done)
 }

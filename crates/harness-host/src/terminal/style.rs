@@ -20,32 +20,29 @@ pub enum Colour {
 
 #[derive(Clone, Copy)]
 pub struct Style {
-    /// What starts a colour code, if there is colour.
-    code_start: Option<&'static str>,
+    has_colour: bool,
 }
 
 impl Style {
     pub fn for_stderr() -> Self {
-        Self::of(&std::io::stderr(), &COLOUR_MARK)
+        Self::of(&std::io::stderr())
     }
 
     pub fn for_stdout() -> Self {
-        Self::of(&std::io::stdout(), "\x1b[")
+        Self::of(&std::io::stdout())
     }
 
-    fn of(stream: &impl IsTerminal, code_start: &'static str) -> Self {
+    fn of(stream: &impl IsTerminal) -> Self {
         let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         // A Windows console prints colour codes as text until it is told otherwise.
         let is_understood = || anstyle_query::windows::enable_ansi_colors() != Some(false);
-        Self { code_start: (stream.is_terminal() && !unwanted && is_understood()).then_some(code_start) }
+        Self { has_colour: stream.is_terminal() && !unwanted && is_understood() }
     }
 
     pub fn paint(self, colour: Colour, text: &str) -> String {
         let text = visible(text);
-        match self.code_start {
-            Some(start) => format!("{start}{}m{text}{start}0m", colour as u8),
-            None => text.into_owned(),
-        }
+        let start = &*COLOUR_MARK;
+        if self.has_colour { format!("{start}{}m{text}{start}0m", colour as u8) } else { text.into_owned() }
     }
 
     pub fn notice(self, notice: &Notice) -> String {

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_agent::{Agent, Config};
 use harness_protocol::{ChangeKind, Item, ItemBody, Notice, TaskEnd, UndoFile, UndoOutcome, UndoTarget};
-use harness_workspace::diff;
+use harness_workspace::{diff, path_text};
 
 use super::session::{Session, nothing_here};
 use super::style::{Colour, Style, visible};
-use super::{Exit, approval};
+use super::{Exit, approval, screen};
 use crate::cli::{RevertOptions, RewindOptions, Which};
 
 const MAX_CONFLICTS_SHOWN: usize = 5;
@@ -20,7 +20,7 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
     let mut session = Session::open(&options.setup, Which::default()).await?;
     let absolute_path = options.file.as_deref().map(|file| absolute(&session.agent.config(), file)).transpose()?;
     let id = match options.resume {
-        None if options.undo => session.agent.latest_conversation()?,
+        None if options.undo => last_reverted(&session.agent).await?,
         None => last_to_change_files(&session.agent).await?,
         chosen => chosen,
     };
@@ -50,7 +50,12 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
     } else {
         UndoTarget::LastTask { absolute_path }
     };
-    carry_out(&session, &target, &options.keep, options.yes).await
+    carry_out(&session, &target, &options.keep, &options.include, options.yes).await
+}
+
+async fn last_reverted(agent: &Agent) -> anyhow::Result<Option<String>> {
+    let rows = agent.conversations(None).await?;
+    Ok(rows.into_iter().max_by_key(|row| (row.reverted_ms, row.updated_ms)).map(|row| row.id))
 }
 
 async fn last_to_change_files(agent: &Arc<Agent>) -> anyhow::Result<Option<String>> {
@@ -71,7 +76,7 @@ pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
     let items = session.agent.open(Some(session.conversation.clone())).await?.items;
     let Some(typed) = options.step else {
         let steps: String = items.iter().filter_map(step_line).collect();
-        std::io::stdout().write_all(steps.as_bytes())?;
+        screen::stdout().write_all(steps.as_bytes())?;
         let command = session.follow_up.command("rewind STEP", &session.conversation);
         Style::for_stderr().print_notice(&Notice::info(format!("{command} goes back to just before that step.")));
         return Ok(Exit::Done);
@@ -80,20 +85,21 @@ pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
     let is_meant = |item: &&Item| item.id.trim_end_matches(".0") == typed.trim_end_matches(".0");
     let item = items.iter().find(is_meant).map_or_else(|| typed.clone(), |item| item.id.clone());
     if options.fork {
-        writeln!(std::io::stdout(), "{}", session.agent.fork(&session.conversation, Some(&item)).await?)?;
+        writeln!(screen::stdout(), "{}", session.agent.fork(&session.conversation, Some(&item)).await?)?;
         return Ok(Exit::Done);
     }
     carry_out(
         &session,
         &UndoTarget::Rewind { item, files: !options.conversation_only, conversation: !options.files_only },
         &options.keep,
+        &options.include,
         options.yes,
     )
     .await
 }
 
-fn absolute(config: &Config, path: &str) -> anyhow::Result<String> {
-    Ok(config.check()?.resolve_entry(path)?.absolute().to_string_lossy().into_owned())
+fn absolute(config: &Config, path: &Path) -> anyhow::Result<String> {
+    Ok(path_text(config.check()?.resolve_entry(&path_text(path))?.absolute()))
 }
 
 fn step_line(item: &Item) -> Option<String> {
@@ -113,46 +119,44 @@ fn step_line(item: &Item) -> Option<String> {
 async fn carry_out(
     Session { agent, conversation, follow_up, .. }: &Session,
     target: &UndoTarget,
-    keep: &[String],
+    keep: &[PathBuf],
+    include: &[PathBuf],
     confirmed: bool,
 ) -> anyhow::Result<Exit> {
     let (mut preview, style) = (agent.preview_undo(conversation, target).await?, Style::for_stdout());
-    let mut skip = Vec::new();
-    for path in keep {
-        let (kept, count) = (absolute(&agent.config(), path)?, skip.len());
-        let inside =
-            preview.files.iter().map(|file| &file.absolute_path).filter(|path| Path::new(path).starts_with(&kept));
-        skip.extend(inside.cloned());
-        // A mistyped name would otherwise revert what was meant to stay.
-        anyhow::ensure!(
-            skip.len() > count,
-            "--keep {path} names nothing that this would touch, so nothing was changed."
-        );
+    let left_out = preview.files.iter().filter(|file| file.outcome == UndoOutcome::LeftOut);
+    let absolute_paths = rows_under(&agent.config(), "--include", include, left_out)?;
+    let including = UndoTarget::Including { target: Box::new(target.clone()), absolute_paths };
+    if !include.is_empty() {
+        preview = agent.preview_undo(conversation, &including).await?;
     }
+    let skip = rows_under(&agent.config(), "--keep", keep, preview.files.iter())?;
     let skipped: HashSet<_> = skip.iter().cloned().collect();
     preview.files.retain(|file| !skipped.contains(&file.absolute_path));
     let rows: String = preview.files.iter().map(|file| file_line(file, style)).collect();
-    write!(std::io::stdout(), "{}\n{rows}", style.paint(Colour::Bold, &preview.title))?;
+    write!(screen::stdout(), "{}\n{rows}", style.paint(Colour::Bold, &preview.title))?;
     if preview.files.is_empty() {
-        writeln!(std::io::stdout(), "  No file changes.")?;
+        writeln!(screen::stdout(), "  No file changes.")?;
     }
     if preview.rewinds && matches!(target, UndoTarget::Rewind { .. }) {
-        writeln!(std::io::stdout(), "  The messages from there on are set aside.")?;
+        writeln!(screen::stdout(), "  The messages from there on are set aside.")?;
     }
     if let UndoTarget::Item { absolute_path: Some(path), hunk: Some(hunk), item } = target {
         let mut diff = agent.diff_hunks(conversation, item.clone(), path.clone()).await?;
         let count = diff.hunks.len();
         diff.hunks = diff.hunks.into_iter().skip(*hunk).take(1).collect();
-        write!(std::io::stdout(), "Hunk {} of {count}, as the task made it:\n{}", hunk + 1, style.diff(&diff))?;
+        write!(screen::stdout(), "Hunk {} of {count}, as the task made it:\n{}", hunk + 1, style.diff(&diff))?;
     } else {
         let conflicts = preview.files.iter().filter(|file| file.outcome == UndoOutcome::Conflict);
         for file in conflicts.take(MAX_CONFLICTS_SHOWN) {
             // A file whose versions cannot be read is no reason to leave the others unreverted.
-            let Ok(sides) = agent.undo_sides(conversation, target, file.absolute_path.clone()).await else { continue };
+            let Ok(sides) = agent.undo_sides(conversation, &including, file.absolute_path.clone()).await else {
+                continue;
+            };
             if let (Some(base), Some(reverted)) = (sides.base, sides.reverted) {
                 let heading = style.paint(Colour::Bold, &format!("What cannot be applied to {}:", file.path));
                 let diff = diff::between(Some(base.as_bytes()), Some(reverted.as_bytes()));
-                write!(std::io::stdout(), "{heading}\n{}", style.diff(&diff))?;
+                write!(screen::stdout(), "{heading}\n{}", style.diff(&diff))?;
             }
         }
     }
@@ -161,11 +165,11 @@ async fn carry_out(
         Style::for_stderr().print_notice(&Notice::info("Nothing was changed. With --yes it goes ahead unasked."));
         return Ok(Exit::Done);
     }
-    let mut report = agent.undo(conversation, target, &preview.fingerprint, skip).await?;
+    let mut report = agent.undo(conversation, &including, &preview.fingerprint, skip).await?;
     report.left.retain(|file| !skipped.contains(&file.absolute_path));
-    let late_failures =
-        report.left.iter().filter(|file| file.outcome == UndoOutcome::Failed && !preview.files.contains(file));
-    std::io::stdout().write_all(late_failures.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
+    let shown: HashSet<_> = preview.files.iter().map(|file| (&file.absolute_path, &file.reason)).collect();
+    let unforeseen = report.left.iter().filter(|file| !shown.contains(&(&file.absolute_path, &file.reason)));
+    screen::stdout().write_all(unforeseen.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
     let undo = follow_up.command("revert --undo", conversation);
     let ending = match (changes_files || report.rewound, report.left.len()) {
         (false, 0) => {
@@ -184,13 +188,38 @@ async fn carry_out(
         let advice = format!("A path with a conflict stays as it is. Edit it by hand{retry}.");
         Style::for_stderr().print_notice(&Notice::info(advice));
     }
+    if has(UndoOutcome::LeftOut) {
+        let advice = "To take back a path that is left out, add --include PATH; `--include .` takes them all.";
+        Style::for_stderr().print_notice(&Notice::info(advice));
+    }
     Ok(if has(UndoOutcome::Failed) {
         Exit::Failed
-    } else if has(UndoOutcome::Conflict) {
+    } else if has(UndoOutcome::Conflict) || has(UndoOutcome::HeldBack) {
         Exit::StoppedShort
     } else {
         Exit::Done
     })
+}
+
+/// The absolute paths of the rows that a flag names. A mistyped name would otherwise revert what was meant to stay.
+fn rows_under<'a>(
+    config: &Config,
+    flag: &str,
+    named: &[PathBuf],
+    rows: impl Iterator<Item = &'a UndoFile> + Clone,
+) -> anyhow::Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for path in named {
+        let (place, count) = (absolute(config, path)?, paths.len());
+        paths
+            .extend(rows.clone().map(|row| &row.absolute_path).filter(|it| Path::new(it).starts_with(&place)).cloned());
+        anyhow::ensure!(
+            paths.len() > count,
+            "{flag} {} names nothing that it applies to, so nothing was changed.",
+            path.display()
+        );
+    }
+    Ok(paths)
 }
 
 fn file_line(file: &UndoFile, style: Style) -> String {
@@ -199,6 +228,7 @@ fn file_line(file: &UndoFile, style: Style) -> String {
         (UndoOutcome::Restore, _) => (Colour::Green, "restore"),
         (UndoOutcome::Merge, _) => (Colour::Green, "merge"),
         (UndoOutcome::Conflict, _) => (Colour::Yellow, "conflict"),
+        (UndoOutcome::HeldBack, _) => (Colour::Yellow, "held back"),
         (UndoOutcome::NotCaptured, _) => (Colour::Yellow, "not captured"),
         (UndoOutcome::LeftOut, _) => (Colour::Yellow, "left out"),
         (UndoOutcome::Failed, _) => (Colour::Red, "error"),

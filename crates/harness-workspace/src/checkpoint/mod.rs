@@ -1,5 +1,6 @@
 //! What a step changed, and the stored contents that can undo it.
 
+mod git_folder;
 mod hash;
 mod presence;
 mod revert;
@@ -12,10 +13,10 @@ use std::path::PathBuf;
 
 pub use hash::Hash;
 pub use presence::Presence;
-pub use revert::{MergeSides, Outcome, RevertEntry, RevertPlan, combine, histories};
+pub use revert::{Databases, MergeSides, Outcome, RevertEntry, RevertPlan, Step, combine, histories, renames};
 use serde::{Deserialize, Serialize};
 pub use snapshot::moved::{FolderId, LastSeen};
-pub use snapshot::{Limits, Snapshot, SnapshotId, Tracker};
+pub use snapshot::{Limits, Named, Snapshot, SnapshotId, Tracker};
 pub use store::{BlobStore, Collected, STORE_BUDGET_BYTES};
 
 /// What was at a path at one moment. Modes are Unix permission bits.
@@ -54,9 +55,6 @@ impl PathState {
     }
 }
 
-/// All that is captured, and all that a revert may write, inside `.git`.
-const CAPTURED_IN_GIT: [&str; 2] = ["config", "hooks"];
-
 /// One absolute path, before and after a step.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
@@ -70,6 +68,21 @@ impl Change {
     /// Whether it says only that a path changed where no snapshot looks.
     fn is_blind(&self) -> bool {
         matches!(self.before, PathState::NotCaptured { .. }) && self.before == self.after
+    }
+
+    /// Whether it may have destroyed data of which there is no copy, and which no tool can make again.
+    fn loses_uncaptured_data(&self) -> bool {
+        let PathState::NotCaptured { reason } = &self.before else { return false };
+        let is_still_there = match &self.after {
+            PathState::NotCaptured { reason } => !self.is_blind() && !reason.ends_with(snapshot::SHRANK),
+            _ => false,
+        };
+        snapshot::is_data(reason) && !is_still_there
+    }
+
+    /// Whether both of its sides were captured.
+    pub fn can_be_undone(&self) -> bool {
+        ![&self.before, &self.after].iter().any(|state| matches!(state, PathState::NotCaptured { .. }))
     }
 
     /// Whether it is only the appearance of a folder such as `__pycache__` or `target`.

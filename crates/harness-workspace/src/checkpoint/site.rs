@@ -12,11 +12,10 @@ use cap_std::{
     fs::{Dir, Metadata},
 };
 
-use super::{Hash, PathState, snapshot::Gap};
+use super::{Hash, Limits, PathState, snapshot::Gap};
 use crate::{Error, Workspace, read, write};
 
-/// Far above what is captured, because file tools have a limit of their own.
-const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_FILE_BYTES: u64 = Limits::PROJECT.named_file_bytes;
 
 /// A name in an open folder.
 pub(super) struct Site<'a> {

@@ -2,7 +2,9 @@
 
 pub mod hooks;
 mod query;
+mod state;
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,6 +12,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::query::query;
+pub use self::state::{GitState, Remedy};
 use crate::process::{Exit, Launch};
 
 /// About 3,000 files. `git status` checks each, and beyond that it would hold up the first request.
@@ -60,6 +63,7 @@ const INERT_KEYS: &[(&str, &[&str])] = &[
 
 /// The repository that a folder lies in.
 pub struct Repository {
+    top: PathBuf,
     /// Holds `HEAD` and the index of this working tree.
     own: PathBuf,
     /// Holds the config, which linked working trees share.
@@ -72,12 +76,39 @@ impl Repository {
         let pointer = |file: PathBuf| read(&file).map(|text| text.trim_start_matches("gitdir:").trim().to_owned());
         let own = top.join(pointer(top.join(".git")).unwrap_or_else(|| ".git".to_owned()));
         let common = pointer(own.join("commondir")).map_or_else(|| own.clone(), |common| own.join(common));
-        Some(Self { own, common })
+        Some(Self { top: top.to_owned(), own, common })
     }
 
     /// The branch that is checked out, or `None` when `HEAD` is detached.
     pub fn branch(&self) -> Option<String> {
-        Some(read(&self.own.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+        // Every edit asks this, so git is started only if the refs are not plain files.
+        let head = match self.common.join("reftable").exists() {
+            true => query(&self.top, &["symbolic-ref", "--quiet", "HEAD"], "", state::TIMEOUT)?,
+            false => read(&self.own.join("HEAD"))?.strip_prefix("ref: ")?.to_owned(),
+        };
+        Some(head.trim().strip_prefix("refs/heads/")?.to_owned())
+    }
+
+    /// The top folder of the working tree.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// Git replaces a file by renaming its lock, so any change of state moves the time of one of these folders.
+    pub(crate) fn state_folders(&self) -> Vec<PathBuf> {
+        let shared = ["", "refs", "logs/refs", "reftable"].map(|name| self.common.join(name));
+        [self.own.clone(), self.own.join("reftable")].into_iter().chain(shared).collect()
+    }
+
+    /// Every folder that holds a tracked file.
+    pub(crate) fn tracked_folders(&self) -> HashSet<PathBuf> {
+        let mut folders = HashSet::new();
+        for file in query(&self.top, &["ls-files"], "", state::TIMEOUT).unwrap_or_default().lines() {
+            // Git puts quotes around a path with odd characters.
+            let above = Path::new(file.trim_start_matches('"')).ancestors().skip(1);
+            above.take_while(|folder| folders.insert(self.top.join(folder))).for_each(drop);
+        }
+        folders
     }
 
     pub(crate) fn index(&self) -> PathBuf {

@@ -1,5 +1,6 @@
 //! The one way to start a process: [`Launch`] describes it, and [`Process`] sees it and its descendants to their end.
 
+mod answer;
 mod capture;
 mod clean;
 mod launch;
@@ -10,6 +11,7 @@ mod tree;
 #[cfg(unix)]
 mod watchdog;
 
+pub(crate) use answer::answer_of;
 pub use capture::SPOOL_LIMIT;
 pub use launch::{KEY_VARIABLES, Launch};
 pub use run::{Exit, Finished, Process};

@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { messageOf } from "../../format";
 import type { UndoFile, UndoTarget } from "../../generated/protocol";
 import { inTurn } from "../../inTurn";
 import { request } from "../bridge";
 import { addToDraft } from "../composer/draft";
-import { Button, once } from "../controls";
+import { Button, Link, once } from "../controls";
 import { Dialog } from "../dialogs/Dialog";
 import { Limited } from "../Limited";
 import type { UserItem } from "../state";
@@ -21,12 +21,17 @@ const plan = inTurn();
 
 /** What needs a decision comes first, and what this undo does not cover last. */
 function urgency({ outcome, uncertain }: UndoFile): number {
-  if (outcome === "notCaptured" || outcome === "leftOut") return 2;
-  return uncertain || outcome === "conflict" || outcome === "failed" ? 0 : 1;
+  if (outcome === "notCaptured") return 2;
+  return uncertain || (outcome !== "restore" && outcome !== "merge") ? 0 : 1;
 }
 
 function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: UserItem }): JSX.Element {
-  const [target, setTarget] = useState(initial);
+  const [scope, setScope] = useState(initial);
+  const [included, setIncluded] = useState<string[]>([]);
+  const target = useMemo<UndoTarget>(
+    () => (included.length > 0 ? { kind: "including", target: scope, absolutePaths: included } : scope),
+    [scope, included],
+  );
   const [skip, setSkip] = useState<string[]>([]);
   const [failure, setFailure] = useState<{ text: string }>();
   const [isApplying, setApplying] = useState(false);
@@ -51,20 +56,28 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
       setApplying(false);
     }
   };
-  const choiceOf = (path: string): { isChosen: boolean; toggle(): void } => ({
-    isChosen: !skip.includes(path),
-    toggle: () => setSkip(skip.includes(path) ? skip.filter((each) => each !== path) : [...skip, path]),
-  });
+  const choiceOf = ({ absolutePath: path, outcome }: UndoFile): { isChosen: boolean; toggle(): void } => {
+    const toggled = (paths: string[]): string[] =>
+      paths.includes(path) ? paths.filter((each) => each !== path) : [...paths, path];
+    // What may be the user's own work starts unticked, and the host plans it only once it is ticked.
+    return outcome === "leftOut" || included.includes(path)
+      ? { isChosen: included.includes(path), toggle: () => setIncluded(toggled(included)) }
+      : { isChosen: !skip.includes(path), toggle: () => setSkip(toggled(skip)) };
+  };
+  const leftOut = shown?.files.filter(({ outcome }) => outcome === "leftOut").map((file) => file.absolutePath) ?? [];
   const hasEffect =
     shown?.rewinds || shown?.files.some(({ change, absolutePath }) => change && !skip.includes(absolutePath));
-  const verb = target.kind === "rewind" ? "Rewind" : "Revert";
+  // A path can have a second row for what is left out. Ticking that one keeps its key, and so the focus.
+  const keyOf = ({ absolutePath, outcome }: UndoFile): string =>
+    `${outcome === "leftOut" || included.includes(absolutePath)} ${absolutePath}`;
+  const verb = scope.kind === "rewind" ? "Rewind" : "Revert";
   const problem = error ?? failure?.text;
 
   return (
     <Dialog title={editing ? "Edit this message" : (shown?.title ?? verb)}>
-      {target.kind === "rewind" && <RewindScope target={target} onChange={setTarget} isEditing={!!editing} />}
-      {target.kind === "item" && target.absolutePath && (
-        <HunkScope target={target} onChange={setTarget} absolutePath={target.absolutePath} />
+      {scope.kind === "rewind" && <RewindScope target={scope} onChange={setScope} isEditing={!!editing} />}
+      {scope.kind === "item" && scope.absolutePath && (
+        <HunkScope target={scope} onChange={setScope} absolutePath={scope.absolutePath} />
       )}
       <Failure text={problem} />
       {!shown && !error && <p class="muted">Comparing files…</p>}
@@ -72,13 +85,14 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
       {shown?.files[0] && (
         <ul class="undo-files" aria-label="Files" aria-busy={isStale}>
           <Limited
-            all={shown.files.toSorted((a, b) => urgency(a) - urgency(b))}
+            all={shown.files.toSorted((a, b) => urgency(a) - urgency(b) || a.path.localeCompare(b.path))}
             first={50}
-            row={(file) => (
-              <UndoFileRow key={file.absolutePath} file={file} target={target} choice={choiceOf(file.absolutePath)} />
-            )}
+            row={(file) => <UndoFileRow key={keyOf(file)} file={file} target={target} choice={choiceOf(file)} />}
           />
         </ul>
+      )}
+      {leftOut.length > 1 && (
+        <Link onClick={() => setIncluded([...included, ...leftOut])}>Tick all {leftOut.length} that may be yours</Link>
       )}
       {hasEffect && <p class="meta">{shown?.rewinds && "The later messages are set aside. "}You can undo this.</p>}
       <div class="actions pinned">

@@ -7,9 +7,10 @@ import { Icon, IconButton } from "../controls";
 const CHANGES = { create: "Will be brought back", modify: "Will be restored", delete: "Will be deleted" };
 
 function fateOf({ outcome, change, reason, uncertain }: UndoFile): string {
+  if (outcome === "heldBack") return `Held back: ${reason}`;
   if (!change) return `Left as it is: ${reason}`;
   const fate = outcome === "merge" ? "Will be reverted, keeping later edits" : CHANGES[change];
-  return uncertain ? `${fate}. It changed during a long command, so the change may be yours.` : fate;
+  return uncertain ? `${fate}. Someone else may have made this change.` : fate;
 }
 
 interface UndoFileRowProps {
@@ -32,7 +33,7 @@ export function UndoFileRow({ file, target, choice }: UndoFileRowProps): JSX.Ele
   );
   return (
     <li>
-      {change && choice ? (
+      {(change || outcome === "leftOut") && choice ? (
         <label class="choice">
           <input type="checkbox" checked={choice.isChosen} onChange={choice.toggle} />
           {words}

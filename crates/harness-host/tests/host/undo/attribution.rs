@@ -143,13 +143,15 @@ fn a_background_commands_changes_are_marked_and_end_with_it() {
     release(&project);
     editor.wait_until("its end", |editor| editor.view.notices().contains("ended with exit code 0"));
     project.write("mine", "mine");
-    // After the task's end a change is as likely the user's, so a revert only names it, and a rewind offers it.
+    // After the task's end a change is as likely the user's, so it starts unticked.
     for target in [last_task(), item_target(editor.view.last("taskEnd"))] {
         assert_eq!(rows(&editor.preview(&target)["files"]), "a restore, late leftOut");
     }
     let rewind =
         json!({"kind": "rewind", "item": editor.view.all("user")[0]["id"], "files": true, "conversation": false});
-    assert_eq!(rows(&editor.preview(&rewind)["files"]), "a restore, late restore?");
+    assert_eq!(rows(&editor.preview(&rewind)["files"]), "a restore, late leftOut");
+    let ticked = json!({"kind": "including", "target": rewind, "absolutePaths": [project.root.join("late")]});
+    assert_eq!(rows(&editor.preview(&ticked)["files"]), "a restore, late restore?");
 }
 
 #[test]
@@ -177,7 +179,36 @@ fn what_a_killed_hosts_command_did_is_found_and_marked() {
     await_held(&project);
     host.kill();
     // The next command names one folder fewer, which must not read as that folder's removal.
-    let preview = project.offline(&["revert", "--yes"]).exits(0).stdout;
+    project.write("mine", "written after the crash");
+    let unasked = project.offline(&["revert", "--yes"]).exits(0);
+    assert_has(unasked.stdout + &unasked.stderr, &["left out     early", "left out     mine", "--include"]);
+    assert_eq!(names(&project), "early mine");
+    let preview = project.offline(&["revert", "--yes", "--include", "early"]).exits(0).stdout;
     assert_has(&preview, &["early (uncertain"]);
-    assert_eq!((preview.lines().count(), tree(&project.root)), (2, Tree::new()), "{preview}");
+    assert_eq!((preview.lines().count(), names(&project).as_str()), (3, "mine"), "{preview}");
+}
+
+#[test]
+fn what_the_user_writes_beside_a_server_stays_also_in_a_file_that_the_agent_edited() {
+    let server = Server::start(script![in_background(&held("true")), edit("a", "2", "two"), done(), done()]);
+    let project = Project::with(&[("a", LINES)]);
+    let mut editor = project.serve_unasked(&server);
+    editor.task("Serve.");
+    project.write("a", with_line(&project.read("a"), "8", "mine"));
+    project.write("notes/mine", "mine");
+    editor.task("Go on.");
+    let report = editor.undo(&rewind_to(editor.view.all("user")[0]));
+    assert_eq!(rows(&report["left"]), "a leftOut, notes/mine leftOut");
+    assert_eq!([project.read("a"), project.read("notes/mine")], [&with_line(LINES, "8", "mine"), "mine"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_are_not_unicode_are_told_apart() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = after_commands("", &[r"mkdir d; echo 1 >d/$'caf\xe9'; echo 2 >d/$'caf\xe8'"]);
+    let [kept, other] = [b"d/caf\xe9", b"d/caf\xe8"].map(|name| Path::new(std::ffi::OsStr::from_bytes(name)));
+    let mut host = project.command(&Server::start(script![]), &["revert", "--yes", "--keep"]);
+    Process::start(host.arg(kept)).finish("");
+    assert_eq!([kept, other].map(|path| project.root.join(path).exists()), [true, false]);
 }

@@ -27,7 +27,7 @@ fn write_in_new_conversation(project: &Project, name: &str, content: &str) -> st
 
 #[test]
 fn an_unreadable_log_keeps_what_it_may_need_and_nothing_later() {
-    for spoiled in ["{\"format\":1}\ndamaged\n", "{\"format\":2}\n"] {
+    for spoiled in ["{\"format\":1}\ndamaged\n", "{\"format\":99}\n"] {
         let project = Project::new();
         let log = write_in_new_conversation(&project, "a", "needed");
         let sound = std::fs::read(&log).unwrap();

@@ -31,7 +31,7 @@ fn with_room(project: &Project, disk: Option<&SmallDisk>, blocks: u64, mut host:
         // A limit on the size of files fails writes in the same places. Its blocks are 512 or 1024 bytes.
         let limit = project.saved_path("log.jsonl").metadata().unwrap().len() / 1024 + blocks * 4;
         let mut limited = project.program("sh");
-        limited.args(["-c", &format!("ulimit -f {limit}; trap '' XFSZ; exec \"$@\""), "sh"]);
+        limited.args(["-c", &format!("ulimit -Sf {limit}; trap '' XFSZ; exec \"$@\""), "sh"]);
         limited.arg(host.get_program()).args(host.get_args());
         host = limited;
     }
@@ -70,6 +70,20 @@ fn a_full_disk_is_named_and_everything_can_be_reverted_once_there_is_room() {
         assert_eq!(tree(&project.root), start, "with {blocks} blocks");
         assert_has(project.run(script![done()], &["--continue"]).exits(0).requests[0].text(), &["two"]);
     }
+}
+
+#[test]
+fn a_step_whose_snapshot_does_not_fit_stops_the_task_and_can_be_reverted() {
+    let project = Project::with(&[("notes", "mine")]);
+    project.run(script![done()], &[]).exits(0);
+    // The host may not write so large a file, but the command may.
+    let line = "rm notes; ulimit -Sf unlimited; seq 200000 >made";
+    let server = Server::start(script![command(line), command("touch later"), done()]);
+    let (code, stderr) = with_room(&project, None, 50, project.command(&server, &["run", "Go.", "--auto"]));
+    assert_eq!((code, names(&project).as_str()), (Some(1), "made"), "{stderr}");
+    assert_has(stderr, &["Stopped", "too large"]);
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!(names(&project), "notes");
 }
 
 #[cfg(target_os = "linux")]

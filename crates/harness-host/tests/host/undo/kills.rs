@@ -39,7 +39,8 @@ fn a_kill_loses_no_completed_step_and_leaves_no_half_written_file() {
             let is_whole = (0..=STEPS).any(|number| text == version(number));
             assert!(is_whole || project.root.join(&path).is_dir(), "{path} has {} bytes", text.len());
         }
-        project.offline(&["revert", "--yes"]).exits(0);
+        let is_left_out = project.offline(&["revert"]).stdout.contains("left out");
+        project.offline(&["revert", "--yes", "--include", "."][..if is_left_out { 4 } else { 2 }]).exits(0);
         assert!(tree(&project.root) == start, "{:?} is left", tree(&project.root).keys());
     }
 }

@@ -2,11 +2,16 @@
 #![cfg(unix)]
 
 mod attribution;
+mod capture;
 mod collection;
+mod databases;
 mod full_disk;
+mod git_state;
 mod hints;
 mod kills;
+mod only_copies;
 mod random;
+mod random_losses;
 mod reverts;
 mod rewinds;
 
@@ -62,6 +67,30 @@ fn await_held(project: &Project) {
 
 fn release(project: &Project) {
     project.write("../go", "");
+}
+
+/// Runs a line as the user, and returns what it printed.
+#[track_caller]
+fn sh(project: &Project, line: &str) -> String {
+    project.write(
+        "../user/.gitconfig",
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
+    );
+    Process::start(project.program("sh").args(["-ec", line])).finish("").exits(0).stdout
+}
+
+/// A project that the user has set up with one line, after a task that ran the others.
+#[track_caller]
+fn after_commands(setup: &str, lines: &[&str]) -> Project {
+    let project = Project::new();
+    sh(&project, setup);
+    let steps = lines.iter().map(|line| command(line)).chain([done()]);
+    project.run(steps.map(Step::from).collect(), &["--auto"]).exits(0);
+    project
+}
+
+fn names(project: &Project) -> String {
+    sh(project, "find . -name .git -prune -o -type f -print | cut -c3- | LC_ALL=C sort | xargs").trim().to_owned()
 }
 
 fn seeds(default: u64) -> std::ops::Range<u64> {

@@ -50,7 +50,7 @@ fn a_moved_file_whose_old_name_was_used_again_is_kept_and_reported() {
         command("mv a c")
     });
     project.run(script![command("mv a b"), user_writes, done()], &["--auto"]).exits(0);
-    assert_has(project.offline(&["revert", "--yes"]).exits(3).stdout, &["a: it comes back, but", "conflict     b"]);
+    assert_has(project.offline(&["revert", "--yes"]).exits(3).stdout, &["a: it comes back, but", "held back    b"]);
     assert_eq!([project.read("a"), project.read("b")], ["the user's second\n", "the user's first\n"]);
 }
 
@@ -236,6 +236,16 @@ fn taking_back_an_undo_is_called_a_redo() {
         let preview = project.offline(&["revert", "--undo", "--yes"]).exits(0).stdout;
         assert_eq!(preview.lines().next().unwrap(), format!("{verb}: Revert “Do the task.”"));
     }
+}
+
+#[test]
+fn the_last_revert_can_be_undone_after_a_newer_conversation() {
+    let project = edited();
+    let after = tree(&project.root);
+    project.offline(&["revert", "--yes"]).exits(0);
+    project.run(script![done()], &[]).exits(0);
+    project.offline(&["revert", "--undo", "--yes"]).exits(0);
+    assert_eq!(tree(&project.root), after);
 }
 
 #[test]

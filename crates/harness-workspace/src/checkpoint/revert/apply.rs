@@ -1,14 +1,14 @@
 //! Carries out a plan: removals from the inside out, folders from the outside in, then files, then folders' modes.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     io,
     path::{Path, PathBuf},
 };
 
 use rayon::prelude::*;
 
-use super::{RevertEntry, RevertPlan};
+use super::{Outcome, RevertEntry, RevertPlan, Step, position};
 use crate::{
     Error,
     checkpoint::{
@@ -32,6 +32,30 @@ struct Progress<'a> {
 impl RevertPlan {
     /// Returns what was done, and what failed. Each path is checked again first, and a file is replaced whole.
     pub fn apply(&self) -> (Vec<Change>, Vec<(PathBuf, Error)>) {
+        let (mut done, mut failures) = self.apply_each();
+        if failures.is_empty() {
+            return (done, failures);
+        }
+        // What depended on a path that failed, such as the other side of a rename, is put back.
+        let (failed, mut reduced) =
+            (HashSet::<_>::from_iter(failures.iter().map(|(path, _)| path.clone())), self.clone());
+        reduced.hold_back(|entry| failed.contains(&entry.path).then(|| Outcome::Conflict { reason: String::new() }));
+        let reason_for = |path: &Path| match &reduced.entries[position(&reduced.entries, path)?].outcome {
+            Outcome::HeldBack { reason } => Some(reason),
+            _ => None,
+        };
+        let too_much = done.iter().filter(|change| reason_for(&change.path).is_some()).cloned().collect();
+        let (put_back, _) = self.workspace.plan_revert(&[Step::of_file_tool(too_much)], &self.store).apply_each();
+        let put_back: HashSet<_> = put_back.into_iter().map(|change| change.path).collect();
+        done.retain(|change| !put_back.contains(&change.path));
+        failures.extend(put_back.into_iter().filter_map(|path| {
+            let error = Error::BadRequest(format!("It was left as it is: {}.", reason_for(&path)?));
+            Some((path, error))
+        }));
+        (done, failures)
+    }
+
+    fn apply_each(&self) -> (Vec<Change>, Vec<(PathBuf, Error)>) {
         let changes = self.entries.iter().filter(|entry| entry.is_change());
         let mut paths: Vec<_> =
             changes.map(|entry| Progress { entry, reached: entry.current.clone(), failure: None }).collect();

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ffi::OsString, path::Path};
 
-use super::{Outcome, RevertEntry, plan::Disk};
+use super::{Outcome, RevertEntry, plan::Disk, position};
 use crate::{checkpoint::PathState, write};
 
 const NOT_EMPTY: &str = "it holds files that stay";
@@ -59,6 +59,7 @@ pub fn reconcile(entries: &mut [RevertEntry]) {
                 Outcome::NotCaptured { .. } => {
                     Outcome::NotCaptured { reason: "it holds something that is not captured".into() }
                 }
+                Outcome::HeldBack { .. } => Outcome::HeldBack { reason: NOT_EMPTY.into() },
                 _ => Outcome::Conflict { reason: NOT_EMPTY.into() },
             });
         }
@@ -91,10 +92,6 @@ fn creates(entry: &RevertEntry) -> bool {
 
 fn removes_folder(entry: &RevertEntry) -> bool {
     entry.current.is_folder() && !entry.resulting.is_folder()
-}
-
-fn position(entries: &[RevertEntry], path: &Path) -> Option<usize> {
-    entries.binary_search_by(|entry| entry.path.as_path().cmp(path)).ok()
 }
 
 fn parent_of(entries: &[RevertEntry], index: usize) -> Option<usize> {

@@ -1,24 +1,62 @@
 //! Undoing steps: a plan that can be shown, logged and then applied.
 
 mod apply;
+mod databases;
 mod folders;
-mod moves;
+mod in_use;
+mod only_copies;
 mod plan;
+mod renames;
 mod undo;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
 
 use rayon::prelude::*;
 
-pub use self::undo::{combine, histories};
+pub use self::{
+    databases::Databases,
+    renames::renames,
+    undo::{combine, histories},
+};
 use super::{BlobStore, Change, Hash, PathState};
 use crate::{Error, Workspace};
+
+/// One step that a revert covers, in whole or in part.
+#[derive(Debug, Clone)]
+pub struct Step {
+    /// What is to be taken back.
+    pub changes: Vec<Change>,
+    /// What else it did.
+    pub kept: Vec<Change>,
+    /// A process may pack or convert what it removes, which a file tool does not.
+    pub by_process: bool,
+    pub ended: SystemTime,
+}
+
+impl Step {
+    /// A step that has just ended, and is taken back whole.
+    pub fn of_file_tool(changes: Vec<Change>) -> Self {
+        Self { changes, kept: Vec::new(), by_process: false, ended: SystemTime::now() }
+    }
+}
 
 /// What a revert would do, found without changing anything.
 #[derive(Debug, Clone)]
 pub struct RevertPlan {
     /// Sorted by path, so a folder comes before what it holds.
     pub entries: Vec<RevertEntry>,
+    /// What the steps did to the paths that the revert does not cover.
+    kept: Vec<Change>,
+    /// The first name of each renamed file, by its later names.
+    origins: BTreeMap<PathBuf, PathBuf>,
+    /// The paths that a process changed.
+    by_process: HashSet<PathBuf>,
+    /// The paths that go back together or not at all.
+    units: Vec<Vec<PathBuf>>,
     workspace: Workspace,
     store: BlobStore,
 }
@@ -38,6 +76,8 @@ pub struct RevertEntry {
     staying: usize,
     /// Whether it is written in place, so that its other hard links are reverted with it.
     in_place: bool,
+    /// Whether the file is binary now, or will be.
+    is_binary: bool,
 }
 
 /// A reason is a clause, such as "it was deleted since".
@@ -49,6 +89,10 @@ pub enum Outcome {
     Merge,
     AlreadyReverted,
     Conflict {
+        reason: String,
+    },
+    /// It could go back, but that would leave the user worse off.
+    HeldBack {
         reason: String,
     },
     NotCaptured {
@@ -86,16 +130,21 @@ impl RevertEntry {
         (self.outcome, self.resulting, self.merged) = (outcome, self.current.clone(), None);
     }
 
+    fn hold(&mut self, reason: String) {
+        self.leave(Outcome::HeldBack { reason });
+    }
+
     fn change_to(&self, after: PathState) -> Change {
         Change { path: self.path.clone(), before: self.current.clone(), after }
     }
 }
 
 impl RevertPlan {
-    /// Turns the changes to the chosen paths into conflicts, and so too any change that depends on them.
-    pub fn hold_back(&mut self, is_chosen: impl Fn(&Path) -> bool, reason: &str) {
-        let chosen = self.entries.iter_mut().filter(|entry| entry.is_change() && is_chosen(&entry.path));
-        chosen.for_each(|entry| entry.leave(Outcome::Conflict { reason: reason.into() }));
+    /// Leaves each path that gets an outcome as it is, and so too any path that depends on one.
+    pub fn hold_back(&mut self, outcome_of: impl Fn(&RevertEntry) -> Option<Outcome>) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.outcome != Outcome::AlreadyReverted) {
+            outcome_of(entry).into_iter().for_each(|outcome| entry.leave(outcome));
+        }
         self.reconcile();
     }
 
@@ -166,7 +215,7 @@ impl RevertPlan {
     /// Gives up each change that depends on one that will not happen.
     fn reconcile(&mut self) {
         folders::reconcile(&mut self.entries);
-        while moves::keep_stranded(&mut self.entries, &self.store) {
+        while self.keep_databases_whole() || self.keep_stranded() {
             folders::reconcile(&mut self.entries);
         }
     }
@@ -183,4 +232,8 @@ impl RevertPlan {
         let path = self.workspace.display(&entry.path);
         Error::BadRequest(format!("{path} changed after the preview, so it was left as it is. Revert again."))
     }
+}
+
+fn position(entries: &[RevertEntry], path: &Path) -> Option<usize> {
+    entries.binary_search_by(|entry| entry.path.as_path().cmp(path)).ok()
 }

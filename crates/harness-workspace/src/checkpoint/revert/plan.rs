@@ -11,24 +11,39 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Outcome, RevertEntry, RevertPlan, folders,
+    Outcome, RevertEntry, RevertPlan, Step, folders,
+    only_copies::net_of_kept,
+    renames::{carry_edits_back, origins, renames},
     undo::{Version, histories, undo},
 };
 use crate::{
     Error, Workspace,
-    checkpoint::{BlobStore, CAPTURED_IN_GIT, Change, PathState, site::Found},
-    diff,
+    checkpoint::{BlobStore, Change, PathState, git_folder::is_gits_own, site::Found, snapshot::REPOSITORY},
+    diff, text,
 };
 
 impl Workspace {
     /// Plans to undo `steps`, which are given oldest first. Edits made between and after them are kept.
-    pub fn plan_revert(&self, steps: &[Vec<Change>], store: &BlobStore) -> RevertPlan {
-        let histories = histories(steps.iter().flatten());
+    pub fn plan_revert(&self, steps: &[Step], store: &BlobStore) -> RevertPlan {
+        let histories = histories(steps.iter().flat_map(|step| &step.changes));
         let disk = Disk { workspace: self, names: Mutex::default() };
         let mut entries: Vec<_> =
             histories.into_par_iter().map(|(path, history)| plan_path(path, history, &disk, store)).collect();
+        let origins = origins(&renames(steps.iter().flat_map(|step| step.changes.iter().chain(&step.kept)), store));
+        carry_edits_back(&mut entries, &origins, &disk, store);
         folders::complete(&mut entries, &disk);
-        let mut plan = RevertPlan { entries, workspace: self.clone(), store: store.clone() };
+        let by_process = steps.iter().filter(|step| step.by_process).flat_map(|step| &step.changes);
+        let mut plan = RevertPlan {
+            entries,
+            kept: net_of_kept(steps),
+            origins,
+            by_process: by_process.map(|change| change.path.clone()).collect(),
+            units: Vec::new(),
+            workspace: self.clone(),
+            store: store.clone(),
+        };
+        plan.keep_makings_of_losses(steps);
+        plan.guard_databases(steps);
         plan.reconcile();
         plan
     }
@@ -51,7 +66,7 @@ impl Workspace {
             // Any other change is all one hunk.
             (before, _) => before.clone(),
         };
-        Ok(self.plan_revert(&[vec![Change { before, ..change.clone() }]], store))
+        Ok(self.plan_revert(&[Step::of_file_tool(vec![Change { before, ..change.clone() }])], store))
     }
 }
 
@@ -68,6 +83,7 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     let unknown = |error: &Error| PathState::NotCaptured { reason: error.to_string() };
     let found = disk.look_at(&entry.path).inspect_err(|error| entry.current = unknown(error))?;
     entry.current = found.state.clone();
+    entry.is_binary = text::readable(&found.bytes).is_none();
     entry.in_place = found.is_shared()
         && entry.history.iter().all(|change| change.before.hash().is_some() && change.after.hash().is_some());
     let (undone, staying) = undo(&entry.history, Version { state: found.state, bytes: Some(found.bytes) }, store)?;
@@ -75,11 +91,11 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     if !entry.is_change() {
         return Err(Outcome::AlreadyReverted);
     } else if is_gits_own(&entry.path) {
-        return Err(Outcome::NotCaptured { reason: "it is a git repository's own data".into() });
+        return Err(Outcome::NotCaptured { reason: REPOSITORY.into() });
     }
     if let Some(hash) = entry.resulting.hash().filter(|hash| entry.current.hash() != Some(*hash)) {
         if undone.bytes.is_none() {
-            store.get(&hash)?;
+            entry.is_binary |= text::readable(&store.get(&hash)?).is_none();
         }
         entry.merged = undone.bytes;
     }
@@ -87,11 +103,6 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
         entry.outcome = Outcome::Merge;
     }
     Ok(())
-}
-
-fn is_gits_own(path: &Path) -> bool {
-    let mut inside = path.iter().skip_while(|name| !name.eq_ignore_ascii_case(".git")).skip(1);
-    inside.next().is_some_and(|name| !CAPTURED_IN_GIT.iter().any(|captured| name == *captured))
 }
 
 impl RevertEntry {
@@ -106,6 +117,7 @@ impl RevertEntry {
             history: Vec::new(),
             staying: 0,
             in_place: false,
+            is_binary: false,
         }
     }
 }

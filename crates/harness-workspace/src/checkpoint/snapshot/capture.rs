@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Limits,
+    Limits, Named,
     listing::{Bytes, Listing},
     stamp::Trust,
     tree::{Entry, Gap, Kind, Tree},
@@ -25,19 +25,21 @@ use crate::{
 pub fn read_files(
     listings: &mut [Listing],
     limits: Limits,
+    named: &Named,
     started: i64,
     batch: &Batch,
     cancel: &CancellationToken,
 ) -> Result<(), Error> {
-    let admitted = admit(listings, limits);
+    let admitted = admit(listings, limits, named);
     let read = admitted.par_iter().map_init(Vec::new, |bytes, &(listing, index)| {
         if cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
         let (listing, entry) = (&listings[listing], &listings[listing].entries[index]);
-        if let Err(error) = read_into(bytes, &listing.path.join(&entry.name), entry.stamp.size, limits.file_bytes) {
+        let limit = if entry.stamp.size > limits.file_bytes { limits.named_file_bytes } else { limits.file_bytes };
+        if let Err(error) = read_into(bytes, &listing.path.join(&entry.name), entry.stamp.size, limit) {
             return Ok(Kind::Uncaptured(listing.gap_for(&error)));
-        } else if bytes.len() as u64 > limits.file_bytes {
+        } else if bytes.len() as u64 > limit {
             return Ok(Kind::Uncaptured(Gap::TooLarge));
         }
         let hash = Hash::of(bytes);
@@ -83,20 +85,24 @@ pub fn build_tree(mut listings: Vec<Listing>, batch: &Batch) -> Result<Tree, Err
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
     Captured,
+    Named,
     New,
     Other,
 }
 
-fn claim(listing: &Listing, index: usize) -> Claim {
-    match listing.earlier_entry(index, &listing.entries[index].name) {
+fn claim(listing: &Listing, index: usize, named: &Named) -> Claim {
+    let name = &listing.entries[index].name;
+    match listing.earlier_entry(index, name) {
         Some(Entry { kind: Kind::File { .. }, .. }) => Claim::Captured,
+        _ if !named.is_empty() && named.covers(&listing.path.join(name)) => Claim::Named,
         None if listing.earlier.is_some() => Claim::New,
         _ => Claim::Other,
     }
 }
 
-/// Takes files by their claim, and then smallest first. Large files together get only a quarter of the total.
-fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
+/// Takes files by their claim, and then smallest first. Large files together get only a quarter of the total, and
+/// those over the usual limit have a total of their own.
+fn admit(listings: &[Listing], limits: Limits, named: &Named) -> Vec<(usize, usize)> {
     let mut taken = Bytes::default();
     let mut unread = Vec::new();
     for (position, listing) in listings.iter().enumerate() {
@@ -105,15 +111,20 @@ fn admit(listings: &[Listing], limits: Limits) -> Vec<(usize, usize)> {
             listing
                 .unread
                 .iter()
-                .map(|&index| (claim(listing, index), listing.entries[index].stamp.size, (position, index))),
+                .map(|&index| (claim(listing, index, named), listing.entries[index].stamp.size, (position, index))),
         );
     }
     unread.sort_unstable();
+    let mut oversized = 0;
     unread.retain(|&(claim, size, _)| {
+        if size > limits.file_bytes {
+            oversized += size;
+            return oversized <= limits.total_bytes;
+        }
         // Without some slack, a workspace at its cap could not undo adding a line or a file.
         let slack = match claim {
             Claim::Captured => limits.total_bytes / 8,
-            Claim::New => limits.total_bytes / 16,
+            Claim::Named | Claim::New => limits.total_bytes / 16,
             Claim::Other => 0,
         };
         let with_it = taken.plus(Bytes::of_file(size));

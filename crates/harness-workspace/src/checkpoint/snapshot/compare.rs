@@ -6,13 +6,22 @@ use std::{
 };
 
 use super::{
+    generated::is_other_history,
     stamp::FINE_TICK,
     tree::{Entry, Gap, Kind, Tree},
 };
-use crate::checkpoint::{Change, PathState};
+use crate::checkpoint::{Change, PathState, git_folder};
 
 const MOVED_IN: &str = "it was moved here from a place that is not captured";
-const REPOSITORY: &str = "it is a git repository's own data";
+pub const REPOSITORY: &str = "it is a repository's own data";
+/// Ends the reason of an uncaptured file that may have lost content.
+pub const SHRANK: &str = ", and it shrank or was replaced";
+
+/// Whether what is not captured for this reason is data that no tool can make again.
+pub fn is_data(reason: &str) -> bool {
+    let gaps = [Gap::TooLarge, Gap::Unreadable, Gap::TooManyBytes, Gap::TooManyEntries];
+    reason.ends_with("repository's own data") || gaps.iter().any(|gap| gap.to_string() == reason)
+}
 
 struct Difference<'a> {
     path: PathBuf,
@@ -29,11 +38,14 @@ pub fn changes(earlier: &Tree, later: &Tree, since: i64) -> Vec<Change> {
     for Difference { path, before: old, after: new } in differences {
         let [mut before, mut after] = [old, new].map(|entry| match entry {
             None => PathState::Absent,
-            Some(entry) if is_repository(entry) => PathState::NotCaptured { reason: REPOSITORY.into() },
+            Some(entry) if is_repository(&path, entry) => PathState::NotCaptured { reason: REPOSITORY.into() },
             Some(entry) => entry.state(),
         });
         match (old, new, &mut after) {
-            (Some(_), _, PathState::NotCaptured { reason }) => reason.push_str(", and it changed"),
+            (Some(old), Some(new), PathState::NotCaptured { reason }) => {
+                let is_same_file = old.stamp.identity() == new.stamp.identity() && new.stamp.size >= old.stamp.size;
+                reason.push_str(if is_same_file { ", and it changed" } else { SHRANK });
+            }
             (None, Some(new), PathState::File { .. } | PathState::Symlink { .. } | PathState::Folder { .. })
                 if arrivals.includes(&path, new) =>
             {
@@ -62,15 +74,29 @@ fn compare<'a>(folder: &Path, earlier: Option<&'a Tree>, later: Option<&'a Tree>
             continue;
         }
         let path = folder.join(name);
-        if before.zip(after).is_none_or(|(before, after)| differs(before, after)) {
+        if before.zip(after).is_none_or(|(before, after)| differs(&path, before, after)) {
             found.push(Difference { path: path.clone(), before, after });
         }
         // Half of a repository is worth nothing, and nothing is known of the inside of what was not captured.
         let sides = [before, after].into_iter().flatten();
-        let is_opaque = sides.clone().any(|entry| matches!(entry.kind, Kind::Uncaptured(gap) if may_be_folder(gap)))
-            || sides.filter(|entry| is_repository(entry)).count() == 1;
-        if !is_opaque {
+        if sides.clone().filter(|entry| is_repository(&path, entry)).count() == 1 {
+            after.and_then(Entry::folder).into_iter().for_each(|made| find_hooks(&path, made, found));
+        } else if !sides.clone().any(|entry| matches!(entry.kind, Kind::Uncaptured(gap) if may_be_folder(gap))) {
             compare(&path, before.and_then(Entry::folder), after.and_then(Entry::folder), found);
+        }
+    }
+}
+
+/// A new repository's live hooks will run, so they count as changes although the rest of it does not.
+fn find_hooks<'a>(folder: &Path, tree: &'a Tree, found: &mut Vec<Difference<'a>>) {
+    for entry in tree.entries.iter() {
+        let path = folder.join(&entry.name);
+        match entry.folder() {
+            Some(inner) => find_hooks(&path, inner, found),
+            None if folder.ends_with("hooks") && path.extension().is_none_or(|it| it != "sample") => {
+                found.push(Difference { path, before: None, after: Some(entry) });
+            }
+            None => {}
         }
     }
 }
@@ -79,15 +105,19 @@ fn may_be_folder(gap: Gap) -> bool {
     matches!(gap, Gap::Generated | Gap::Unreadable | Gap::TooManyEntries)
 }
 
-fn is_repository(entry: &Entry) -> bool {
-    entry.name == ".git" && entry.folder().is_some()
+pub fn is_repository(path: &Path, entry: &Entry) -> bool {
+    match entry.kind {
+        Kind::Folder(_) => entry.name == ".git" || git_folder::is_gits_own(path),
+        Kind::Uncaptured(Gap::Generated) => is_other_history(&entry.name),
+        _ => false,
+    }
 }
 
-fn differs(before: &Entry, after: &Entry) -> bool {
+fn differs(path: &Path, before: &Entry, after: &Entry) -> bool {
     match (&before.kind, &after.kind) {
         // A path may cross a limit without having been touched.
         (Kind::Uncaptured(_), _) | (_, Kind::Uncaptured(_)) => before.stamp != after.stamp || before.mode != after.mode,
-        _ => before.state() != after.state() && !(is_repository(before) && is_repository(after)),
+        _ => before.state() != after.state() && !(is_repository(path, before) && is_repository(path, after)),
     }
 }
 
@@ -103,8 +133,8 @@ struct Arrivals {
 impl Arrivals {
     fn new(differences: &[Difference], since: i64) -> Self {
         let (mut captured, mut uncaptured) = (HashSet::new(), HashSet::new());
-        for entry in differences.iter().filter_map(|difference| difference.before) {
-            let is_captured = !matches!(entry.kind, Kind::Uncaptured(_)) && !is_repository(entry);
+        for (path, entry) in differences.iter().filter_map(|it| Some((&it.path, it.before?))) {
+            let is_captured = !matches!(entry.kind, Kind::Uncaptured(_)) && !is_repository(path, entry);
             if is_captured { &mut captured } else { &mut uncaptured }.insert(entry.stamp.identity());
         }
         Self { since: since - FINE_TICK, captured, uncaptured, folder: None }

@@ -58,6 +58,10 @@ impl Listing {
         earlier.entries.get(index).filter(|entry| entry.name == name).or_else(|| earlier.find(name))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.entries.binary_search_by(|entry| entry.name.as_os_str().cmp(name.as_ref())).is_ok()
+    }
+
     /// Sets the entry at `index`, which either has this name already or is the next one.
     pub fn put(&mut self, index: usize, name: &OsStr, mode: u32, stamp: Stamp, kind: Kind) {
         match self.entries.get(index) {

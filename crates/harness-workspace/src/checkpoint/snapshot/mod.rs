@@ -1,12 +1,13 @@
 //! The state of every root at one moment, so that what a command changed can be told and undone.
 
-mod blind_spots;
+mod cached;
 mod capture;
 mod compare;
 mod generated;
-mod git_index;
 mod listing;
 pub(super) mod moved;
+mod named;
+mod repositories;
 mod stamp;
 mod status;
 mod tree;
@@ -20,6 +21,8 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+pub(super) use compare::{REPOSITORY, SHRANK, is_data};
+pub use named::Named;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 pub(super) use tree::{Gap, Reachable};
@@ -29,7 +32,7 @@ use super::{
     BlobStore, Change, Hash, Presence,
     store::{Batch, Pin},
 };
-use crate::{Error, Workspace, private, text::counted};
+use crate::{Error, Workspace, git::GitState, private, text::counted};
 
 const LATEST_FILE: &str = "latest";
 const PRESENCE_FILE: &str = "writers";
@@ -38,13 +41,16 @@ const PRESENCE_FILE: &str = "writers";
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     pub file_bytes: u64,
+    /// For a file that a command names.
+    pub named_file_bytes: u64,
     pub total_bytes: u64,
     /// Files, links and folders. Those nearest to a root come first.
     pub entries: usize,
 }
 
 impl Limits {
-    pub const PROJECT: Self = Self { file_bytes: 16 << 20, total_bytes: 1 << 30, entries: 300_000 };
+    pub const PROJECT: Self =
+        Self { file_bytes: 16 << 20, named_file_bytes: 256 << 20, total_bytes: 1 << 30, entries: 300_000 };
     /// For a root that is or holds the home folder, most of which is not the user's work.
     pub const HOME: Self = Self { total_bytes: 128 << 20, entries: 50_000, ..Self::PROJECT };
 }
@@ -84,7 +90,18 @@ pub struct Snapshot {
     /// Also those that did not exist, and so have no entry.
     roots: Arc<[PathBuf]>,
     taken_ms: i64,
-    _pin: Arc<Pin>,
+    /// The state of each repository in or around a root, by its top folder. A stored snapshot does not hold it.
+    git: BTreeMap<PathBuf, GitState>,
+    /// `None` if the contents were not stored.
+    _pin: Option<Arc<Pin>>,
+}
+
+struct Scan<'a> {
+    earlier: Option<Tree>,
+    earlier_started: Option<i64>,
+    started: i64,
+    named: &'a Named,
+    cancel: &'a CancellationToken,
 }
 
 impl Tracker {
@@ -106,7 +123,7 @@ impl Tracker {
     }
 
     /// Looks at every path, and stores each content that the store lacks.
-    pub fn snapshot(&self, cancel: &CancellationToken) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, named: &Named, cancel: &CancellationToken) -> Result<Snapshot, Error> {
         let mut last = crate::lock(&self.last);
         let batch = self.blobs.batch()?;
         let started = stamp::now();
@@ -116,23 +133,11 @@ impl Tracker {
         if earlier.is_none() {
             private::create_folder(&self.folder).map_err(self.blobs.cannot_save())?;
         }
-        let limits = self.limits.unwrap_or_else(|| self.usual_limits());
-        let exclude = self.exclude.iter().filter_map(|path| dunce::canonicalize(path).ok());
-        let walk = walk::Walk {
-            roots: self.workspace.roots(),
-            exclude: exclude.collect(),
-            limits,
-            generated: &self.generated,
-            rereads: stamp::Rereads::new(started),
-            earlier_started,
-            cancel,
-        };
-        let mut listings = walk.run(earlier.clone())?;
-        capture::read_files(&mut listings, limits, started, &batch, cancel)?;
-        let tree = capture::build_tree(listings, &batch)?;
+        let snapshot = self.scan(Scan { earlier: earlier.clone(), earlier_started, started, named, cancel }, &batch)?;
+        let tree = &snapshot.tree;
         batch.finish()?;
         let pin = self.blobs.pin(&tree.hash, true).map_err(self.blobs.cannot_save())?;
-        if earlier.as_ref() != Some(&tree) {
+        if earlier.as_ref() != Some(tree) {
             // In place, since ext4 flushes a file that replaces another. A torn hash only costs a slower first scan.
             let hash = tree.hash.to_string();
             private::open(&self.folder.join(LATEST_FILE), true)
@@ -140,12 +145,49 @@ impl Tracker {
                 .map_err(self.blobs.cannot_save())?;
         }
         *last = Some((tree.clone(), started));
-        Ok(Snapshot {
-            tree,
-            roots: self.workspace.roots().into(),
-            taken_ms: started / stamp::MILLISECOND,
-            _pin: Arc::new(pin),
-        })
+        Ok(Snapshot { _pin: Some(Arc::new(pin)), ..snapshot })
+    }
+
+    /// Looks at every path and stores nothing, for when the disk is full. Undoing a change needs only the old content.
+    pub fn survey(&self, earlier: &Snapshot, named: &Named) -> Result<Snapshot, Error> {
+        let (earlier, cancel) = (Some(earlier.tree.clone()), &CancellationToken::new());
+        let scan = Scan { earlier, earlier_started: None, started: stamp::now(), named, cancel };
+        self.scan(scan, &self.blobs.batch()?.discarding())
+    }
+
+    /// Whether this process has taken a snapshot, so that the next will be quick.
+    pub fn is_warm(&self) -> bool {
+        self.last.try_lock().is_ok_and(|last| last.is_some())
+    }
+
+    /// The state of each repository that one of these folders lies in, by its top folder.
+    pub fn git_states(&self, folders: impl IntoIterator<Item = PathBuf>) -> BTreeMap<PathBuf, GitState> {
+        self.generated.repositories.states(folders)
+    }
+
+    fn scan(
+        &self,
+        Scan { earlier, earlier_started, started, named, cancel }: Scan,
+        batch: &Batch,
+    ) -> Result<Snapshot, Error> {
+        let limits = self.limits.unwrap_or_else(|| self.usual_limits());
+        let exclude = self.exclude.iter().filter_map(|path| dunce::canonicalize(path).ok());
+        let walk = walk::Walk {
+            roots: self.workspace.roots(),
+            exclude: exclude.collect(),
+            limits,
+            named,
+            generated: &self.generated,
+            rereads: stamp::Rereads::new(started),
+            earlier_started,
+            cancel,
+        };
+        let mut listings = walk.run(earlier)?;
+        capture::read_files(&mut listings, limits, named, started, batch, cancel)?;
+        let tops = listings.iter().filter(|listing| listing.has(".git")).map(|listing| listing.path.clone());
+        let git = self.git_states(self.workspace.roots().iter().cloned().chain(tops));
+        let (roots, taken_ms) = (self.workspace.roots().into(), started / stamp::MILLISECOND);
+        Ok(Snapshot { tree: capture::build_tree(listings, batch)?, roots, taken_ms, git, _pin: None })
     }
 
     /// A snapshot that any process took, unless it has been collected.
@@ -154,7 +196,7 @@ impl Tracker {
         let pin = self.blobs.pin(&id.tree, false).map_err(|_| Error::LostBlob { hash: id.tree, problem: "missing" })?;
         let tree = Tree::load(id.tree, &self.blobs, &|_| true)?;
         let roots = tree.entries.iter().map(|root| PathBuf::from(&root.name)).collect();
-        Ok(Snapshot { tree, roots, taken_ms: id.taken_ms, _pin: Arc::new(pin) })
+        Ok(Snapshot { tree, roots, taken_ms: id.taken_ms, git: BTreeMap::new(), _pin: Some(Arc::new(pin)) })
     }
 
     /// The last snapshot of any process, without the files whose copies a power cut or a cleaner has taken.
@@ -178,6 +220,10 @@ impl Snapshot {
         SnapshotId { tree: self.tree.hash, taken_ms: self.taken_ms }
     }
 
+    pub fn git(&self) -> &BTreeMap<PathBuf, GitState> {
+        &self.git
+    }
+
     /// Every path that differs, each folder before what it holds.
     pub fn changes_since(&self, earlier: &Snapshot) -> Vec<Change> {
         let mut changes =
@@ -191,7 +237,7 @@ impl Snapshot {
         self.roots.iter().filter(|root| path.starts_with(root)).max()
     }
 
-    /// A sentence for each cap that was hit, and for what could not be read. Empty for most workspaces.
+    /// A sentence for each limit that was hit, and for what could not be read. Empty for most workspaces.
     pub fn gaps(&self) -> Vec<String> {
         let mut gaps = BTreeMap::new();
         find_gaps(&self.tree, Path::new(""), &mut gaps);
@@ -206,7 +252,7 @@ fn find_gaps(tree: &Tree, folder: &Path, gaps: &mut BTreeMap<Gap, (usize, PathBu
     for entry in tree.entries.iter() {
         match &entry.kind {
             Kind::Folder(inner) => find_gaps(inner, &folder.join(&entry.name), gaps),
-            Kind::Uncaptured(gap @ (Gap::TooManyBytes | Gap::TooManyEntries | Gap::Unreadable)) => {
+            Kind::Uncaptured(gap @ (Gap::TooLarge | Gap::TooManyBytes | Gap::TooManyEntries | Gap::Unreadable)) => {
                 gaps.entry(*gap).or_insert_with(|| (0, folder.join(&entry.name))).0 += 1;
             }
             _ => {}

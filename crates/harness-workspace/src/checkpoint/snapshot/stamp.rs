@@ -1,6 +1,7 @@
 //! What the file system says about a file, and how far that proves its content unchanged.
 
 use std::{
+    path::Path,
     sync::atomic::{AtomicUsize, Ordering},
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -58,6 +59,11 @@ impl Stamp {
         }
         #[cfg(not(unix))]
         portable
+    }
+
+    /// `None` if nothing is there. A link is not followed.
+    pub fn at(path: &Path) -> Option<Self> {
+        Some(Self::of(&Metadata::from_just_metadata(path.symlink_metadata().ok()?)))
     }
 
     /// Survives a rename. An inode alone would not do, because a new file often gets that of one just removed.

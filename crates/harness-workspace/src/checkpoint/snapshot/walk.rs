@@ -6,13 +6,13 @@ use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Limits, generated,
+    Limits, Named, generated,
     listing::{Bytes, Listing},
     stamp::{Rereads, Stamp},
     status::{Folder, Status, Type},
-    tree::{Gap, Kind, Tree},
+    tree::{Entry, Gap, Kind, Tree},
 };
-use crate::{Error, checkpoint::CAPTURED_IN_GIT};
+use crate::{Error, checkpoint::git_folder};
 
 /// The cap is checked between rounds, so that it falls on the same folders however the threads run.
 const FOLDERS_PER_ROUND: usize = 256;
@@ -22,6 +22,7 @@ pub struct Walk<'a> {
     pub roots: &'a [PathBuf],
     pub exclude: Vec<PathBuf>,
     pub limits: Limits,
+    pub named: &'a Named,
     pub generated: &'a generated::Rules,
     pub rereads: Rereads,
     /// When the earlier snapshot was started, if this tracker took it.
@@ -68,10 +69,12 @@ impl Walk<'_> {
 
     /// Fills the listing, or says why the folder is left out.
     fn list(&self, listing: &mut Listing) -> io::Result<Option<Gap>> {
-        let is_root = listing.depth == 1;
+        // What was captured stays so, whatever marker or `.gitignore` has appeared since.
+        let is_known = listing.earlier.as_ref().is_some_and(|earlier| !earlier.entries.is_empty());
+        let may_be_generated = listing.depth > 1 && !is_known;
         if listing.depth > MAX_DEPTH {
             return Ok(Some(Gap::TooManyEntries));
-        } else if self.cancel.is_cancelled() || !is_root && self.generated.is_so_by_name(&listing.path) {
+        } else if self.cancel.is_cancelled() || may_be_generated && self.generated.is_so_by_name(&listing.path) {
             return Ok(Some(Gap::Generated));
         }
         let folder = Folder::open(&listing.path)?;
@@ -83,19 +86,17 @@ impl Walk<'_> {
         // A root inside another has a listing of its own.
         let elsewhere = self.exclude.iter().chain(self.roots).filter(|path| path.parent() == Some(&listing.path));
         let elsewhere: Vec<_> = elsewhere.filter_map(|path| path.file_name()).collect();
-        let is_git = listing.path.ends_with(".git");
+        let is_git = git_folder::is_git_folder(&listing.path);
         let mut names = Vec::new();
         for entry in fs::read_dir(&listing.path)? {
             let name = entry?.file_name();
             if names.len() >= self.limits.entries {
                 return Ok(Some(Gap::TooManyEntries));
-            } else if !elsewhere.contains(&&*name) && (!is_git || CAPTURED_IN_GIT.iter().any(|kept| name == *kept)) {
+            } else if !elsewhere.contains(&&*name) && (!is_git || git_folder::is_looked_at(&name)) {
                 names.push(name);
             }
         }
-        // A marker that is dropped among captured files must not take them out of the checkpoints.
-        let is_known = listing.earlier.as_ref().is_some_and(|earlier| !earlier.entries.is_empty());
-        if !is_root && !is_known && self.generated.is_so_by_content(&listing.path, names.iter().map(|name| &**name)) {
+        if may_be_generated && self.generated.is_so_by_content(&listing.path, names.iter().map(|name| &**name)) {
             return Ok(Some(Gap::Generated));
         }
         names.sort_unstable();
@@ -138,9 +139,11 @@ impl Walk<'_> {
                 stamp = Stamp { inode: stamp.inode, born: stamp.born, ..Stamp::default() };
                 Kind::Uncaptured(Gap::Special)
             }
-            (Type::File, _) if stamp.size > self.limits.file_bytes => Kind::Uncaptured(Gap::TooLarge),
+            (Type::File, _) if self.is_too_large(listing, index, name, stamp.size) => Kind::Uncaptured(Gap::TooLarge),
             (Type::File, Some(kind @ Kind::File { trust, .. })) if !self.rereads.includes(&stamp, trust) => {
-                listing.kept = listing.kept.plus(Bytes::of_file(stamp.size));
+                if stamp.size <= self.limits.file_bytes {
+                    listing.kept = listing.kept.plus(Bytes::of_file(stamp.size));
+                }
                 kind
             }
             (Type::File, _) => {
@@ -149,6 +152,15 @@ impl Walk<'_> {
             }
         };
         listing.put(index, name, mode, stamp, kind);
+    }
+
+    /// A file over the usual limit is captured once a command has named it.
+    fn is_too_large(&self, listing: &Listing, index: usize, name: &OsStr, size: u64) -> bool {
+        let is_wanted = || {
+            matches!(listing.earlier_entry(index, name), Some(Entry { kind: Kind::File { .. }, .. }))
+                || self.named.covers(&listing.path.join(name))
+        };
+        size > self.limits.file_bytes && (size > self.limits.named_file_bytes || !is_wanted())
     }
 }
 

@@ -24,6 +24,7 @@ pub(in crate::checkpoint) struct Batch<'a> {
     packs: Arc<[Arc<Pack>]>,
     added: AtomicUsize,
     writer: Mutex<PackWriter<'a>>,
+    discards: bool,
     _writing: File,
 }
 
@@ -31,11 +32,23 @@ impl BlobStore {
     pub(in crate::checkpoint) fn batch(&self) -> Result<Batch<'_>, Error> {
         let _writing = self.lock(File::lock_shared)?;
         let writer = Mutex::new(PackWriter::new(self));
-        Ok(Batch { store: self, packs: self.list_packs(), added: AtomicUsize::new(0), writer, _writing })
+        Ok(Batch {
+            store: self,
+            packs: self.list_packs(),
+            added: AtomicUsize::new(0),
+            writer,
+            discards: false,
+            _writing,
+        })
     }
 }
 
 impl Batch<'_> {
+    /// Makes [`add`](Self::add) store nothing.
+    pub fn discarding(self) -> Self {
+        Self { discards: true, ..self }
+    }
+
     /// Whether the store seems to hold a content of this length, without reading it.
     pub fn holds(&self, hash: &Hash, length: u64) -> bool {
         self.is_packed(hash) || self.store.path(hash).metadata().is_ok_and(|loose| loose.len() == length)
@@ -43,7 +56,7 @@ impl Batch<'_> {
 
     /// Stores a content that a pinned snapshot will name.
     pub fn add(&self, hash: Hash, bytes: &[u8]) -> Result<(), Error> {
-        if self.is_packed(&hash) { Ok(()) } else { self.write(hash, bytes) }
+        if self.discards || self.is_packed(&hash) { Ok(()) } else { self.write(hash, bytes) }
     }
 
     /// Makes sure of a sound and recent copy. `read` is called only if there is none.

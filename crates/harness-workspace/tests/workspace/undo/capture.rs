@@ -103,7 +103,7 @@ fn source_folders_are_told_from_generated_ones() {
         let project = Tracked::new(&format!(
             "git init -q --object-format={format} .; printf '\\357\\273\\277build/\\r\\n' >.gitignore
              for d in build src/build vendor node_modules test/node_modules cache; do mkdir -p $d; echo 1 >$d/f; done
-             touch cache/CACHEDIR.TAG; git add -f src; git add -N test; git update-index --index-version {index}"
+             touch package.json src/package.json cache/CACHEDIR.TAG; git add -f src; git add -N test; git update-index --index-version {index}"
         ));
         let step =
             project.step("for d in build src/build vendor node_modules test/node_modules cache; do rm $d/f; done");
@@ -163,9 +163,12 @@ fn a_snapshot_that_cannot_be_finished_is_an_error() {
     let project = Tracked::new("echo 1 >f");
     let cancel = CancellationToken::new();
     cancel.cancel();
-    assert_refused(project.tracker.snapshot(&cancel), "Cancelled");
+    assert_refused(project.tracker.snapshot(&Default::default(), &cancel), "Cancelled");
     project.sh("rm -r ../blobs; touch ../blobs");
-    assert_refused(project.tracker.snapshot(&CancellationToken::new()), "Could not save a checkpoint");
+    assert_refused(
+        project.tracker.snapshot(&Default::default(), &CancellationToken::new()),
+        "Could not save a checkpoint",
+    );
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_revert_without_room_leaves_whole_files() {
     assert_eq!(names(&project.root), ["edited", "small"]);
     assert_eq!(project.read("edited"), "2\n");
     fs::rename(project.root.join("../large"), project.root.join("large")).unwrap();
-    assert!(project.tracker.snapshot(&Default::default()).is_err());
+    assert!(project.tracker.snapshot(&Default::default(), &Default::default()).is_err());
 }
 
 /// The test runs itself as the process to kill. That one reverts its own reverts, logging each before it applies it.
@@ -75,7 +75,8 @@ fn a_killed_revert_leaves_nothing_half_written() {
         let store = BlobStore::new(root.join("../blobs"));
         let workspace = Workspace::open(std::slice::from_ref(&root), false).unwrap();
         for _ in 0..1000 {
-            let plan = workspace.plan_revert(&[logged(&root)], &store);
+            let plan =
+                workspace.plan_revert(&[harness_workspace::checkpoint::Step::of_file_tool(logged(&root))], &store);
             log(&root, &plan.checkpoint(&store).unwrap());
             plan.apply();
         }

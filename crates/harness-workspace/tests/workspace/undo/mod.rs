@@ -20,7 +20,9 @@ use std::{
     sync::Arc,
 };
 
-use harness_workspace::checkpoint::{BlobStore, Change, Limits, Outcome, PathState, RevertPlan, Snapshot, Tracker};
+use harness_workspace::checkpoint::{
+    BlobStore, Change, Limits, Outcome, PathState, RevertPlan, Snapshot, Step, Tracker,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::project::Project;
@@ -73,7 +75,7 @@ impl Tracked {
     }
 
     fn snapshot(&self) -> Snapshot {
-        self.tracker.snapshot(&CancellationToken::new()).unwrap()
+        self.tracker.snapshot(&Default::default(), &CancellationToken::new()).unwrap()
     }
 
     fn track(&self, action: impl FnOnce()) -> Vec<Change> {
@@ -88,7 +90,8 @@ impl Tracked {
     }
 
     fn plan(&self, steps: &[Vec<Change>]) -> RevertPlan {
-        self.workspace.plan_revert(steps, &self.store)
+        let step = |changes: &Vec<Change>| Step { by_process: true, ..Step::of_file_tool(changes.clone()) };
+        self.workspace.plan_revert(&Vec::from_iter(steps.iter().map(step)), &self.store)
     }
 
     #[track_caller]

@@ -71,8 +71,8 @@ fn a_conflict_leaves_the_users_work_as_it_is() {
         ("rm d/e/g", "rm -r d; mkdir -p ../out/e; ln -s ../out d", "d/e/g Conflict"),
         ("rm -r d", "echo mine >d", "d Conflict, d/e Conflict, d/e/g Conflict"),
         ("echo 2 >d/e/g", "mv d ../out; ln -s ../out d", "d/e/g Conflict"),
-        ("mv f moved", "echo mine >f", "f Conflict, moved Conflict"),
-        ("mv f moved; echo 0 >>moved", "mkdir f", "f Conflict, moved Conflict"),
+        ("mv f moved", "echo mine >f", "f Conflict, moved HeldBack"),
+        ("mv f moved; echo 0 >>moved", "mkdir f", "f Conflict, moved HeldBack"),
         ("echo 1 >new", "rm new", "new AlreadyReverted"),
     ] {
         let project = Tracked::new(SAMPLE);
@@ -159,7 +159,9 @@ fn a_held_back_file_keeps_its_folder_and_offers_a_merge() {
     let project = Tracked::new("echo 1 >f");
     let mut plan = project.plan(&[project.step("mkdir d; touch d/open d/other; echo 2 >f")]);
     let shown = plan.fingerprint();
-    plan.hold_back(|path| path.ends_with("d/open") || path.ends_with("f"), "it has unsaved text");
+    let is_unsaved = |path: &std::path::Path| path.ends_with("d/open") || path.ends_with("f");
+    let outcome = harness_workspace::checkpoint::Outcome::Conflict { reason: "it has unsaved text".into() };
+    plan.hold_back(|entry| is_unsaved(&entry.path).then(|| outcome.clone()));
     assert_ne!(plan.fingerprint(), shown);
     assert_eq!(project.describe(&project.apply(&plan)), "d/other File>Absent");
     let sides = MergeSides { base: b"2\n".into(), ours: b"2\n".into(), theirs: b"1\n".into() };

@@ -1,0 +1,145 @@
+//! Keeps what a step made where it may be all that is left of something that the revert does not bring back.
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
+
+use super::{Outcome, RevertEntry, RevertPlan, Step, histories, position};
+use crate::{
+    checkpoint::{Change, Hash, PathState},
+    text,
+};
+
+impl RevertPlan {
+    /// Lost content cannot be compared with anything. So all that its step wrote stays, and so do the files that the
+    /// other commands created, since one command may pack what the next removes.
+    pub(super) fn keep_makings_of_losses(&mut self, steps: &[Step]) {
+        let entry_of = |change: &Change| position(&self.entries, &change.path).map(|index| &self.entries[index]);
+        let is_lost = |change: &&Change| {
+            let is_back = change.after == PathState::Absent && change.path.symlink_metadata().is_ok();
+            let has_no_copy = || entry_of(change).is_some_and(|entry| matches!(entry.outcome, Outcome::Failed { .. }));
+            !is_back && (change.loses_uncaptured_data() || is_removal(change) && has_no_copy())
+        };
+        let losses: Vec<_> = steps.iter().map(|step| step.changes.iter().chain(&step.kept).find(is_lost)).collect();
+        let Some(first) = losses.iter().flatten().next() else { return };
+        let mut kept = HashMap::new();
+        for (step, loss) in steps.iter().zip(&losses).filter(|(step, _)| step.by_process) {
+            let made = step.changes.iter().filter(|it| writes(it) && (loss.is_some() || it.before.hash().is_none()));
+            kept.extend(made.map(|change| (&*change.path, &*loss.unwrap_or(first).path)));
+        }
+        for entry in self.entries.iter_mut().filter(|entry| takes_content_away(entry)) {
+            if let Some(lost) = kept.get(&*entry.path) {
+                let lost = self.workspace.display(lost);
+                entry.hold(format!("it may be all that is left of {lost}, which cannot be restored"));
+            }
+        }
+    }
+
+    /// Keeps the files that hold content whose own path stays without it. Returns whether it gave up any change.
+    pub(super) fn keep_stranded(&mut self) -> bool {
+        let stranded = Stranded::of(self);
+        let held: Vec<_> = (self.entries.iter().enumerate())
+            .filter(|(_, entry)| takes_content_away(entry))
+            .filter_map(|(index, entry)| Some((index, self.workspace.display(stranded.source_of(entry, self)?))))
+            .collect();
+        for (index, source) in &held {
+            self.entries[*index].hold(format!("it may be all that is left of {source}, which is not restored"));
+        }
+        !held.is_empty()
+    }
+}
+
+/// What the steps took from the paths that the revert leaves as they are.
+#[derive(Default)]
+struct Stranded<'a> {
+    by_content: HashMap<Hash, &'a Path>,
+    /// The removed files, each with whether it was renamed.
+    removed: HashMap<&'a Path, bool>,
+    /// The first of the others, and their lines and names.
+    first: Option<&'a Path>,
+    lines: HashMap<Vec<u8>, &'a Path>,
+    stems: HashMap<&'a std::ffi::OsStr, &'a Path>,
+}
+
+impl<'a> Stranded<'a> {
+    fn of(plan: &'a RevertPlan) -> Self {
+        let renamed: HashSet<_> = plan.origins.values().map(|old| &**old).collect();
+        let not_undone = plan.entries.iter().flat_map(not_undone);
+        // A renamed file that was not chosen is safe under its new name, which was not chosen either.
+        let not_chosen = plan.kept.iter().map(|change| (change, renamed.contains(&*change.path)));
+        let mut this = Self::default();
+        for (change, is_safe) in not_undone.map(|change| (change, false)).chain(not_chosen) {
+            let Some(hash) = change.before.hash().filter(|&hash| Some(hash) != change.after.hash()) else { continue };
+            let (path, is_renamed) = (&*change.path, renamed.contains(&*change.path));
+            if hash == Hash::of(b"") {
+                continue;
+            } else if !is_safe {
+                this.by_content.insert(hash, path);
+            }
+            if is_removal(change) && this.removed.insert(path, is_renamed).is_none() && !is_renamed {
+                let bytes = plan.store.get(&hash).unwrap_or_default();
+                this.lines.extend(lines(&bytes).into_iter().map(|line| (line.to_vec(), path)));
+                this.stems.extend(path.file_prefix().map(|stem| (stem, path)));
+                this.first.get_or_insert(path);
+            }
+        }
+        this
+    }
+
+    fn source_of(&self, entry: &RevertEntry, plan: &RevertPlan) -> Option<&'a Path> {
+        let mut written = entry.history.iter().filter(|change| writes(change));
+        let is_there = |path: &Path, hash| plan.workspace.look_at(path).is_ok_and(|it| it.state.hash() == Some(hash));
+        let mut contents = written.clone().filter_map(|change| change.after.hash());
+        let same = contents.find_map(|hash| self.by_content.get(&hash).copied().filter(|path| !is_there(path, hash)));
+        same.or_else(|| match plan.origins.get(&entry.path) {
+            Some(old) => self.removed.get_key_value(&**old).map(|(old, _)| *old),
+            None if self.first.is_none() || !plan.by_process.contains(&entry.path) => None,
+            None => written.find_map(|change| self.converted_into(change, plan)),
+        })
+    }
+
+    /// An archive, a file that is named after a removed one, or one that gained mostly removed lines.
+    fn converted_into(&self, change: &Change, plan: &RevertPlan) -> Option<&'a Path> {
+        let content = |state: &PathState| state.hash().and_then(|hash| plan.store.get(&hash).ok()).unwrap_or_default();
+        let (before, after) = (content(&change.before), content(&change.after));
+        if change.before.hash().is_none() {
+            let namesake = change.path.file_prefix().and_then(|stem| self.stems.get(stem).copied());
+            if namesake.is_some() || text::readable(&after).is_none() {
+                return namesake.or(self.first);
+            }
+        }
+        let gained = &lines(&after) - &lines(&before);
+        let sources: Vec<_> = gained.iter().filter_map(|line| self.lines.get(*line).copied()).collect();
+        sources.iter().copied().min().filter(|_| 2 * sources.len() > gained.len())
+    }
+}
+
+/// What was done to each path that the revert does not cover, as one change.
+pub(super) fn net_of_kept(steps: &[Step]) -> Vec<Change> {
+    let histories = histories(steps.iter().flat_map(|step| &step.kept)).into_values();
+    let net = histories.map(|history| Change { after: history[history.len() - 1].after.clone(), ..history[0].clone() });
+    // An earlier revert may have brought a removed file back.
+    net.filter(|change| !(is_removal(change) && change.path.is_file())).collect()
+}
+
+fn not_undone(entry: &RevertEntry) -> &[Change] {
+    let is_blocked = !entry.is_change() && entry.outcome != Outcome::AlreadyReverted;
+    if is_blocked { &entry.history } else { &entry.history[..entry.staying] }
+}
+
+fn is_removal(change: &Change) -> bool {
+    change.before.hash().is_some() && change.after.hash().is_none()
+}
+
+fn writes(change: &Change) -> bool {
+    change.after.hash().is_some() && change.before.hash() != change.after.hash()
+}
+
+fn takes_content_away(entry: &RevertEntry) -> bool {
+    entry.current.hash().is_some() && entry.current.hash() != entry.resulting.hash()
+}
+
+fn lines(bytes: &[u8]) -> HashSet<&[u8]> {
+    bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
+}
