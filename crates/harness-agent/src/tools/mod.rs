@@ -4,12 +4,32 @@
 
 mod allowed;
 pub(crate) mod arguments;
+mod ask_user;
+mod background_command;
 mod call;
 mod card;
+mod create_file;
+mod delegate_task;
+mod delete_file;
 mod editing;
+mod find_symbol;
+mod finish_plan;
+mod get_diagnostics;
+mod list_files;
+mod load_skill;
 mod masks;
+mod memory;
+mod open_file;
+mod read_file;
+mod replace_in_file;
+mod run_command;
+mod run_skill_script;
 mod running;
+mod search_history;
+mod search_text;
 pub(crate) mod showing;
+mod update_todos;
+mod write_file;
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;
@@ -22,37 +42,29 @@ pub(crate) use self::card::{Heading, card};
 use crate::error::Result;
 use crate::task::Task;
 
-/// Declares each tool's module, and lists its `TOOL`.
-macro_rules! built_in {
-    ($($module:ident,)*) => {
-        $(mod $module;)*
-        pub(crate) static BUILT_IN: &[Tool] = &[$($module::TOOL),*];
-    };
-}
-
-// In the order in which they are offered.
-built_in! {
-    read_file,
-    list_files,
-    search_text,
-    get_diagnostics,
-    open_file,
-    find_symbol,
-    create_file,
-    write_file,
-    replace_in_file,
-    delete_file,
-    run_command,
-    background_command,
-    run_skill_script,
-    delegate_task,
-    update_todos,
-    ask_user,
-    finish_plan,
-    memory,
-    load_skill,
-    search_history,
-}
+/// In the order in which they are offered.
+pub(crate) static BUILT_IN: &[Tool] = &[
+    read_file::TOOL,
+    list_files::TOOL,
+    search_text::TOOL,
+    get_diagnostics::TOOL,
+    open_file::TOOL,
+    find_symbol::TOOL,
+    create_file::TOOL,
+    write_file::TOOL,
+    replace_in_file::TOOL,
+    delete_file::TOOL,
+    run_command::TOOL,
+    background_command::TOOL,
+    run_skill_script::TOOL,
+    delegate_task::TOOL,
+    update_todos::TOOL,
+    ask_user::TOOL,
+    finish_plan::TOOL,
+    memory::TOOL,
+    load_skill::TOOL,
+    search_history::TOOL,
+];
 
 pub(crate) struct Tool {
     pub name: &'static str,

@@ -13,7 +13,7 @@ fn ignored_data_and_named_large_files_come_back() {
         (large.clone(), &["gzip d/large"]),
         (large.clone(), &["rm -r d"]),
         (large.clone(), &["sh tool.sh d/large"]),
-        (large, &["mv d/large moved", "echo more >>$(echo moved)"]),
+        (large, &["mv d/large moved", "echo more >>$(echo mov)ed"]),
     ];
     for (setup, lines) in cases {
         let project = Project::new();

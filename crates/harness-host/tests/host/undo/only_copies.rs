@@ -8,9 +8,9 @@ const LARGE: &str = "seq 99 >data.csv; truncate -s 17M data.csv";
 fn what_a_step_made_stays_when_what_it_removed_cannot_be_restored() {
     // No word of these lines names the large file, so it is not captured.
     let cases: [(&[&str], &str); 3] = [
-        (&["gzip -1 $(echo data.csv)"], "data.csv.gz"),
-        (&["gzip -k $(echo data.csv)", "rm $(echo data.csv)", "mkdir d; mv *.gz d"], "d/data.csv.gz"),
-        (&["head -n 9 $(echo data.csv) >first; : >$(echo data.csv)"], "data.csv first"),
+        (&["gzip -1 $(echo data).csv"], "data.csv.gz"),
+        (&["gzip -k $(echo data).csv", "rm $(echo data).csv", "mkdir d; mv *.gz d"], "d/data.csv.gz"),
+        (&["head -n 9 $(echo data).csv >first; : >$(echo data).csv"], "data.csv first"),
     ];
     for (lines, left) in cases {
         let project = after_commands(LARGE, lines);
@@ -22,9 +22,9 @@ fn what_a_step_made_stays_when_what_it_removed_cannot_be_restored() {
 
 #[test]
 fn a_loss_holds_back_no_edit_of_a_file_tool_and_a_log_that_grew_is_no_loss() {
-    let project = after_commands(LARGE, &["echo more >>$(echo data.csv); echo made >made"]);
+    let project = after_commands(LARGE, &["echo more >>$(echo data).csv; echo made >made"]);
     project.offline(&["revert", "--yes"]).exits(0);
-    project.run(script![write_call("new", "new"), command("rm $(echo data.csv)"), done()], &["--auto"]).exits(0);
+    project.run(script![write_call("new", "new"), command("rm $(echo data).csv"), done()], &["--auto"]).exits(0);
     project.offline(&["revert", "--yes"]).exits(0);
     assert_eq!(names(&project), "");
 }

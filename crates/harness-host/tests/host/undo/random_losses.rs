@@ -23,7 +23,7 @@ fn user_lines(project: &Project) -> BTreeSet<String> {
 fn draw_line(random: &mut Rng, step: usize) -> String {
     let [path, other] = [(); 2].map(|()| random.choice(NAMES).unwrap());
     // A large file that the line does not name outright is not captured.
-    let path = if random.bool() { format!("$(echo {path})") } else { path.to_owned() };
+    let path = if random.bool() { format!("$(echo {}){}", &path[..1], &path[1..]) } else { path.to_owned() };
     match random.u8(..11) {
         0 => format!("mv {path} moved{step}"),
         1 => format!("mv {path} moved{step} && echo agent >>moved{step}"),

@@ -54,7 +54,7 @@ fn a_revert_without_room_leaves_whole_files() {
     }
     let project = Tracked::of(Project::new(&[]), Limits::PROJECT);
     project.sh("seq 9999 | tee edited gone; echo 1 >small");
-    let plan = project.plan(&[project.step("echo 2 | tee edited small; rm gone; seq 2 9999 >../large")]);
+    let plan = project.plan(&[project.step("echo 2 >edited; echo two >small; rm gone; seq 2 9999 >../large")]);
     setrlimit(Resource::Fsize, Rlimit { current: Some(4096), maximum: Some(4096) }).unwrap();
     let (done, failures) = plan.apply();
     assert_eq!((project.describe(&done).as_str(), failures.len()), ("small File>File", 2));
