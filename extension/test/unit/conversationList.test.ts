@@ -22,7 +22,7 @@ vi.mock("vscode", () => ({
 }));
 
 function summary(id: string, title = id): ConversationSummary {
-  const times = { createdMs: 1, updatedMs: 1, changedFilesMs: null };
+  const times = { createdMs: 1, updatedMs: 1, changedFilesMs: null, revertedMs: null };
   return { id, title, model: "m", runs: 1, tokens: 0, imported: false, excerpt: null, ...times };
 }
 

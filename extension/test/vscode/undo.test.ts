@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, edit, ScriptedModel, say, think } from "../kit/model";
@@ -82,4 +82,32 @@ test("an edited message rewinds the files and the history, and the earlier branc
   expect(sent).not.toContain("Made it red.");
   await code.button("Open the earlier branch").click();
   await code.panel.getByText("Made it red.").waitFor();
+});
+
+test("what the user wrote beside a server starts unticked, and an only copy is held back", async () => {
+  const workspace = scratchFolder({ "data.csv": "row\n" });
+  const at = (name: string): string => join(workspace, name);
+  truncateSync(at("data.csv"), 17 << 20);
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model, settings: UNASKED });
+  model.script(
+    [call("run_command", { command: "gzip -1 $(echo data).csv" })],
+    [call("run_command", { command: "sleep 600", background: true })],
+    [call("create_file", { path: "made.txt", content: "made\n" })],
+    [say("Serving.")],
+  );
+  await code.openPanel();
+  await code.ask("Pack and serve");
+  await code.taskEnd(1);
+  for (const name of ["mine.txt", "server.log"]) writeFileSync(at(name), "later\n");
+
+  await code.button("Revert task").click();
+  const files = code.panel.getByRole("list", { name: "Files", exact: true });
+  await files.getByText("Held back: it may be all that is left of data.csv").waitFor();
+  expect(await files.getByRole("checkbox", { name: "mine.txt" }).isChecked()).toBe(false);
+  await files.getByRole("checkbox", { name: "server.log" }).check();
+  await files.getByRole("checkbox", { name: /server.log.*Will be deleted/ }).waitFor();
+  await code.button("Revert").click();
+  await code.button("Undo").waitFor();
+  expect(readdirSync(workspace).sort()).toEqual(["data.csv.gz", "mine.txt"]);
 });

@@ -63,6 +63,19 @@ fn a_store_of_format_1_opens_and_reverts() {
     assert_eq!(editor.call("permissions/describe", json!({}))["mode"], "accept_edits");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_log_of_format_2_opens_with_what_it_left_out_and_held_back() {
+    let project = Project::with(&[("late", "late\n")]);
+    let conversations = project.offline(&["sessions", "--location"]).exits(0).stdout;
+    let log = include_str!("../../samples/2/log.jsonl").replace("/project", project.root.to_str().unwrap());
+    project.write(&format!("{}/abc/log.jsonl", conversations.trim()), log);
+    let mut editor = project.serve(&Server::start(script![]), json!({}));
+    editor.open(Some("abc"));
+    assert_has(rows(&editor.view.last("undo")["left"]), &["a.txt heldBack", ".git notCaptured"]);
+    assert_eq!(rows(&editor.preview(&last_task())["files"]), "late leftOut");
+}
+
 #[test]
 fn an_export_of_version_1_is_imported() {
     let project = Project::new();

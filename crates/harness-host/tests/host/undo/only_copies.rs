@@ -21,10 +21,15 @@ fn what_a_step_made_stays_when_what_it_removed_cannot_be_restored() {
 }
 
 #[test]
-fn a_loss_holds_back_no_edit_of_a_file_tool_and_a_log_that_grew_is_no_loss() {
+fn a_loss_holds_back_no_file_tool_or_later_command_and_a_log_that_grew_is_no_loss() {
     let project = after_commands(LARGE, &["echo more >>$(echo data).csv; echo made >made"]);
     project.offline(&["revert", "--yes"]).exits(0);
-    project.run(script![write_call("new", "new"), command("rm $(echo data).csv"), done()], &["--auto"]).exits(0);
+    project
+        .run(
+            script![write_call("new", "new"), command("rm $(echo data).csv"), command("echo 1 >later"), done()],
+            &["--auto"],
+        )
+        .exits(0);
     project.offline(&["revert", "--yes"]).exits(0);
     assert_eq!(names(&project), "");
 }

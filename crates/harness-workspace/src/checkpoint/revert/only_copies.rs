@@ -12,8 +12,8 @@ use crate::{
 };
 
 impl RevertPlan {
-    /// Lost content cannot be compared with anything. So all that its step wrote stays, and so do the files that the
-    /// other commands created, since one command may pack what the next removes.
+    /// Lost content cannot be compared with anything. So all that its step wrote stays, and so do the files that
+    /// earlier commands created, since one command may pack what the next removes.
     pub(super) fn keep_makings_of_losses(&mut self, steps: &[Step]) {
         let entry_of = |change: &Change| position(&self.entries, &change.path).map(|index| &self.entries[index]);
         let is_lost = |change: &&Change| {
@@ -22,11 +22,17 @@ impl RevertPlan {
             !is_back && (change.loses_uncaptured_data() || is_removal(change) && has_no_copy())
         };
         let losses: Vec<_> = steps.iter().map(|step| step.changes.iter().chain(&step.kept).find(is_lost)).collect();
-        let Some(first) = losses.iter().flatten().next() else { return };
-        let mut kept = HashMap::new();
-        for (step, loss) in steps.iter().zip(&losses).filter(|(step, _)| step.by_process) {
-            let made = step.changes.iter().filter(|it| writes(it) && (loss.is_some() || it.before.hash().is_none()));
-            kept.extend(made.map(|change| (&*change.path, &*loss.unwrap_or(first).path)));
+        if losses.iter().all(Option::is_none) {
+            return;
+        }
+        let mut kept: HashMap<&Path, &Path> = HashMap::new();
+        for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.by_process) {
+            // A step that removes such a file has a loss in turn.
+            let passed_on = step.changes.iter().filter(|it| is_removal(it)).find_map(|it| kept.get(&*it.path).copied());
+            let own = losses[index].map(|loss| &*loss.path).or(passed_on);
+            let Some(lost) = own.or_else(|| Some(&losses[index..].iter().flatten().next()?.path)) else { continue };
+            let made = step.changes.iter().filter(|it| writes(it) && (own.is_some() || it.before.hash().is_none()));
+            kept.extend(made.map(|change| (&*change.path, lost)));
         }
         for entry in self.entries.iter_mut().filter(|entry| takes_content_away(entry)) {
             if let Some(lost) = kept.get(&*entry.path) {

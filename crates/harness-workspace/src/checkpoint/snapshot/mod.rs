@@ -242,6 +242,7 @@ impl Snapshot {
         let mut gaps = BTreeMap::new();
         find_gaps(&self.tree, Path::new(""), &mut gaps);
         let describe = |(gap, (count, first)): (Gap, (usize, PathBuf))| {
+            let first = self.roots.first().and_then(|root| first.strip_prefix(root).ok()).unwrap_or(&first);
             format!("{} not captured, such as {}: {gap}.", counted(count, "path is", "paths are"), first.display())
         };
         gaps.into_iter().map(describe).collect()
