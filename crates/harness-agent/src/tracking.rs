@@ -158,7 +158,8 @@ impl Task {
         let git = RepositoryState::all(before.snapshot.git());
         self.record(Record::Watch(Watch { call: call.cloned(), snapshot: before.snapshot.id(), git }))?;
         conversation.background_baseline.lock().await.take();
-        let (blind_spots, started) = (before.snapshot.blind_spots(named), now_ms());
+        let task_began = conversation.state().task_began_ms();
+        let (blind_spots, started) = (before.snapshot.blind_spots(named, task_began), now_ms());
 
         let done = work.await;
         if self.cancel.is_cancelled() {
@@ -171,7 +172,7 @@ impl Task {
         let has_background = !conversation.background.running().is_empty();
         let recorded = tracking.changes_since(&before, named, self.front_end()).await.and_then(|found| {
             let Findings { mut changes, git, after } = found;
-            changes.extend(blind_spots.changes());
+            blind_spots.add_to(&mut changes);
             let uncertain = was_long || !presence.was_alone();
             let warning = self.permissions.policy().guarded.warning_about(&changes);
             self.record(Record::Changed(Changed { uncertain, git, ..store.changed(call.cloned(), changes) }))?;

@@ -53,6 +53,10 @@ impl State {
         self.live.iter().rposition(|entry| entry.id == id)
     }
 
+    pub fn task_began_ms(&self) -> u64 {
+        last_task(&self.live).first().map_or(0, |entry| entry.at)
+    }
+
     /// The entry that a transcript item comes from.
     pub fn entry_of(&self, item: &str) -> Option<&Entry> {
         self.position_of(item).map(|position| &*self.live[position])

@@ -57,6 +57,13 @@ pub(crate) struct GitChange {
     pub after: GitState,
 }
 
+impl Changed {
+    /// That loses work as surely as a change to a file.
+    pub fn drops_a_stash_entry(&self) -> bool {
+        self.git.iter().any(|change| change.after.lacks_a_stash_entry_of(&change.before))
+    }
+}
+
 impl RepositoryState {
     pub fn all(states: &BTreeMap<PathBuf, GitState>) -> Vec<Self> {
         states.iter().map(|(top, state)| Self { top: top.clone(), state: state.clone() }).collect()

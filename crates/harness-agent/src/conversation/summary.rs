@@ -55,7 +55,9 @@ pub(super) fn add(summary: &mut ConversationSummary, entry: &Entry) {
         }
         Record::Undo { .. } => summary.reverted_ms = Some(entry.at),
         Record::Spent(usage) => summary.tokens = summary.tokens.saturating_add(usage.total_tokens()),
-        Record::Changed(changed) if !changed.by_user && !changed.changes.is_empty() => {
+        Record::Changed(changed)
+            if !changed.by_user && (!changed.changes.is_empty() || changed.drops_a_stash_entry()) =>
+        {
             summary.changed_files_ms = Some(entry.at)
         }
         _ => {}

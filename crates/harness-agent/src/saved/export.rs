@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_model::Message;
 use harness_protocol::{ExportFormat, Item};
-use harness_workspace::Masker;
+use harness_workspace::checkpoint::BlobStore;
+use harness_workspace::{Masker, is_secret, text};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -52,7 +53,9 @@ impl Export {
         secrets.start_walk();
         secrets.wait_for_walk();
         secrets.refresh([]);
-        let masker = secrets.masker();
+        let blobs = conversation.store().blobs.clone();
+        let entries = conversation.state().all.clone();
+        let masker = secrets.masker().with_former(entries.iter().flat_map(|entry| secret_texts(&entry.record, &blobs)));
         match format {
             ExportFormat::Json => {
                 write_json(conversation, Pieces { out: BufWriter::with_capacity(256 << 10, out), keys, masker })
@@ -63,6 +66,22 @@ impl Export {
                 out.write_all(&without_keys(masker.mask(&text).into_owned().into(), &keys))
             }
         }
+    }
+}
+
+/// What a record shows a secret file to have held. The file may have changed or gone since.
+fn secret_texts<'a>(record: &'a Record, blobs: &BlobStore) -> Vec<(&'a Path, String)> {
+    match record {
+        Record::Result(result) => {
+            let shown = result.seen.iter().chain(&result.printed).map(|seen| Path::new(&seen.path));
+            shown.filter(|path| is_secret(path)).map(|path| (path, result.text.clone())).collect()
+        }
+        Record::Changed(changed) => {
+            let secret = changed.changes.iter().filter(|change| is_secret(&change.path));
+            let sides = secret.flat_map(|change| [&change.before, &change.after].map(|side| (&*change.path, side)));
+            sides.filter_map(|(path, side)| Some((path, text::display(&blobs.get(&side.hash()?).ok()?)))).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

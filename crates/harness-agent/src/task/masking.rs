@@ -11,6 +11,7 @@ use super::Task;
 use crate::conversation::Conversation;
 use crate::conversation::record::{Attached, Record};
 use crate::error::{Error, Result};
+use crate::prompt::Prompt;
 use crate::runtime::{blocking, lock};
 use crate::tools::{Call, Effect};
 
@@ -37,6 +38,16 @@ impl Task {
             self.cancel.run_until_cancelled(blocking(move || secrets.wait_for_walk())).await;
         }
         self.secrets.refresh(changed.iter().map(PathBuf::as_path));
+    }
+
+    /// What was piped in is some program's output, and not the user's own words.
+    pub(super) async fn mask_piped_input(&self, message: &mut String) {
+        let own = Prompt::own_words(message).len();
+        if own < message.len() {
+            self.look_for_secrets(&[]).await;
+            let piped = self.masker().mask(&message[own..]).into_owned();
+            message.replace_range(own.., &piped);
+        }
     }
 
     /// The user's own messages are theirs to send.

@@ -50,13 +50,16 @@ pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outc
     outcome
 }
 
-pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, message: TaskRecord) -> Outcome {
+pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, mut message: TaskRecord) -> Outcome {
     let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
     let work = async {
         conversation.record_background_changes(&agent.front_end).await?;
         // The key must be known before the message is logged, since the message may hold it.
         let set_up =
             cancel.run_until_cancelled(Task::set_up(agent.clone(), conversation.clone(), cancel.clone())).await;
+        if let Some(Ok(task)) = &set_up {
+            task.mask_piped_input(&mut message.text).await;
+        }
         let prompt = message.text.clone();
         conversation.state().record(Record::Task(message))?;
         let task = match set_up {

@@ -8,7 +8,7 @@ mod selection;
 mod target;
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_protocol::rpc::GetEditorState;
@@ -115,26 +115,21 @@ impl Agent {
         if let Err(error) = conversation.record_background_changes(&self.front_end).await {
             tracing::warn!(%error, "a background command's changes were not saved");
         }
-        let (store, scope) = (conversation.store(), conversation.state().scope_of(target, &[])?);
+        let (store, mut scope) = (conversation.store(), conversation.state().scope_of(target, &[])?);
         let unsaved = self.front_end.ask_editor(GetEditorState {}).await?.unsaved_files;
         let in_editor = self.front_end.editor.is_some();
         blocking(move || {
             reach::ensure_in_reach(&store.workspace, &scope, in_editor)?;
             git::ensure_same_branch(&store, &scope)?;
+            // The user has picked a hunk by sight.
+            let obstacles =
+                if scope.hunk.is_none() { scope.git.hold_back(&mut scope.steps, &store) } else { Vec::new() };
             let mut plan = match scope.hunk {
                 None => store.workspace.plan_revert(&scope.steps, &store.blobs),
                 Some(hunk) => store.workspace.plan_hunk_revert(&only_change(&store, &scope)?, hunk, &store.blobs)?,
             };
             let unsaved: HashSet<_> = unsaved.iter().map(Path::new).collect();
-            let obstacles = scope.git.obstacles(&store);
             plan.hold_back(|entry| {
-                let is_open =
-                    entry.is_change() || matches!(entry.outcome, Outcome::Conflict { .. } | Outcome::HeldBack { .. });
-                if let Some(Obstacle { finding, command, .. }) =
-                    obstacles.iter().find(|it| is_open && it.paths.contains(&entry.path))
-                {
-                    return Some(Outcome::HeldBack { reason: format!("{finding}; run `{command}` and revert again") });
-                }
                 let reason = "it has unsaved changes in the editor; save it and revert again";
                 (entry.is_change() && unsaved.contains(&*entry.path))
                     .then(|| Outcome::Conflict { reason: reason.into() })
@@ -157,6 +152,12 @@ fn only_change(store: &Store, scope: &Scope) -> Result<Change> {
     })
 }
 
+/// A folder goes without saying where something in it is listed.
+fn innermost<'a>(paths: impl IntoIterator<Item = &'a PathBuf> + Copy) -> impl Iterator<Item = &'a Path> {
+    let folders: HashSet<_> = paths.into_iter().filter_map(|path| path.parent()).collect();
+    paths.into_iter().map(PathBuf::as_path).filter(move |path| !folders.contains(path))
+}
+
 impl Planned {
     fn fingerprint(&self) -> String {
         Hash::of(format!("{}{:?}", self.plan.fingerprint(), self.scope.rewind_before).as_bytes()).to_string()
@@ -171,15 +172,15 @@ impl Planned {
             reason: Some(reason),
             uncertain: false,
         };
-        // A folder goes without saying where something in it is listed.
-        let folders: HashSet<_> = self.scope.left_out.iter().filter_map(|path| path.parent()).collect();
-        let left_out = self.scope.left_out.iter().filter(move |path| !folders.contains(path.as_path()));
         let reason = "it changed while no step ran, so the change may be yours";
-        let left_out = left_out.map(move |path| row(path, UndoOutcome::LeftOut, reason.to_owned()));
-        let repositories = self.obstacles.iter().map(move |Obstacle { top, finding, command, .. }| {
-            row(&top.join(".git"), UndoOutcome::NotCaptured, format!("{finding}, which `{command}` takes back"))
+        let left_out = innermost(&self.scope.left_out).map(move |path| row(path, UndoOutcome::LeftOut, reason.into()));
+        let for_git = self.obstacles.iter().flat_map(move |Obstacle { top, finding, command, paths }| {
+            let advice = format!("{finding}; run `{command}` and revert again");
+            let held = innermost(paths).map(move |path| row(path, UndoOutcome::HeldBack, advice.clone()));
+            let reason = format!("{finding}, which `{command}` takes back");
+            held.chain(paths.is_empty().then(|| row(&top.join(".git"), UndoOutcome::NotCaptured, reason)))
         });
-        self.plan.entries.iter().filter_map(|entry| self.row(entry)).chain(repositories).chain(left_out)
+        self.plan.entries.iter().filter_map(|entry| self.row(entry)).chain(for_git).chain(left_out)
     }
 
     /// `None` for what needs no mention: a path that is as it should be, or a folder that goes with its files.

@@ -254,7 +254,7 @@ impl Scope {
         let is_listed = |change: &&Change| is_covered(change) && is_left_out(change) && change.can_be_undone();
         self.left_out.extend(step.changes.iter().filter(is_listed).map(|change| change.path.clone()));
         let (changes, kept): (Vec<_>, _) =
-            step.changes.iter().cloned().partition(|it| is_covered(it) && !is_left_out(it));
+            step.changes.iter().cloned().partition(|it| is_covered(it) && !is_left_out(it) && !it.is_outside());
         // A step that is left out whole counts as the user's own work.
         if changes.is_empty() && step.changes.iter().any(is_left_out) {
             return;
@@ -262,7 +262,7 @@ impl Scope {
         self.entries.push(entry.id);
         self.uncertain.extend(changes.iter().filter(|_| step.uncertain).map(|change| change.path.clone()));
         self.branches.clone_from(&step.branches);
-        self.git.add(step);
+        self.git.add(self.steps.len(), step);
         let ended = SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(entry.at.saturating_add(1)));
         let ended = ended.unwrap_or(SystemTime::UNIX_EPOCH);
         self.steps.push(Step { changes, kept, by_process: !step.by_user && step.seen.is_none(), ended });
@@ -278,7 +278,8 @@ fn last_to_change<'a>(entries: &'a [Arc<Entry>], only: Option<&str>) -> Option<&
 }
 
 fn has_changes(entries: &[Arc<Entry>], only: Option<&str>) -> bool {
-    task_steps(entries).any(|step| step.changes.iter().any(|change| is_chosen(only, change)))
+    task_steps(entries)
+        .any(|step| step.changes.iter().any(|it| is_chosen(only, it)) || only.is_none() && step.drops_a_stash_entry())
 }
 
 fn until_end(task: &[Arc<Entry>]) -> &[Arc<Entry>] {

@@ -77,7 +77,12 @@ impl Change {
             PathState::NotCaptured { reason } => !self.is_blind() && !reason.ends_with(snapshot::SHRANK),
             _ => false,
         };
-        snapshot::is_data(reason) && !is_still_there
+        (snapshot::is_data(reason) || self.is_outside()) && !is_still_there
+    }
+
+    /// Whether it says only that a command removed something outside the workspace.
+    pub fn is_outside(&self) -> bool {
+        matches!(&self.before, PathState::NotCaptured { reason } if reason == snapshot::OUTSIDE)
     }
 
     /// Whether both of its sides were captured.

@@ -87,18 +87,12 @@ impl GitState {
             };
             return remedy(format!("git was switched away from {}", before.place()), arguments);
         }
-        if before.place() == after.place() && before.commit != after.commit && self.commit != before.commit {
-            let [old, new] = [before, after].map(|state| state.commit.as_deref().map(short));
-            let finding = format!("{} was moved to another commit", before.place());
-            return match (old, new, self.commit == after.commit) {
-                (Some(old), _, true) => remedy(finding, format!("reset {old}")),
-                (None, _, true) => remedy(finding, "update-ref -d HEAD".into()),
-                // A reset would drop the later commits too.
-                (Some(old), Some(new), false) => {
-                    remedy(finding + " and has gone on since", format!("revert {old}..{new}"))
-                }
-                _ => None,
-            };
+        // Once there are later commits a reset would drop them, and the files are reverted like any others.
+        let is_as_left = self.place() == after.place() && self.commit == after.commit;
+        if is_as_left && before.place() == after.place() && before.commit != after.commit {
+            let arguments =
+                before.commit.as_deref().map_or("update-ref -d HEAD".into(), |old| format!("reset {}", short(old)));
+            return remedy(format!("{} was moved to another commit", before.place()), arguments);
         }
         if let Some(id) = before.stash.iter().rfind(|id| !after.stash.contains(id) && !self.stash.contains(id)) {
             return remedy(
@@ -117,8 +111,12 @@ impl GitState {
         None
     }
 
+    pub fn lacks_a_stash_entry_of(&self, earlier: &Self) -> bool {
+        earlier.stash.iter().any(|id| !self.stash.contains(id))
+    }
+
     /// What is checked out. A commit on a branch leaves it the same.
-    fn place(&self) -> String {
+    pub fn place(&self) -> String {
         match &self.branch {
             Some(branch) => format!("`{branch}`"),
             None => format!("the commit {}", self.commit.as_deref().map(short).unwrap_or_default()),

@@ -5,13 +5,13 @@ use std::{
     collections::HashMap,
     io::Write,
     ops::Range,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use super::shapes;
+use super::{shapes, values};
 use crate::{checkpoint::Hash, private};
 
 const OPENING: &str = "[masked-secret:";
@@ -74,6 +74,14 @@ impl Masker {
         // This kind is the quickest to build that still searches well.
         builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
         Self { finder: builder.build(values.iter()).ok(), values, ..self.clone() }
+    }
+
+    /// Also masks the values that these secret files once held.
+    #[must_use]
+    pub fn with_former<'a>(&self, files: impl IntoIterator<Item = (&'a Path, String)>) -> Self {
+        let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let former = files.into_iter().flat_map(|(path, text)| values::of(&name_of(path), &text));
+        self.with_values(former.chain(self.values.iter().cloned()).collect())
     }
 
     /// Leaves alone the secrets that `approved` holds.

@@ -103,7 +103,9 @@ pub(super) fn in_urls(text: &str, found: &mut Vec<Range<usize>>) {
         for piece in url.split(['?', '&', ';', '#']) {
             end += piece.len();
             if let Some((name, value)) = piece.split_once('=')
-                && URL_PARAMETERS.iter().any(|known| known.eq_ignore_ascii_case(name))
+                // A plain `key` is often a name, so it counts only with capitals in its value.
+                && (URL_PARAMETERS.iter().any(|known| known.eq_ignore_ascii_case(name))
+                    || name == "key" && value.contains(char::is_uppercase))
                 && value.len() >= 8
                 && value.contains(|c: char| c.is_ascii_digit())
                 && !is_stand_in(value)

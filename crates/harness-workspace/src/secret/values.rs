@@ -66,6 +66,8 @@ const ESCAPED_IN_URLS: &percent_encoding::AsciiSet =
 enum Kind {
     Secret,
     Doubtful,
+    /// It has a secret's word and an ordinary ending, as `PASSWORD_DB` and `TOKEN_TYPE` do.
+    Described,
     Unknown,
     Ordinary,
 }
@@ -80,12 +82,13 @@ impl Kind {
         let words: Vec<_> = spaced.split_whitespace().collect();
         let has = |listed: &[&str]| words.iter().any(|word| listed.contains(word));
         let is_described = words.last().is_some_and(|last| ORDINARY_ENDINGS.split_whitespace().any(|it| it == *last));
-        if (is_described && !spaced.ends_with("secret id")) || has(&["max", "min", "limit"]) {
+        let is_described = is_described && !spaced.ends_with("secret id");
+        let has_secret_word = SECRET_PARTS.iter().any(|part| spaced.contains(part)) || has(SECRET_WORDS);
+        if is_described && (has_secret_word || has(&["auth"])) {
+            Self::Described
+        } else if is_described || has(&["max", "min", "limit"]) {
             Self::Ordinary
-        } else if SECRET_PARTS.iter().any(|part| spaced.contains(part))
-            || has(SECRET_WORDS)
-            || (has(&["key"]) && has(KEY_KINDS))
-        {
+        } else if has_secret_word || (has(&["key"]) && has(KEY_KINDS)) {
             Self::Secret
         } else if has(&["public", "publishable"]) {
             Self::Ordinary
@@ -108,6 +111,7 @@ impl Kind {
             && match self {
                 Self::Secret => true,
                 Self::Doubtful => (is_mixed && value.len() >= 8) || value.len() >= 20,
+                Self::Described => is_mixed && !is_setting && value.len() >= 12,
                 Self::Unknown => {
                     value.len() >= 12 && is_word && !is_address && (looks_random(value) || (is_mixed && !is_setting))
                 }

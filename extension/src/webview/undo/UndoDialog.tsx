@@ -67,9 +67,9 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
   const leftOut = shown?.files.filter(({ outcome }) => outcome === "leftOut").map((file) => file.absolutePath) ?? [];
   const hasEffect =
     shown?.rewinds || shown?.files.some(({ change, absolutePath }) => change && !skip.includes(absolutePath));
-  // A path can have a second row for what is left out. Ticking that one keeps its key, and so the focus.
+  // A path can have a second row for what is left out or held back. Ticking one keeps its key, and so the focus.
   const keyOf = ({ absolutePath, outcome }: UndoFile): string =>
-    `${outcome === "leftOut" || included.includes(absolutePath)} ${absolutePath}`;
+    `${outcome === "leftOut" || included.includes(absolutePath)} ${outcome === "heldBack"} ${absolutePath}`;
   const verb = scope.kind === "rewind" ? "Rewind" : "Revert";
   const problem = error ?? failure?.text;
 

@@ -96,3 +96,32 @@ fn a_mask_stands_for_its_value_only_in_a_file_that_holds_it() {
     assert!(!project.has("copy"));
     assert_eq!(project.read("show.sh"), "cat app/.e*");
 }
+
+#[test]
+fn piped_input_is_masked() {
+    let (project, server) = (project(), Server::start(script![done()]));
+    Process::start(&mut project.command_for_data(&server, &["run", "Explain."])).finish(CONFIG).exits(0);
+    assert_has(server.requests()[0].text(), &["name = 1", "[masked-secret:"]);
+    assert_lacks(server.requests()[0].text(), &["QZ7", "QZ8"]);
+}
+
+#[test]
+fn an_export_masks_the_values_of_a_secret_file_that_has_gone() {
+    let text = format!("API_TOKEN={VALUE}\n");
+    for (present, call) in [(&*text, read_call(".env")), ("", write_call(".env", &text))] {
+        let project = Project::with(&[(".env", present)]);
+        assert_has(&project.run(script![call, done()], &["--auto"]).exits(0).requests[1].body, &[VALUE]);
+        std::fs::remove_file(project.root.join(".env")).unwrap();
+        assert_lacks(project.offline(&["export"]).exits(0).stdout, &[VALUE]);
+    }
+}
+
+#[test]
+fn a_secret_under_a_name_with_an_ordinary_ending_is_masked() {
+    let values =
+        "PASSWORD_DB=h7GkQZ7w2LmP9x\nAUTH_HEADER=Bearer q8ZrQZ7t4Vn1\nTOKEN_TYPE=bearer\nAUTH_HOST=id1.example.test\n";
+    let project = Project::with(&[(".env", values), ("log", &format!("{values}https://h.test/?key=b7TqQZ7x9Pw4\n"))]);
+    let result = project.run(script![read_call("log"), done()], &[]).exits(0).results().concat();
+    assert_lacks(&result, &["QZ7"]);
+    assert_has(&result, &["=bearer", "id1.example.test"]);
+}

@@ -49,6 +49,41 @@ fn the_given_command_and_a_second_revert_take_everything_back() {
 }
 
 #[test]
+fn the_advice_also_works_after_later_steps() {
+    let cases: [(&str, &[&str]); 3] = [
+        ("echo mine >>a", &["git stash", "echo agent >>a"]),
+        ("true", &["git checkout other", "echo agent >>a"]),
+        ("true", &["git checkout -b feature", "echo agent >>a", "git commit -am agent"]),
+    ];
+    for (setup, lines) in cases {
+        let project = Project::new();
+        sh(&project, &format!("git init -q; {BRANCHES}; {setup}"));
+        let before = everything(&project);
+        project.run(lines.iter().map(|it| command(it)).chain([done()]).map(Step::from).collect(), &["--auto"]).exits(0);
+        for _ in 0..3 {
+            let preview = project.offline(&["revert", "--yes"]).stdout;
+            sh(&project, preview.split('`').find(|words| words.starts_with("git ")).unwrap_or("true"));
+        }
+        assert_eq!(everything(&project), before, "{lines:?}");
+    }
+}
+
+#[test]
+fn a_commit_under_later_ones_holds_nothing_back() {
+    let setup = format!("git init -q; {BRANCHES}; echo mine >untracked");
+    let project = after_commands(&setup, &["echo new >a; git add -A; git commit -qm new"]);
+    sh(&project, "git commit -qm mine --allow-empty");
+    assert_lacks(project.offline(&["revert", "--yes"]).exits(0).stdout, &["git "]);
+    assert_eq!([project.read("a"), project.read("untracked")], ["base\n", "mine\n"]);
+}
+
+#[test]
+fn a_dropped_stash_entry_is_named() {
+    let project = after_commands(&format!("git init -q; {BRANCHES}; echo mine >a; git stash -q"), &["git stash drop"]);
+    assert_has(project.offline(&["revert", "--yes"]).stdout, &["`git stash store"]);
+}
+
+#[test]
 fn an_edit_that_was_committed_later_is_reverted_and_the_commit_is_named() {
     let project = after_commands(&format!("git init -q; {BRANCHES}"), &["echo new >a", "git commit -qam new"]);
     assert_has(project.offline(&["revert", "--yes"]).exits(0).stdout, &["restore      a", "which `git reset "]);

@@ -35,6 +35,33 @@ fn a_loss_holds_back_no_file_tool_or_later_command_and_a_log_that_grew_is_no_los
 }
 
 #[test]
+fn what_came_from_outside_stays_unless_the_task_put_it_there() {
+    for target in ["new", "a"] {
+        let project = after_commands("echo old >a; seq 9 >../download", &[&format!("mv ../download {target}")]);
+        project.offline(&["revert", "--yes"]);
+        assert_eq!(project.read(target), sh(&project, "seq 9"));
+    }
+    let project = after_commands("echo old >a", &["sleep 0.05; seq 9 >../scratch", "mv ../scratch a"]);
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!(project.read("a"), "old\n");
+}
+
+#[test]
+fn an_archive_that_existed_stays_too() {
+    let lines = ["tar czf b.tgz $(echo data).csv", "rm $(echo data).csv"];
+    let project = after_commands(&format!("{LARGE}; echo old | gzip >b.tgz"), &lines);
+    assert_has(project.offline(&["revert", "--yes"]).exits(3).stdout, &["held back    b.tgz"]);
+}
+
+#[test]
+fn scratch_data_and_a_rebuilt_file_hold_back_no_edit() {
+    let rebuild = "echo new >a; truncate -s 17M t; mv t $(echo data).csv";
+    let project = after_commands(&format!("{LARGE}; echo old >a"), &[rebuild, "echo 1 >b", "git init t", "rm -rf t"]);
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!([names(&project), project.read("a")], ["a data.csv", "old\n"]);
+}
+
+#[test]
 fn a_packed_repository_stays() {
     let project = after_commands("git init -q old", &["tar czf old.tgz old && rm -rf old"]);
     project.offline(&["revert", "--yes"]).exits(3);

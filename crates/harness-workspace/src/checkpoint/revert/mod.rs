@@ -237,3 +237,8 @@ impl RevertPlan {
 fn position(entries: &[RevertEntry], path: &Path) -> Option<usize> {
     entries.binary_search_by(|entry| entry.path.as_path().cmp(path)).ok()
 }
+
+/// Judged by its start, as git does, since the file may be large.
+fn looks_binary(bytes: &[u8]) -> bool {
+    crate::text::readable(&bytes[..bytes.len().min(8000)]).is_none()
+}

@@ -5,38 +5,40 @@ use std::{
     path::Path,
 };
 
-use super::{Outcome, RevertEntry, RevertPlan, Step, histories, position};
-use crate::{
-    checkpoint::{Change, Hash, PathState},
-    text,
-};
+use super::{Outcome, RevertEntry, RevertPlan, Step, histories, looks_binary, position};
+use crate::checkpoint::{Change, Hash, PathState};
 
 impl RevertPlan {
-    /// Lost content cannot be compared with anything. So all that its step wrote stays, and so do the files that
-    /// earlier commands created, since one command may pack what the next removes.
+    /// Lost content cannot be compared with anything. So what could hold it stays: the files that its step or an earlier
+    /// command created or packed, since one command may pack what the next removes.
     pub(super) fn keep_makings_of_losses(&mut self, steps: &[Step]) {
         let entry_of = |change: &Change| position(&self.entries, &change.path).map(|index| &self.entries[index]);
         let is_lost = |change: &&Change| {
-            let is_back = change.after == PathState::Absent && change.path.symlink_metadata().is_ok();
             let has_no_copy = || entry_of(change).is_some_and(|entry| matches!(entry.outcome, Outcome::Failed { .. }));
-            !is_back && (change.loses_uncaptured_data() || is_removal(change) && has_no_copy())
+            let is_back = || change.after == PathState::Absent && change.path.symlink_metadata().is_ok();
+            let was_new =
+                || entry_of(change).and_then(|it| it.history.first()).is_some_and(|it| it.before == PathState::Absent);
+            (change.loses_uncaptured_data() || is_removal(change) && has_no_copy()) && !is_back() && !was_new()
         };
         let losses: Vec<_> = steps.iter().map(|step| step.changes.iter().chain(&step.kept).find(is_lost)).collect();
         if losses.iter().all(Option::is_none) {
             return;
         }
-        let mut kept: HashMap<&Path, &Path> = HashMap::new();
+        let mut kept: HashMap<&Path, &Change> = HashMap::new();
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.by_process) {
             // A step that removes such a file has a loss in turn.
             let passed_on = step.changes.iter().filter(|it| is_removal(it)).find_map(|it| kept.get(&*it.path).copied());
-            let own = losses[index].map(|loss| &*loss.path).or(passed_on);
-            let Some(lost) = own.or_else(|| Some(&losses[index..].iter().flatten().next()?.path)) else { continue };
-            let made = step.changes.iter().filter(|it| writes(it) && (own.is_some() || it.before.hash().is_none()));
-            kept.extend(made.map(|change| (&*change.path, lost)));
+            let own = losses[index].or(passed_on);
+            let Some(loss) = own.or_else(|| losses[index..].iter().find_map(|loss| *loss)) else { continue };
+            // A rebuilt program is no reason to keep an edit of its source.
+            let keeps_edits = own.is_some_and(|loss| loss.after == PathState::Absent);
+            let may_hold_it =
+                |it: &Change| keeps_edits || it.before.hash().is_none() || entry_of(it).is_some_and(|it| it.is_binary);
+            kept.extend(step.changes.iter().filter(|it| writes(it) && may_hold_it(it)).map(|it| (&*it.path, loss)));
         }
         for entry in self.entries.iter_mut().filter(|entry| takes_content_away(entry)) {
             if let Some(lost) = kept.get(&*entry.path) {
-                let lost = self.workspace.display(lost);
+                let lost = self.workspace.display(&lost.path);
                 entry.hold(format!("it may be all that is left of {lost}, which cannot be restored"));
             }
         }
@@ -45,14 +47,29 @@ impl RevertPlan {
     /// Keeps the files that hold content whose own path stays without it. Returns whether it gave up any change.
     pub(super) fn keep_stranded(&mut self) -> bool {
         let stranded = Stranded::of(self);
-        let held: Vec<_> = (self.entries.iter().enumerate())
-            .filter(|(_, entry)| takes_content_away(entry))
-            .filter_map(|(index, entry)| Some((index, self.workspace.display(stranded.source_of(entry, self)?))))
-            .collect();
-        for (index, source) in &held {
-            self.entries[*index].hold(format!("it may be all that is left of {source}, which is not restored"));
+        let open = self.entries.iter().enumerate().filter(|(_, entry)| takes_content_away(entry));
+        let mut receivers: HashMap<Hash, Vec<usize>> = HashMap::new();
+        let mut pending = Vec::new();
+        for (index, entry) in open {
+            let written = entry.history.iter().filter(|it| writes(it)).filter_map(|it| it.after.hash());
+            written
+                .filter(|hash| *hash != Hash::of(b""))
+                .for_each(|hash| receivers.entry(hash).or_default().push(index));
+            pending.extend(stranded.source_of(entry, self).map(|source| (index, source.to_owned())));
         }
-        !held.is_empty()
+        let any = !pending.is_empty();
+        while let Some((index, source)) = pending.pop() {
+            let entry = &mut self.entries[index];
+            entry.hold(format!(
+                "it may be all that is left of {}, which is not restored",
+                self.workspace.display(&source)
+            ));
+            // What it held before is now stranded in turn, as in a chain of renames.
+            let replaced = entry.history.iter().filter(|it| it.before.hash() != it.after.hash());
+            let next = replaced.filter_map(|it| receivers.remove(&it.before.hash()?)).flatten();
+            pending.extend(next.filter(|&other| other != index).map(|other| (other, entry.path.clone())));
+        }
+        any
     }
 }
 
@@ -111,7 +128,7 @@ impl<'a> Stranded<'a> {
         let (before, after) = (content(&change.before), content(&change.after));
         if change.before.hash().is_none() {
             let namesake = change.path.file_prefix().and_then(|stem| self.stems.get(stem).copied());
-            if namesake.is_some() || text::readable(&after).is_none() {
+            if namesake.is_some() || looks_binary(&after) {
                 return namesake.or(self.first);
             }
         }

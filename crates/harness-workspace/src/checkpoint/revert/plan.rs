@@ -11,7 +11,7 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Outcome, RevertEntry, RevertPlan, Step, folders,
+    Outcome, RevertEntry, RevertPlan, Step, folders, looks_binary,
     only_copies::net_of_kept,
     renames::{carry_edits_back, origins, renames},
     undo::{Version, histories, undo},
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     Error, Workspace,
     checkpoint::{BlobStore, Change, PathState, git_folder::is_gits_own, site::Found, snapshot::REPOSITORY},
-    diff, text,
+    diff,
 };
 
 impl Workspace {
@@ -83,7 +83,7 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     let unknown = |error: &Error| PathState::NotCaptured { reason: error.to_string() };
     let found = disk.look_at(&entry.path).inspect_err(|error| entry.current = unknown(error))?;
     entry.current = found.state.clone();
-    entry.is_binary = text::readable(&found.bytes).is_none();
+    entry.is_binary = looks_binary(&found.bytes);
     entry.in_place = found.is_shared()
         && entry.history.iter().all(|change| change.before.hash().is_some() && change.after.hash().is_some());
     let (undone, staying) = undo(&entry.history, Version { state: found.state, bytes: Some(found.bytes) }, store)?;
@@ -95,7 +95,7 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     }
     if let Some(hash) = entry.resulting.hash().filter(|hash| entry.current.hash() != Some(*hash)) {
         if undone.bytes.is_none() {
-            entry.is_binary |= text::readable(&store.get(&hash)?).is_none();
+            entry.is_binary |= looks_binary(&store.get(&hash)?);
         }
         entry.merged = undone.bytes;
     }

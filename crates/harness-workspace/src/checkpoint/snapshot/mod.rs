@@ -23,6 +23,7 @@ use std::{
 
 pub(super) use compare::{REPOSITORY, SHRANK, is_data};
 pub use named::Named;
+pub(super) use named::OUTSIDE;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 pub(super) use tree::{Gap, Reachable};

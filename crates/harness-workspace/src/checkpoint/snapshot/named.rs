@@ -32,8 +32,14 @@ impl Named {
     }
 }
 
-/// Each path with why it is not captured, and its stamp if it exists.
-pub struct BlindSpots(Vec<(PathBuf, Gap, Option<Stamp>)>);
+pub const OUTSIDE: &str = "it is outside the workspace";
+
+/// The written paths that no snapshot looks at, as they were before a step.
+pub struct BlindSpots {
+    /// Each with why it is not captured, and its stamp if it exists.
+    inside: Vec<(PathBuf, Gap, Option<Stamp>)>,
+    outside: Vec<PathBuf>,
+}
 
 enum Lookup<'a> {
     Found(&'a Entry),
@@ -43,13 +49,18 @@ enum Lookup<'a> {
 }
 
 impl Snapshot {
-    /// The written paths that lie below an uncaptured folder, as they are now.
-    pub fn blind_spots(&self, named: &Named) -> BlindSpots {
-        let spots = named.written.iter().filter_map(|path| match self.look_up(path) {
-            Lookup::BelowGap(gap) => Some((path.clone(), gap, Stamp::at(path))),
-            _ => None,
-        });
-        BlindSpots(spots.collect())
+    /// Outside the workspace only what is older than `task_began_ms` counts. The rest is the task's own scratch.
+    pub fn blind_spots(&self, named: &Named, task_began_ms: u64) -> BlindSpots {
+        let (mut inside, mut outside) = (Vec::new(), Vec::new());
+        let is_older = |stamp: Stamp| stamp.modified / MILLISECOND <= task_began_ms.cast_signed() && stamp.size > 0;
+        for path in &named.written {
+            match self.look_up(path) {
+                Lookup::BelowGap(gap) => inside.push((path.clone(), gap, Stamp::at(path))),
+                Lookup::Outside if is_real(path) && Stamp::at(path).is_some_and(is_older) => outside.push(path.clone()),
+                _ => {}
+            }
+        }
+        BlindSpots { inside, outside }
     }
 
     /// What exists among the written paths and could not be restored, each with the reason.
@@ -65,8 +76,8 @@ impl Snapshot {
                 Lookup::Found(entry) => find_uncaptured_data(path, entry, &mut found),
                 Lookup::BelowGap(gap) => found.push((path.clone(), gap.to_string())),
                 // The same place under a name that leads through a link.
-                Lookup::Outside if dunce::canonicalize(path).is_ok_and(|real| real != *path) => {}
-                Lookup::Outside => found.push((path.clone(), "it is outside the workspace".into())),
+                Lookup::Outside if !is_real(path) => {}
+                Lookup::Outside => found.push((path.clone(), OUTSIDE.into())),
                 Lookup::Absent if git_folder::is_gits_own(path) => found.push((path.clone(), REPOSITORY.into())),
                 Lookup::Absent => {}
             }
@@ -101,11 +112,22 @@ fn find_uncaptured_data(path: &Path, entry: &Entry, found: &mut Vec<(PathBuf, St
     }
 }
 
+fn is_real(path: &Path) -> bool {
+    dunce::canonicalize(path).is_ok_and(|real| real == *path)
+}
+
 impl BlindSpots {
-    pub fn changes(self) -> impl Iterator<Item = Change> {
-        self.0.into_iter().filter(|(path, _, stamp)| Stamp::at(path) != *stamp).map(|(path, gap, _)| {
+    /// Adds what became of these paths to the changes that the snapshots showed.
+    pub fn add_to(self, changes: &mut Vec<Change>) {
+        // A move between two mounts is a copy, so its target passes for new. Only the missing source shows it.
+        let gone = self.outside.into_iter().filter(|path| !path.exists());
+        let before = PathState::NotCaptured { reason: OUTSIDE.into() };
+        if !changes.is_empty() {
+            changes.extend(gone.map(|path| Change { path, before: before.clone(), after: PathState::Absent }));
+        }
+        for (path, gap, _) in self.inside.into_iter().filter(|(path, _, stamp)| Stamp::at(path) != *stamp) {
             let state = PathState::NotCaptured { reason: gap.to_string() };
-            Change { path, before: state.clone(), after: state }
-        })
+            changes.push(Change { path, before: state.clone(), after: state });
+        }
     }
 }

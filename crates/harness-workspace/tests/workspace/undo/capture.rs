@@ -134,7 +134,7 @@ fn caps_keep_the_smallest_and_nearest_and_say_so() {
     assert!(gaps[0].contains("big: the workspace holds more data") && gaps[1].contains("a/deep: "), "{gaps:?}");
     let step = project.step("echo 2 | tee small a/x a/deep/y big");
     assert_eq!(project.describe(&step), "a/x File>File, big NotCaptured>File, small File>File");
-    assert_eq!(project.revert(&[step]), "a/x HeldBack, big NotCaptured, small HeldBack");
+    assert_eq!(project.revert(&[step]), "big NotCaptured");
 }
 
 #[test]
