@@ -7,7 +7,8 @@ const LARGE: &str = "seq 99 >data.csv; truncate -s 17M data.csv";
 #[test]
 fn what_a_step_made_stays_when_what_it_removed_cannot_be_restored() {
     // No word of these lines names the large file, so it is not captured.
-    let cases: [(&[&str], &str); 3] = [
+    let cases: [(&[&str], &str); 4] = [
+        (&["gzip -1 $(echo data).csv", "echo other >$(echo data).csv"], "data.csv data.csv.gz"),
         (&["gzip -1 $(echo data).csv"], "data.csv.gz"),
         (&["gzip -k $(echo data).csv", "rm $(echo data).csv", "mkdir d; mv *.gz d"], "d/data.csv.gz"),
         (&["head -n 9 $(echo data).csv >first; : >$(echo data).csv"], "data.csv first"),

@@ -46,7 +46,8 @@ fn fingerprint(project: &Project) -> String {
 
 #[test]
 fn no_revert_leaves_a_line_of_the_users_without_a_copy_and_each_can_be_undone() {
-    for seed in seeds(4) {
+    // The later seeds once found a loss.
+    for seed in seeds(5).chain([34, 52]) {
         let mut random = Rng::with_seed(seed);
         let lines: Vec<_> = (0..4).map(|step| draw_line(&mut random, step)).collect();
         let project = after_commands(SETUP, &Vec::from_iter(lines.iter().map(String::as_str)));

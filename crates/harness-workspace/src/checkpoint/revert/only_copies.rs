@@ -1,12 +1,15 @@
 //! Keeps what a step made where it may be all that is left of something that the revert does not bring back.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     path::Path,
 };
 
 use super::{Outcome, RevertEntry, RevertPlan, Step, histories, looks_binary, position};
-use crate::checkpoint::{Change, Hash, PathState};
+use crate::{
+    Workspace,
+    checkpoint::{Change, Hash, PathState},
+};
 
 impl RevertPlan {
     /// Lost content cannot be compared with anything. So what could hold it stays: the files that its step or an earlier
@@ -15,10 +18,9 @@ impl RevertPlan {
         let entry_of = |change: &Change| position(&self.entries, &change.path).map(|index| &self.entries[index]);
         let is_lost = |change: &&Change| {
             let has_no_copy = || entry_of(change).is_some_and(|entry| matches!(entry.outcome, Outcome::Failed { .. }));
-            let is_back = || change.after == PathState::Absent && change.path.symlink_metadata().is_ok();
             let was_new =
                 || entry_of(change).and_then(|it| it.history.first()).is_some_and(|it| it.before == PathState::Absent);
-            (change.loses_uncaptured_data() || is_removal(change) && has_no_copy()) && !is_back() && !was_new()
+            (change.loses_uncaptured_data() || is_removal(change) && has_no_copy()) && !was_new()
         };
         let losses: Vec<_> = steps.iter().map(|step| step.changes.iter().chain(&step.kept).find(is_lost)).collect();
         if losses.iter().all(Option::is_none) {
@@ -79,30 +81,29 @@ struct Stranded<'a> {
     by_content: HashMap<Hash, &'a Path>,
     /// The removed files, each with whether it was renamed.
     removed: HashMap<&'a Path, bool>,
-    /// The first of the others, and their lines and names.
+    /// The first of them, and their lines and names.
     first: Option<&'a Path>,
     lines: HashMap<Vec<u8>, &'a Path>,
+    line_counts: HashMap<&'a Path, usize>,
     stems: HashMap<&'a std::ffi::OsStr, &'a Path>,
 }
 
 impl<'a> Stranded<'a> {
     fn of(plan: &'a RevertPlan) -> Self {
         let renamed: HashSet<_> = plan.origins.values().map(|old| &**old).collect();
-        let not_undone = plan.entries.iter().flat_map(not_undone);
-        // A renamed file that was not chosen is safe under its new name, which was not chosen either.
-        let not_chosen = plan.kept.iter().map(|change| (change, renamed.contains(&*change.path)));
+        // What a path that was not chosen gave to another such path is safe there.
+        let safe: HashSet<_> = plan.kept.iter().filter_map(|change| change.after.hash()).collect();
+        let not_chosen = plan.kept.iter().filter(|it| it.before.hash().is_some_and(|hash| !safe.contains(&hash)));
         let mut this = Self::default();
-        for (change, is_safe) in not_undone.map(|change| (change, false)).chain(not_chosen) {
-            let Some(hash) = change.before.hash().filter(|&hash| Some(hash) != change.after.hash()) else { continue };
-            let (path, is_renamed) = (&*change.path, renamed.contains(&*change.path));
-            if hash == Hash::of(b"") {
-                continue;
-            } else if !is_safe {
-                this.by_content.insert(hash, path);
-            }
-            if is_removal(change) && this.removed.insert(path, is_renamed).is_none() && !is_renamed {
+        for change in plan.entries.iter().flat_map(not_undone).chain(not_chosen) {
+            let is_taken = |&hash: &Hash| Some(hash) != change.after.hash() && hash != Hash::of(b"");
+            let (Some(hash), path) = (change.before.hash().filter(is_taken), &*change.path) else { continue };
+            this.by_content.insert(hash, path);
+            if is_removal(change) && this.removed.insert(path, renamed.contains(path)).is_none() {
                 let bytes = plan.store.get(&hash).unwrap_or_default();
-                this.lines.extend(lines(&bytes).into_iter().map(|line| (line.to_vec(), path)));
+                let lines = lines(&bytes);
+                this.line_counts.insert(path, lines.len());
+                this.lines.extend(lines.into_iter().map(|line| (line.to_vec(), path)));
                 this.stems.extend(path.file_prefix().map(|stem| (stem, path)));
                 this.first.get_or_insert(path);
             }
@@ -115,35 +116,48 @@ impl<'a> Stranded<'a> {
         let is_there = |path: &Path, hash| plan.workspace.look_at(path).is_ok_and(|it| it.state.hash() == Some(hash));
         let mut contents = written.clone().filter_map(|change| change.after.hash());
         let same = contents.find_map(|hash| self.by_content.get(&hash).copied().filter(|path| !is_there(path, hash)));
-        same.or_else(|| match plan.origins.get(&entry.path) {
-            Some(old) => self.removed.get_key_value(&**old).map(|(old, _)| *old),
-            None if self.first.is_none() || !plan.by_process.contains(&entry.path) => None,
-            None => written.find_map(|change| self.converted_into(change, plan)),
+        let origin = plan.origins.get(&entry.path);
+        same.or_else(|| self.removed.get_key_value(&**origin?).map(|(old, _)| *old)).or_else(|| {
+            let may_be_converted = self.first.is_some() && plan.by_process.contains(&entry.path);
+            written.find_map(|change| may_be_converted.then(|| self.converted_into(change, origin.is_some(), plan))?)
         })
     }
 
-    /// An archive, a file that is named after a removed one, or one that gained mostly removed lines.
-    fn converted_into(&self, change: &Change, plan: &RevertPlan) -> Option<&'a Path> {
+    /// An archive, a file that is named after a removed one, or one that gained mostly removed lines or most of
+    /// one removed file.
+    fn converted_into(&self, change: &Change, is_renamed: bool, plan: &RevertPlan) -> Option<&'a Path> {
         let content = |state: &PathState| state.hash().and_then(|hash| plan.store.get(&hash).ok()).unwrap_or_default();
         let (before, after) = (content(&change.before), content(&change.after));
-        if change.before.hash().is_none() {
+        if change.before.hash().is_none() && !is_renamed {
             let namesake = change.path.file_prefix().and_then(|stem| self.stems.get(stem).copied());
             if namesake.is_some() || looks_binary(&after) {
                 return namesake.or(self.first);
             }
         }
         let gained = &lines(&after) - &lines(&before);
-        let sources: Vec<_> = gained.iter().filter_map(|line| self.lines.get(*line).copied()).collect();
-        sources.iter().copied().min().filter(|_| 2 * sources.len() > gained.len())
+        let mut taken: BTreeMap<&Path, usize> = BTreeMap::new();
+        gained
+            .iter()
+            .filter_map(|line| self.lines.get(*line))
+            .for_each(|source| *taken.entry(source).or_default() += 1);
+        // Files that were renamed side by side often share lines.
+        taken.retain(|source, _| !(is_renamed && self.removed[source]));
+        let is_mostly_taken = 2 * taken.values().sum::<usize>() > gained.len();
+        taken.into_iter().find(|(source, count)| is_mostly_taken || 2 * count > self.line_counts[source]).map(|it| it.0)
     }
 }
 
 /// What was done to each path that the revert does not cover, as one change.
-pub(super) fn net_of_kept(steps: &[Step]) -> Vec<Change> {
-    let histories = histories(steps.iter().flat_map(|step| &step.kept)).into_values();
-    let net = histories.map(|history| Change { after: history[history.len() - 1].after.clone(), ..history[0].clone() });
+pub(super) fn net_of_kept(steps: &[Step], workspace: &Workspace) -> Vec<Change> {
+    let net = histories(steps.iter().flat_map(|step| &step.kept)).into_values().map(|history| {
+        // A later file of the same name does not make up for a removal.
+        let last = history.iter().find(|change| is_removal(change)).unwrap_or(&history[history.len() - 1]);
+        Change { after: last.after.clone(), ..history[0].clone() }
+    });
     // An earlier revert may have brought a removed file back.
-    net.filter(|change| !(is_removal(change) && change.path.is_file())).collect()
+    let is_back =
+        |change: &Change| workspace.look_at(&change.path).is_ok_and(|it| it.state.hash() == change.before.hash());
+    net.filter(|change| !(is_removal(change) && is_back(change))).collect()
 }
 
 fn not_undone(entry: &RevertEntry) -> &[Change] {

@@ -35,7 +35,7 @@ impl Workspace {
         let by_process = steps.iter().filter(|step| step.by_process).flat_map(|step| &step.changes);
         let mut plan = RevertPlan {
             entries,
-            kept: net_of_kept(steps),
+            kept: net_of_kept(steps, self),
             origins,
             by_process: by_process.map(|change| change.path.clone()).collect(),
             units: Vec::new(),

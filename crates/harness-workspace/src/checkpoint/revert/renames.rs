@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Outcome, RevertEntry,
+    Outcome, RevertEntry, looks_binary,
     plan::Disk,
     position,
     undo::{Version, undo},
@@ -20,7 +20,7 @@ use crate::{
 const MAX_COMPARISONS: usize = 40_000;
 const MAX_COMPARED_BYTES: usize = 4 << 20;
 
-/// Each rename as its old and its new path. The content is the same, or has most of its words in common.
+/// Each rename as its old and its new path. The content is the same, or is text with most of its words in common.
 pub fn renames<'a>(changes: impl IntoIterator<Item = &'a Change>, store: &BlobStore) -> Vec<(&'a Path, &'a Path)> {
     let mut by_content: BTreeMap<Hash, [BTreeSet<&Path>; 2]> = BTreeMap::new();
     for change in changes {
@@ -70,7 +70,9 @@ fn similar_pairs<'a>(
     }
     let mut scored = Vec::new();
     for sides in groups.values().filter(|[old, new]| (1..=MAX_COMPARISONS).contains(&(old.len() * new.len()))) {
-        let text = |hash: &Hash| store.get(hash).ok().filter(|bytes| bytes.len() <= MAX_COMPARED_BYTES);
+        let text = |hash: &Hash| {
+            store.get(hash).ok().filter(|bytes| bytes.len() <= MAX_COMPARED_BYTES && !looks_binary(bytes))
+        };
         let texts =
             sides.each_ref().map(|files| Vec::from_iter(files.iter().filter_map(|it| Some((it.0, text(&it.1)?)))));
         let [old, new] = texts.each_ref().map(|files| Vec::from_iter(files.iter().map(|it| (it.0, words(&it.1)))));
