@@ -13,11 +13,11 @@ const EXIT_CODES: &str = "Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped
 #[command(name = "harness-host", version, about = "A coding agent that asks before it changes anything.", after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: CliCommand,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum CliCommand {
     /// Run one task. The answer goes to stdout, and activity to stderr.
     #[command(after_help = format!("The key comes from HARNESS_API_KEY, or from OPENAI_API_KEY or ANTHROPIC_API_KEY for that vendor's own URL.\n{EXIT_CODES}"))]
     Run(RunOptions),
@@ -36,9 +36,9 @@ pub enum Command {
     /// Print what a task would send ahead of your words: the system message, the context and the tools.
     Context(ContextOptions),
     /// Check the endpoint, key, model, window and sandbox. It sends the model one tiny request.
-    Doctor(Setup),
+    Doctor(SetupOptions),
     /// Review the project's files that grant power, and accept them until they change.
-    Trust(Setup),
+    Trust(SetupOptions),
     /// Print a completion script for a shell.
     Completions { shell: clap_complete::Shell },
     /// Speak JSON-RPC on stdio, for the VS Code extension.
@@ -50,7 +50,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct AcpOptions {
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// The mode that each session begins in: ask, accept_edits, plan, no_ask or bypass.
     #[arg(long, value_parser = parse_mode)]
     pub mode: Option<Mode>,
@@ -61,7 +61,7 @@ pub struct RunOptions {
     /// What to do. Piped input is added to it.
     pub prompt: String,
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// How much runs without asking: ask, accept_edits, plan, no_ask or bypass.
     #[arg(long, value_parser = parse_mode)]
     pub mode: Option<Mode>,
@@ -84,7 +84,7 @@ pub struct RunOptions {
 #[derive(Args)]
 pub struct RevertOptions {
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// Do not ask after showing the preview.
     #[arg(long, short)]
     pub yes: bool,
@@ -113,7 +113,7 @@ pub struct RewindOptions {
     /// A step from the list that this command prints without one.
     pub step: Option<String>,
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// Do not ask after showing the preview.
     #[arg(long, short)]
     pub yes: bool,
@@ -140,7 +140,7 @@ pub struct RewindOptions {
 #[derive(Args)]
 pub struct SessionsOptions {
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// List only those that hold this text.
     #[arg(long, value_name = "TEXT", group = "action")]
     pub search: Option<String>,
@@ -163,7 +163,7 @@ pub struct ExportOptions {
     /// The file to write, instead of stdout. One that ends in .md gets Markdown.
     pub file: Option<PathBuf>,
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// Write Markdown, which is for reading and cannot be imported.
     #[arg(long)]
     pub markdown: bool,
@@ -180,13 +180,13 @@ pub struct ImportOptions {
     /// A file that `export` wrote as JSON.
     pub file: PathBuf,
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
 }
 
 #[derive(Args)]
 pub struct CompactOptions {
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     /// The conversation with this id, instead of the latest.
     #[arg(long, value_name = "ID")]
     pub resume: Option<String>,
@@ -198,7 +198,7 @@ pub struct CompactOptions {
 #[derive(Args)]
 pub struct ContextOptions {
     #[command(flatten)]
-    pub setup: Setup,
+    pub setup: SetupOptions,
     #[command(flatten)]
     pub conversation: Which,
     /// From now on send only this instruction file in this workspace; repeat it for several.
@@ -228,7 +228,7 @@ impl Which {
 
 /// The folders and settings, which every terminal command takes.
 #[derive(Args)]
-pub struct Setup {
+pub struct SetupOptions {
     /// A workspace folder; repeat it for several. The default is the current folder.
     #[arg(long = "dir", value_name = "DIR")]
     pub dirs: Vec<PathBuf>,
@@ -258,7 +258,7 @@ pub struct Setup {
     pub answers_on_stdin: bool,
 }
 
-impl Setup {
+impl SetupOptions {
     /// The settings given on the command line, last word last.
     pub fn overrides(&self) -> impl Iterator<Item = (String, Value)> {
         let flags = [

@@ -12,8 +12,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use tracing::Level;
 
-use crate::cli::{Cli, Command};
-use crate::terminal::Exit;
+use crate::cli::{Cli, CliCommand};
+use crate::terminal::ExitReason;
 
 /// The released Linux hosts are linked with musl, whose own allocator is slow and takes one lock for all threads.
 #[cfg(target_os = "linux")]
@@ -22,32 +22,32 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
-    start_logging(if matches!(command, Command::Serve) { Level::INFO } else { Level::ERROR });
+    start_logging(if matches!(command, CliCommand::Serve) { Level::INFO } else { Level::ERROR });
     let exit = run(command).unwrap_or_else(|error| terminal::report(&error));
     ExitCode::from(exit as u8)
 }
 
-fn run(command: Command) -> anyhow::Result<Exit> {
+fn run(command: CliCommand) -> anyhow::Result<ExitReason> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let exit = runtime.block_on(async {
         match command {
-            Command::Run(options) => terminal::run(options).await,
-            Command::Compact(options) => terminal::compact(options).await,
-            Command::Context(options) => terminal::context(options).await,
-            Command::Doctor(setup) => terminal::doctor(setup).await,
-            Command::Trust(setup) => terminal::trust(setup).await,
-            Command::Revert(options) => terminal::revert(options).await,
-            Command::Rewind(options) => terminal::rewind(options).await,
-            Command::Sessions(options) => terminal::sessions(options).await,
-            Command::Export(options) => terminal::export(options).await,
-            Command::Import(options) => terminal::import(options).await,
-            Command::Completions { shell } => {
+            CliCommand::Run(options) => terminal::run(options).await,
+            CliCommand::Compact(options) => terminal::compact(options).await,
+            CliCommand::Context(options) => terminal::context(options).await,
+            CliCommand::Doctor(setup) => terminal::doctor(setup).await,
+            CliCommand::Trust(setup) => terminal::trust(setup).await,
+            CliCommand::Revert(options) => terminal::revert(options).await,
+            CliCommand::Rewind(options) => terminal::rewind(options).await,
+            CliCommand::Sessions(options) => terminal::sessions(options).await,
+            CliCommand::Export(options) => terminal::export(options).await,
+            CliCommand::Import(options) => terminal::import(options).await,
+            CliCommand::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "harness-host", &mut script);
-                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script).map(|()| Exit::Done)?)
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script).map(|()| ExitReason::Done)?)
             }
-            Command::Acp(options) => acp::serve(options).await.map(|()| Exit::Done),
-            Command::Serve => serve::serve().await.map(|()| Exit::Done),
+            CliCommand::Acp(options) => acp::serve(options).await.map(|()| ExitReason::Done),
+            CliCommand::Serve => serve::serve().await.map(|()| ExitReason::Done),
         }
     });
     // A thread that is blocked on stdin would otherwise keep the process alive.

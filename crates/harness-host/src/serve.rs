@@ -10,7 +10,7 @@ use harness_protocol::{PROTOCOL_REVISION, VERSION};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::rpc::{self, INVALID_PARAMS, INVALID_REQUEST, Peer, Response, RpcError, Service, parse};
+use crate::rpc::{self, INVALID_PARAMS, INVALID_REQUEST, Peer, RpcError, RpcResult, Service, parse};
 
 pub async fn serve() -> anyhow::Result<()> {
     tracing::info!("harness-host {VERSION}, protocol {PROTOCOL_REVISION}");
@@ -25,7 +25,7 @@ struct Methods {
 }
 
 impl Service for Methods {
-    async fn call(&self, method: &str, params: Value) -> Response {
+    async fn call(&self, method: &str, params: Value) -> RpcResult {
         /// Each arm gets its typed parameters, and must give the result type that the protocol promises.
         macro_rules! dispatch {
             ($($request:ident $fields:tt => $result:expr,)*) => {
@@ -170,6 +170,6 @@ fn read_config(Configure { roots, settings, proxy }: Configure) -> (Config, Conf
     (config, configured)
 }
 
-fn respond<R: Request>(result: R::Result) -> Response {
+fn respond<R: Request>(result: R::Result) -> RpcResult {
     rpc::encode(&result)
 }

@@ -23,7 +23,7 @@ use serde_json::Value;
 use self::mcp_servers::with_empty_lists;
 use self::session::AcpSession;
 use crate::cli::AcpOptions;
-use crate::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, Peer, Response, RpcError, Service, encode, parse};
+use crate::rpc::{self, INTERNAL_ERROR, INVALID_PARAMS, Peer, RpcError, RpcResult, Service, encode, parse};
 use crate::terminal;
 
 const RESOURCE_NOT_FOUND: i32 = -32002;
@@ -41,7 +41,7 @@ struct AcpServer {
 }
 
 impl Service for AcpServer {
-    async fn call(&self, method: &str, params: Value) -> Response {
+    async fn call(&self, method: &str, params: Value) -> RpcResult {
         match method {
             "initialize" => encode(&capabilities()),
             "session/new" => {

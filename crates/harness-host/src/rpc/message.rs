@@ -21,7 +21,7 @@ const MAX_MESSAGE_BYTES: u64 = 128 << 20;
 /// The most that `serde_json` reads.
 const MAX_DEPTH: usize = 127;
 
-pub type Response = Result<Box<RawValue>, RpcError>;
+pub type RpcResult = Result<Box<RawValue>, RpcError>;
 
 #[derive(Debug, Serialize)]
 pub struct RpcError {
@@ -68,7 +68,7 @@ pub fn parse<P: serde::de::DeserializeOwned>(params: Value) -> Result<P, RpcErro
     serde_json::from_value(params).map_err(|error| RpcError::new(INVALID_PARAMS, format!("Wrong parameters: {error}.")))
 }
 
-pub fn encode(value: &impl Serialize) -> Response {
+pub fn encode(value: &impl Serialize) -> RpcResult {
     serde_json::value::to_raw_value(value).map_err(|error| RpcError::new(INTERNAL_ERROR, error.to_string()))
 }
 

@@ -11,13 +11,13 @@ use futures_util::FutureExt;
 use serde_json::Value;
 
 use self::message::Incoming;
-pub use self::message::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, Response, RpcError, encode, parse};
+pub use self::message::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, RpcError, RpcResult, encode, parse};
 pub use self::peer::Peer;
 use crate::signals;
 
 /// The methods of one protocol.
 pub trait Service: Send + Sync + 'static {
-    fn call(&self, method: &str, params: Value) -> impl Future<Output = Response> + Send;
+    fn call(&self, method: &str, params: Value) -> impl Future<Output = RpcResult> + Send;
 
     /// The client has gone. The requests in flight get a moment to finish before `shut_down`.
     fn hang_up(&self) {}

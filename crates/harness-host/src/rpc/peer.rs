@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
-use super::message::{self, Incoming, Response, RpcError};
+use super::message::{self, Incoming, RpcError, RpcResult};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -74,7 +74,7 @@ impl Peer {
         }
     }
 
-    pub fn respond(&self, id: Value, result: Response) {
+    pub fn respond(&self, id: Value, result: RpcResult) {
         self.send(match result {
             Ok(result) => OutgoingMessage::Result { id, result },
             Err(error) => OutgoingMessage::Error { id, error },

@@ -7,16 +7,17 @@ use harness_agent::{Config, Home};
 use harness_protocol::rpc::ProxySettings;
 use harness_protocol::{Fix, Level, Notice, SettingLayers};
 
+use super::api_key;
+use super::exit::UsageError;
 use super::style::Style;
-use super::{UsageError, endpoint};
-use crate::cli::Setup;
+use crate::cli::SetupOptions;
 
-pub fn load_config(setup: &Setup) -> anyhow::Result<Config> {
+pub fn load_config(setup: &SetupOptions) -> anyhow::Result<Config> {
     load_config_in(if setup.dirs.is_empty() { vec![std::env::current_dir()?] } else { Vec::new() }, setup)
 }
 
 /// The folders of `--dir` come after `roots`.
-pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<Config> {
+pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &SetupOptions) -> anyhow::Result<Config> {
     if let Some(missing) = setup.dirs.iter().find(|dir| !dir.is_dir()) {
         return Err(UsageError(format!("--dir {} is not a folder.", missing.display())).into());
     }
@@ -24,7 +25,7 @@ pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<
     let home = Home::locate()?;
     let mut user = home.settings()?;
     user.extend(setup.overrides());
-    let api_key = endpoint::users_key().filter(|_| endpoint::is_named_in(&user));
+    let api_key = api_key::from_environment().filter(|_| api_key::names_endpoint(&user));
     let mut config = Config::new(&roots, &SettingLayers { user, ..SettingLayers::default() }, ProxySettings::default());
     config.api_key = api_key;
     config.agent.clone_from(&setup.agent);
@@ -43,7 +44,7 @@ pub fn load_config_in(mut roots: Vec<PathBuf>, setup: &Setup) -> anyhow::Result<
 }
 
 /// Puts the file and line before each problem with a setting that the file gave.
-fn name_lines(problems: &mut [Notice], home: &Home, setup: &Setup) {
+fn name_lines(problems: &mut [Notice], home: &Home, setup: &SetupOptions) {
     let mut lines = home.lines_of_settings();
     for (key, _) in setup.overrides() {
         lines.remove(&key);
@@ -55,9 +56,4 @@ fn name_lines(problems: &mut [Notice], home: &Home, setup: &Setup) {
             problem.text = format!("{}:{line}: {}", home.settings_file().display(), problem.text);
         }
     }
-}
-
-/// The file as a message names it.
-pub fn settings_file() -> String {
-    Home::locate().map_or_else(|_| "settings.json".to_owned(), |home| home.settings_file().display().to_string())
 }

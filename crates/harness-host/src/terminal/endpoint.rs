@@ -1,58 +1,40 @@
-//! Which endpoint a command talks to, and whether `HARNESS_API_KEY` may go there.
-//!
-//! That variable says nothing of whose key it is, so it goes only to an endpoint that the user has named for it.
+//! Remembers the endpoint flags of a conversation, so that it continues on the same endpoint.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
-use harness_agent::Config;
 use harness_protocol::Notice;
 use harness_workspace::checkpoint::Hash;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::config::{load_config, settings_file};
-use super::session::Session;
+use super::api_key::{self, names_endpoint};
+use super::config::load_config;
+use super::session::TerminalSession;
 use super::style::Style;
-use crate::cli::Setup;
+use crate::cli::SetupOptions;
 
-/// It lies beside the conversation's notes, and not in its log, which a project or an import could supply.
+/// Kept in the conversation's scratch folder. The log is not trusted with it, since a project or an import can supply a log.
 const FILE: &str = "endpoint.json";
 const REMEMBERED_SETTINGS: &[&str] = &["provider", "baseUrl", "openai.api", "model"];
 
-type Settings = BTreeMap<String, Value>;
+type EndpointFlags = BTreeMap<String, Value>;
 
 /// The flags with which a conversation last ran.
 #[derive(Serialize, Deserialize)]
 struct Remembered {
-    flags: Settings,
+    flags: EndpointFlags,
     key: Option<Hash>,
 }
 
-pub fn users_key() -> Option<String> {
-    std::env::var("HARNESS_API_KEY").ok().filter(|key| !key.trim().is_empty())
-}
-
-pub fn is_named_in(settings: &Settings) -> bool {
-    ["provider", "baseUrl"].iter().any(|&key| settings.get(key).is_some_and(|value| *value != ""))
-}
-
-/// Stops a command that would otherwise ask the default endpoint, and fail there for want of a key.
-pub fn ensure_key_has_endpoint(config: &Config) -> anyhow::Result<()> {
-    anyhow::ensure!(
-        config.api_key.is_some() || users_key().is_none(),
-        "HARNESS_API_KEY is set, but no endpoint is named, so nothing was sent. Give --provider or --base-url, or \
-         keep one in {}.",
-        settings_file()
-    );
-    Ok(())
-}
-
 /// Adds the flags that the conversation last ran with to `setup` and to the agent, unless `setup` names an endpoint.
-pub fn recall(Session { agent, conversation, .. }: &Session, setup: &mut Setup) -> anyhow::Result<()> {
+pub fn recall(
+    TerminalSession { agent, conversation, .. }: &TerminalSession,
+    setup: &mut SetupOptions,
+) -> anyhow::Result<()> {
     let given = flags_of(setup);
-    if is_named_in(&given) {
+    if names_endpoint(&given) {
         return Ok(());
     }
     let saved = std::fs::read(agent.scratch_folder(conversation)?.join(FILE)).ok();
@@ -68,7 +50,7 @@ pub fn recall(Session { agent, conversation, .. }: &Session, setup: &mut Setup) 
     let described = flags.iter().map(describe).collect::<Vec<_>>().join(", ");
     let has_other_key = key_hash().is_some_and(|now| Some(now) != key);
     anyhow::ensure!(
-        !(has_other_key && is_named_in(&flags) && config.endpoint().origin.is_some()),
+        !(has_other_key && names_endpoint(&flags) && config.endpoint().origin.is_some()),
         "This conversation ran with {described}, but not with the key that is now in HARNESS_API_KEY, so nothing \
          was sent. Name the endpoint with --provider or --base-url."
     );
@@ -80,7 +62,7 @@ pub fn recall(Session { agent, conversation, .. }: &Session, setup: &mut Setup) 
 }
 
 /// `folder` is the conversation's scratch folder.
-pub fn remember(folder: &Path, setup: &Setup) -> io::Result<()> {
+pub fn remember(folder: &Path, setup: &SetupOptions) -> io::Result<()> {
     let flags = flags_of(setup);
     if flags.is_empty() {
         return Ok(());
@@ -89,24 +71,10 @@ pub fn remember(folder: &Path, setup: &Setup) -> io::Result<()> {
     harness_workspace::private::replace_file(&folder.join(FILE), &json)
 }
 
-fn flags_of(setup: &Setup) -> Settings {
+fn flags_of(setup: &SetupOptions) -> EndpointFlags {
     setup.overrides().filter(|(setting, _)| REMEMBERED_SETTINGS.contains(&setting.as_str())).collect()
 }
 
 fn key_hash() -> Option<Hash> {
-    users_key().map(|key| Hash::of(key.trim().as_bytes()))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn the_default_endpoint_does_not_count_as_named() {
-        let is_named = |settings| is_named_in(&serde_json::from_value(settings).unwrap());
-        assert!(!is_named(json!({})) && !is_named(json!({"model": "m", "baseUrl": ""})));
-        assert!(is_named(json!({"provider": "openai"})) && is_named(json!({"baseUrl": "localhost:1"})));
-    }
+    api_key::from_environment().map(|key| Hash::of(key.trim().as_bytes()))
 }

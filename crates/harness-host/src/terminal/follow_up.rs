@@ -6,7 +6,7 @@ use harness_agent::Config;
 use harness_workspace::shell::quote;
 use serde_json::Value;
 
-use crate::cli::Setup;
+use crate::cli::SetupOptions;
 
 /// These decide where a conversation is found, and which of its files may be touched.
 const CARRIED_SETTINGS: &[&str] = &["chat.saveFolder", "chat.saveEnabled", "allowOutsideWorkspace"];
@@ -15,7 +15,7 @@ const CARRIED_SETTINGS: &[&str] = &["chat.saveFolder", "chat.saveEnabled", "allo
 pub struct FollowUp(String);
 
 impl FollowUp {
-    pub fn new(setup: &Setup, config: &Config) -> anyhow::Result<Self> {
+    pub fn new(setup: &SetupOptions, config: &Config) -> anyhow::Result<Self> {
         // The paths are absolute, because a script may have changed folder before it started the host.
         let roots = if setup.dirs.is_empty() { &[] } else { config.check()?.roots() };
         let dirs = roots.iter().map(|root| format!(" --dir {}", quote(&root.to_string_lossy())));

@@ -4,21 +4,22 @@ use std::io::Write;
 
 use harness_protocol::{InstructionState, Level, Notice};
 
-use super::session::Session;
+use super::exit::{ExitReason, UsageError};
+use super::session::TerminalSession;
 use super::style::{Colour, Style, visible};
-use super::{Exit, approval, endpoint, screen};
-use crate::cli::{ContextOptions, Setup, Which};
+use super::{api_key, approval, endpoint, screen};
+use crate::cli::{ContextOptions, SetupOptions, Which};
 
-pub async fn context(mut options: ContextOptions) -> anyhow::Result<Exit> {
-    let session = Session::open(&options.setup, options.conversation).await?;
+pub async fn context(mut options: ContextOptions) -> anyhow::Result<ExitReason> {
+    let session = TerminalSession::open(&options.setup, options.conversation).await?;
     endpoint::recall(&session, &mut options.setup)?;
-    let Session { agent, conversation, .. } = session;
+    let TerminalSession { agent, conversation, .. } = session;
     let root = agent.config().check()?.roots()[0].clone();
     if options.unpin || !options.pins.is_empty() {
         let pins: Vec<_> =
             options.pins.iter().map(|pin| root.join(pin).components().collect::<std::path::PathBuf>()).collect();
         if let Some(missing) = pins.iter().find(|pin| !pin.is_file()) {
-            return Err(super::UsageError(format!("--pin {} is not a file.", missing.display())).into());
+            return Err(UsageError(format!("--pin {} is not a file.", missing.display())).into());
         }
         agent.pin_instructions((!options.unpin).then_some(pins))?;
     }
@@ -38,12 +39,12 @@ pub async fn context(mut options: ContextOptions) -> anyhow::Result<Exit> {
         Style::for_stderr().print_notice(&warning);
     }
     screen::stdout().write_all(preview.as_bytes())?;
-    Ok(Exit::Done)
+    Ok(ExitReason::Done)
 }
 
-pub async fn doctor(setup: Setup) -> anyhow::Result<Exit> {
-    let Session { agent, conversation, .. } = Session::open(&setup, Which::default()).await?;
-    endpoint::ensure_key_has_endpoint(&agent.config())?;
+pub async fn doctor(setup: SetupOptions) -> anyhow::Result<ExitReason> {
+    let TerminalSession { agent, conversation, .. } = TerminalSession::open(&setup, Which::default()).await?;
+    api_key::ensure_key_has_endpoint(&agent.config())?;
     let (findings, style) = (agent.doctor(&conversation).await, Style::for_stdout());
     for finding in &findings {
         let line = match finding.level {
@@ -52,11 +53,11 @@ pub async fn doctor(setup: Setup) -> anyhow::Result<Exit> {
         };
         screen::stdout().write_all(line.as_bytes())?;
     }
-    Ok(if findings.iter().any(|finding| finding.level == Level::Error) { Exit::Failed } else { Exit::Done })
+    Ok(if findings.iter().any(|finding| finding.level == Level::Error) { ExitReason::Failed } else { ExitReason::Done })
 }
 
-pub async fn trust(setup: Setup) -> anyhow::Result<Exit> {
-    let Session { agent, .. } = Session::open(&setup, Which::default()).await?;
+pub async fn trust(setup: SetupOptions) -> anyhow::Result<ExitReason> {
+    let TerminalSession { agent, .. } = TerminalSession::open(&setup, Which::default()).await?;
     let (state, style) = (agent.permission_state()?, Style::for_stderr());
     if let Some(problem) = state.problem {
         return Err(harness_agent::Error(problem).into());
@@ -71,5 +72,5 @@ pub async fn trust(setup: Setup) -> anyhow::Result<Exit> {
             agent.accept_project_file(&grant.hash)?;
         }
     }
-    Ok(Exit::Done)
+    Ok(ExitReason::Done)
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use harness_protocol::Notice;
 use harness_workspace::text;
 
-use super::UsageError;
+use super::exit::UsageError;
 use super::style::Style;
 
 const MAX_MEGABYTES: u64 = 1;

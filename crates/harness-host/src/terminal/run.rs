@@ -7,14 +7,15 @@ use std::sync::Arc;
 use harness_agent::{Agent, Attachment, Config, Prompt};
 use harness_protocol::{Fix, Mode, Notice, Provider};
 
-use super::session::Session;
-use super::{Exit, UsageError, answers, endpoint, piped};
+use super::exit::{ExitReason, UsageError};
+use super::session::TerminalSession;
+use super::{answers, api_key, endpoint, piped};
 use crate::cli::{CompactOptions, RunOptions, Which};
 
 /// Enough to tell that an image is over the limit, without reading a huge file.
 const MAX_IMAGE_READ_BYTES: u64 = 32 << 20;
 
-pub async fn run(mut options: RunOptions) -> anyhow::Result<Exit> {
+pub async fn run(mut options: RunOptions) -> anyhow::Result<ExitReason> {
     let images = options.images.iter().map(|path| read_image(path)).collect::<Result<_, _>>()?;
     let mut prompt = Prompt { text: options.prompt, images };
     if !options.setup.answers_on_stdin && !std::io::stdin().is_terminal() {
@@ -26,14 +27,14 @@ pub async fn run(mut options: RunOptions) -> anyhow::Result<Exit> {
     }
     prompt.check().map_err(|error| UsageError(error.to_string()))?;
     let is_continued = options.conversation.latest || options.conversation.resume.is_some();
-    let session = Session::open(&options.setup, options.conversation).await?;
+    let session = TerminalSession::open(&options.setup, options.conversation).await?;
     if is_continued {
         endpoint::recall(&session, &mut options.setup)?;
     }
     let mut config = Config::clone(&session.agent.config());
     config.mode = if options.auto { Some(Mode::Bypass) } else { options.mode };
     config.trust = options.auto || options.trust;
-    endpoint::ensure_key_has_endpoint(&config)?;
+    api_key::ensure_key_has_endpoint(&config)?;
     if config.agent.is_none() && config.settings().model.is_empty() && config.settings().provider != Provider::Mock {
         // The endpoint in the settings may not be this conversation's, so it is not asked for its models.
         anyhow::ensure!(
@@ -54,11 +55,11 @@ pub async fn run(mut options: RunOptions) -> anyhow::Result<Exit> {
     session.follow(options.json, start).await
 }
 
-pub async fn compact(mut options: CompactOptions) -> anyhow::Result<Exit> {
-    let session = Session::open(&options.setup, Which::or_latest(options.resume)).await?;
+pub async fn compact(mut options: CompactOptions) -> anyhow::Result<ExitReason> {
+    let session = TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
     if !options.local {
         endpoint::recall(&session, &mut options.setup)?;
-        endpoint::ensure_key_has_endpoint(&session.agent.config())?;
+        api_key::ensure_key_has_endpoint(&session.agent.config())?;
     }
     session.follow(false, |agent, conversation| agent.compact(conversation, options.local)).await
 }
@@ -70,7 +71,7 @@ fn read_image(path: &Path) -> Result<Attachment, UsageError> {
     Ok(Attachment { name: path.display().to_string(), bytes })
 }
 
-async fn offer_models(session: &Session) -> harness_agent::Error {
+async fn offer_models(session: &TerminalSession) -> harness_agent::Error {
     match session.agent.models().await {
         Ok(models) => {
             let list: String = models.iter().map(|model| format!("\n    {}", model.id)).collect();

@@ -5,15 +5,16 @@ use std::io::Write;
 use harness_protocol::{ConversationSummary, ExportFormat, Notice};
 use harness_workspace::text::counted;
 
-use super::session::{NO_CONVERSATION, Session, nothing_here};
+use super::exit::ExitReason;
+use super::screen;
+use super::session::{NO_CONVERSATION, TerminalSession, nothing_here};
 use super::style::{Colour, Style, visible};
-use super::{Exit, screen};
 use crate::cli::{ExportOptions, ImportOptions, SessionsOptions, Which};
 
 const MAX_LOST_PROJECTS: usize = 3;
 
-pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
-    let Session { agent, .. } = Session::open(&options.setup, Which::default()).await?;
+pub async fn sessions(options: SessionsOptions) -> anyhow::Result<ExitReason> {
+    let TerminalSession { agent, .. } = TerminalSession::open(&options.setup, Which::default()).await?;
     if let Some(id) = options.delete {
         agent.delete(&id).await?;
     } else if let Some([id, title]) = options.rename.as_deref() {
@@ -38,7 +39,7 @@ pub async fn sessions(options: SessionsOptions) -> anyhow::Result<Exit> {
             }
         }
     }
-    Ok(Exit::Done)
+    Ok(ExitReason::Done)
 }
 
 fn describe(row: &ConversationSummary) -> String {
@@ -56,8 +57,9 @@ fn describe(row: &ConversationSummary) -> String {
     format!("{}  {time}  {} {facts}\n{excerpt}", row.id, visible(&row.title))
 }
 
-pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
-    let Session { agent, conversation, .. } = Session::open(&options.setup, Which::or_latest(options.resume)).await?;
+pub async fn export(options: ExportOptions) -> anyhow::Result<ExitReason> {
+    let TerminalSession { agent, conversation, .. } =
+        TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
     let is_markdown =
         options.markdown || options.file.as_ref().is_some_and(|file| file.extension().is_some_and(|it| it == "md"));
     let format = if is_markdown { ExportFormat::Markdown } else { ExportFormat::Json };
@@ -68,15 +70,15 @@ pub async fn export(options: ExportOptions) -> anyhow::Result<Exit> {
         Some(file) => agent.export_to(&conversation, format, std::path::absolute(file)?).await?,
         None => agent.export(&conversation, format).await?.write_to(&mut screen::stdout())?,
     }
-    Ok(Exit::Done)
+    Ok(ExitReason::Done)
 }
 
-pub async fn import(options: ImportOptions) -> anyhow::Result<Exit> {
-    let Session { agent, .. } = Session::open(&options.setup, Which::default()).await?;
+pub async fn import(options: ImportOptions) -> anyhow::Result<ExitReason> {
+    let TerminalSession { agent, .. } = TerminalSession::open(&options.setup, Which::default()).await?;
     anyhow::ensure!(
         agent.config().settings().chat_save_enabled,
         "`chat.saveEnabled` is off, so an import would not be kept."
     );
     writeln!(screen::stdout(), "{}", agent.import(options.file).await?)?;
-    Ok(Exit::Done)
+    Ok(ExitReason::Done)
 }

@@ -8,19 +8,19 @@ use harness_agent::{Agent, FrontEnd, Home, Prompt};
 use harness_protocol::{Event, Outcome};
 use tokio::task::JoinHandle;
 
-use super::Exit;
 use super::approval::Approver;
 use super::config::load_config;
+use super::exit::ExitReason;
 use super::follow_up::FollowUp;
 use super::keyboard::Keyboard;
 use super::printer::Printer;
 use super::style::Style;
-use crate::cli::{Setup, Which};
+use crate::cli::{SetupOptions, Which};
 use crate::signals;
 
 pub const NO_CONVERSATION: &str = "This workspace has no saved conversation yet.";
 
-pub struct Session {
+pub struct TerminalSession {
     pub agent: Arc<Agent>,
     pub conversation: String,
     pub follow_up: FollowUp,
@@ -29,8 +29,8 @@ pub struct Session {
     events: mpsc::Receiver<Option<Event>>,
 }
 
-impl Session {
-    pub async fn open(setup: &Setup, which: Which) -> anyhow::Result<Self> {
+impl TerminalSession {
+    pub async fn open(setup: &SetupOptions, which: Which) -> anyhow::Result<Self> {
         let (queue, events) = mpsc::channel();
         let sender = queue.clone();
         let front_end =
@@ -49,7 +49,7 @@ impl Session {
         self,
         json: bool,
         start: impl FnOnce(&Arc<Agent>, &str) -> Result<JoinHandle<Outcome>, harness_agent::Error>,
-    ) -> anyhow::Result<Exit> {
+    ) -> anyhow::Result<ExitReason> {
         let Self { agent, conversation, follow_up, queue, events } = self;
         let on_terminal = std::io::stdout().is_terminal() || std::io::stderr().is_terminal();
         let told_to_stop = signals::stop_requested()?;
@@ -98,15 +98,15 @@ impl Session {
         printed.or_else(|error| if on_terminal && outcome == Outcome::Cancelled { Ok(()) } else { Err(error) })?;
         agent.tidy().await;
         Ok(match outcome {
-            Outcome::Done | Outcome::Waiting => Exit::Done,
-            Outcome::Failed | Outcome::Interrupted => Exit::Failed,
-            Outcome::StoppedShort => Exit::StoppedShort,
-            Outcome::Cancelled => Exit::Cancelled,
+            Outcome::Done | Outcome::Waiting => ExitReason::Done,
+            Outcome::Failed | Outcome::Interrupted => ExitReason::Failed,
+            Outcome::StoppedShort => ExitReason::StoppedShort,
+            Outcome::Cancelled => ExitReason::Cancelled,
         })
     }
 }
 
-/// Conversations are kept by workspace, and the user may only be in a subfolder of the one that they mean.
+/// Adds a hint to `finding` when a parent folder has conversations, since the user may have meant that workspace.
 pub fn nothing_here(agent: &Agent, finding: &str) -> String {
     match agent.enclosing_workspace() {
         Some(folder) => format!("{finding} For the workspace above it, pass --dir \"{}\".", folder.display()),

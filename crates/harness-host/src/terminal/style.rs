@@ -2,9 +2,9 @@
 
 use std::io::{IsTerminal, Write};
 
+use harness_agent::Home;
 use harness_protocol::{Diff, FileSummary, Fix, Level, LineKind, Notice, Settings};
 
-use super::config::settings_file;
 pub use super::screen::visible;
 use super::screen::{self, COLOUR_MARK};
 
@@ -100,7 +100,12 @@ pub fn hint(fix: &Fix) -> Option<String> {
             format!("Change it with --set {key}=VALUE, or in {}.", settings_file())
         }
         Fix::OpenSetting { .. } => format!("Correct or remove it in {}.", settings_file()),
-        // The closing hint has the command that reaches the task.
+        // The revert command is already printed when a task ends.
         Fix::RevertLastTask | Fix::OpenFile { .. } => return None,
     })
+}
+
+/// The path of the user's settings file, for messages.
+pub fn settings_file() -> String {
+    Home::locate().map_or_else(|_| "settings.json".to_owned(), |home| home.settings_file().display().to_string())
 }

@@ -9,15 +9,16 @@ use harness_agent::{Agent, Config};
 use harness_protocol::{ChangeKind, Item, ItemBody, Notice, TaskEnd, UndoFile, UndoOutcome, UndoTarget};
 use harness_workspace::{diff, path_text};
 
-use super::session::{Session, nothing_here};
+use super::exit::ExitReason;
+use super::session::{TerminalSession, nothing_here};
 use super::style::{Colour, Style, visible};
-use super::{Exit, approval, screen};
+use super::{approval, screen};
 use crate::cli::{RevertOptions, RewindOptions, Which};
 
 const MAX_CONFLICTS_SHOWN: usize = 5;
 
-pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
-    let mut session = Session::open(&options.setup, Which::default()).await?;
+pub async fn revert(options: RevertOptions) -> anyhow::Result<ExitReason> {
+    let mut session = TerminalSession::open(&options.setup, Which::default()).await?;
     let absolute_path = options.file.as_deref().map(|file| absolute(&session.agent.config(), file)).transpose()?;
     let id = match options.resume {
         None if options.undo => last_reverted(&session.agent).await?,
@@ -27,7 +28,7 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<Exit> {
     let Some(id) = id else {
         let finding = "No saved task has changed a file here, so there is nothing to revert.";
         Style::for_stderr().print_notice(&Notice::info(nothing_here(&session.agent, finding)));
-        return Ok(Exit::Done);
+        return Ok(ExitReason::Done);
     };
     let snapshot = session.agent.open(Some(id)).await?;
     session.conversation = snapshot.conversation;
@@ -71,22 +72,22 @@ async fn last_to_change_files(agent: &Arc<Agent>) -> anyhow::Result<Option<Strin
     }
 }
 
-pub async fn rewind(options: RewindOptions) -> anyhow::Result<Exit> {
-    let session = Session::open(&options.setup, Which::or_latest(options.resume)).await?;
+pub async fn rewind(options: RewindOptions) -> anyhow::Result<ExitReason> {
+    let session = TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
     let items = session.agent.open(Some(session.conversation.clone())).await?.items;
     let Some(typed) = options.step else {
         let steps: String = items.iter().filter_map(step_line).collect();
         screen::stdout().write_all(steps.as_bytes())?;
         let command = session.follow_up.command("rewind STEP", &session.conversation);
         Style::for_stderr().print_notice(&Notice::info(format!("{command} goes back to just before that step.")));
-        return Ok(Exit::Done);
+        return Ok(ExitReason::Done);
     };
     // A reply's first call is `15.0`, and people read that as the number 15.
     let is_meant = |item: &&Item| item.id.trim_end_matches(".0") == typed.trim_end_matches(".0");
     let item = items.iter().find(is_meant).map_or_else(|| typed.clone(), |item| item.id.clone());
     if options.fork {
         writeln!(screen::stdout(), "{}", session.agent.fork(&session.conversation, Some(&item)).await?)?;
-        return Ok(Exit::Done);
+        return Ok(ExitReason::Done);
     }
     carry_out(
         &session,
@@ -117,12 +118,12 @@ fn step_line(item: &Item) -> Option<String> {
 }
 
 async fn carry_out(
-    Session { agent, conversation, follow_up, .. }: &Session,
+    TerminalSession { agent, conversation, follow_up, .. }: &TerminalSession,
     target: &UndoTarget,
     keep: &[PathBuf],
     include: &[PathBuf],
     confirmed: bool,
-) -> anyhow::Result<Exit> {
+) -> anyhow::Result<ExitReason> {
     let (mut preview, style) = (agent.preview_undo(conversation, target).await?, Style::for_stdout());
     let left_out = preview.files.iter().filter(|file| file.outcome == UndoOutcome::LeftOut);
     let absolute_paths = rows_under(&agent.config(), "--include", include, left_out)?;
@@ -163,7 +164,7 @@ async fn carry_out(
     let changes_files = preview.files.iter().any(|file| file.change.is_some());
     if (changes_files || preview.rewinds) && !confirmed && !approval::confirm("Go ahead?") {
         Style::for_stderr().print_notice(&Notice::info("Nothing was changed. With --yes it goes ahead unasked."));
-        return Ok(Exit::Done);
+        return Ok(ExitReason::Done);
     }
     let mut report = agent.undo(conversation, &including, &preview.fingerprint, skip).await?;
     report.left.retain(|file| !skipped.contains(&file.absolute_path));
@@ -193,11 +194,11 @@ async fn carry_out(
         Style::for_stderr().print_notice(&Notice::info(advice));
     }
     Ok(if has(UndoOutcome::Failed) {
-        Exit::Failed
+        ExitReason::Failed
     } else if has(UndoOutcome::Conflict) || has(UndoOutcome::HeldBack) {
-        Exit::StoppedShort
+        ExitReason::StoppedShort
     } else {
-        Exit::Done
+        ExitReason::Done
     })
 }
 
