@@ -19,6 +19,7 @@ mod images;
 mod instruction_tools;
 mod instructions;
 mod keys;
+mod layering;
 mod limits;
 mod llama;
 mod main_job;
