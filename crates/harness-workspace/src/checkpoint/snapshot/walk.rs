@@ -106,7 +106,8 @@ impl Walk<'_> {
         Ok(None)
     }
 
-    /// A folder that is certain to hold the same names as before need not be listed, which saves a quarter of a scan.
+    /// The earlier entries of a folder whose times show that no name was added or removed, so that it need not be listed.
+    /// Listing every folder makes a scan a third slower, and the `change` step then misses its goal in `bench/race`.
     fn with_same_names(&self, listing: &Listing, folder: &Folder) -> Option<Tree> {
         let is_certain =
             listing.has_same_stamp && !listing.stamp.is_racy(self.earlier_started?) && folder.keeps_its_times();
