@@ -23,7 +23,7 @@ use crate::oauth::Login;
 use crate::sse::{Sse, SseSender, StreamEnd};
 use crate::stdio::Child;
 use crate::transport::any;
-use crate::{CallResult, elicitation, schema};
+use crate::{McpResult, elicitation, schema};
 
 const MAX_TOOLS: usize = 10_000;
 const MAX_DESCRIPTION_BYTES: usize = 4096;
@@ -158,9 +158,9 @@ impl McpConnection {
     }
 
     /// Dropping the future tells the server that the call is cancelled.
-    pub async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<CallResult> {
+    pub async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<McpResult> {
         match self.service.call_tool(CallToolRequestParams::new(name.to_owned()).with_arguments(arguments)).await {
-            Ok(result) => Ok(CallResult::read(&json!(result))),
+            Ok(result) => Ok(McpResult::read(&json!(result))),
             Err(ServiceError::McpError(error)) if error.code.0 == URL_ELICITATION_REQUIRED => {
                 let data = error.data.unwrap_or_default();
                 let mut answers = Vec::new();
@@ -204,7 +204,7 @@ impl McpConnection {
         tokio::select! { error = gone => error, error = listen => error }
     }
 
-    /// The stateless revision tells of changes only to those who ask.
+    /// In the stateless revision, a server sends changes only to clients that subscribe.
     async fn subscribe(&self) {
         let Some(info) = self.service.peer_info().filter(|info| !info.protocol_version.has_initialize()) else {
             return;

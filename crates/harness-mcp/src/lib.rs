@@ -24,4 +24,4 @@ pub use asker::User;
 pub use definition::{ConfigFile, Definition};
 pub use error::Error;
 pub use pool::{Pool, Tool};
-pub use result::CallResult;
+pub use result::McpResult;

@@ -15,7 +15,7 @@ use crate::asker::Asker;
 use crate::connection::ListedTool;
 use crate::placeholders::Inputs;
 use crate::server::{PooledServer, ServerState};
-use crate::{CallResult, Definition, Error, User, names};
+use crate::{Definition, Error, McpResult, User, names};
 
 /// An empty pool costs nothing.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Tool {
     }
 
     /// Dropping the future cancels the call.
-    pub async fn call(&self, arguments: &Map<String, Value>) -> Result<CallResult, Error> {
+    pub async fn call(&self, arguments: &Map<String, Value>) -> Result<McpResult, Error> {
         self.server.call(&self.listed().name, arguments).await
     }
 }

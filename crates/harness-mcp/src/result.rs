@@ -6,14 +6,14 @@ use serde_json::Value;
 
 const MAX_IMAGES: usize = 8;
 
-pub struct CallResult {
+pub struct McpResult {
     pub text: String,
     /// Each is a file that [`Image::from_bytes`] accepts.
     pub images: Vec<Vec<u8>>,
     pub is_error: bool,
 }
 
-impl CallResult {
+impl McpResult {
     pub(crate) fn read(result: &Value) -> Self {
         let (mut texts, mut images) = (Vec::new(), Vec::new());
         let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
@@ -74,18 +74,17 @@ mod tests {
     #[test]
     fn structured_content_is_sent_unless_the_text_has_it() {
         let text = |text: &str, structured: Value| {
-            CallResult::read(&json!({"content": [{"type": "text", "text": text}], "structuredContent": structured}))
-                .text
+            McpResult::read(&json!({"content": [{"type": "text", "text": text}], "structuredContent": structured})).text
         };
         assert_eq!(text("{ \"a\": 1 }", json!({"a": 1})), "{ \"a\": 1 }");
         assert_eq!(text("one\ntwo", json!({"content": "one\ntwo"})), "one\ntwo");
         assert_eq!(text("Found 1.", json!({"rows": [7]})), "Found 1.\n{\"rows\":[7]}");
-        assert_eq!(CallResult::read(&json!({"structuredContent": [1]})).text, "[1]");
+        assert_eq!(McpResult::read(&json!({"structuredContent": [1]})).text, "[1]");
     }
 
     #[test]
     fn what_a_model_cannot_take_is_named() {
-        let result = CallResult::read(&json!({"content": [
+        let result = McpResult::read(&json!({"content": [
             {"type": "audio", "mimeType": "audio/wav", "data": "AAAA"},
             {"type": "image", "mimeType": "image/png", "data": "AAAA"},
             {"type": "resource", "resource": {"uri": "a://b", "text": "body"}},

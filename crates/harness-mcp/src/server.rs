@@ -16,7 +16,7 @@ use crate::connection::{Handler, ListedTool, McpConnection};
 use crate::error::{Error, Result};
 use crate::oauth::Login;
 use crate::placeholders::{self, HiddenValues, Inputs};
-use crate::{CallResult, Definition};
+use crate::{Definition, McpResult};
 
 /// One try with the stored credentials, one after a sign-in, and one after a sign-in for a wider scope.
 const MAX_CHALLENGES: usize = 3;
@@ -219,7 +219,7 @@ impl PooledServer {
         settled.map_or(ServerState::Idle, |state| state.clone())
     }
 
-    pub async fn call(&self, name: &str, arguments: &Map<String, Value>) -> Result<CallResult> {
+    pub async fn call(&self, name: &str, arguments: &Map<String, Value>) -> Result<McpResult> {
         let (entry, connection) = match self.started().await {
             ServerState::Ready(entry, connection, _) => (entry, connection),
             ServerState::Failed { error, .. } => return Err(Error::Failed(error)),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use harness_protocol::McpServerConfig;
 use harness_workspace::lock;
-use harness_workspace::process::{Exit, Launch, Server, ServerGuard};
+use harness_workspace::process::{Exit, Launch, ServerGuard, ServerProcess};
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
@@ -36,7 +36,7 @@ impl Child {
                 other => launch.env(name, other.to_string()),
             };
         }
-        let Server { stdin, stdout, stderr, guard } =
+        let ServerProcess { stdin, stdout, stderr, guard } =
             launch.spawn_server().map_err(|error| Error::Failed(error.to_string()))?;
         let child = Self { guard: guard.into(), stderr: Arc::default(), stderr_ended: CancellationToken::new() };
         tokio::spawn(keep_tail(stderr, child.stderr.clone(), child.stderr_ended.clone()));
@@ -51,7 +51,7 @@ impl Child {
         tokio::time::timeout(GRACE, self.wait()).await.ok()
     }
 
-    /// How it ended, with its last words, which usually name the cause.
+    /// Describes how the server ended, with the end of its stderr, which usually names the cause.
     pub async fn explain_end(&self) -> Error {
         let ending = match self.let_finish().await {
             Some(Exit::Code(code)) => format!("it exited with code {code}"),

@@ -39,11 +39,11 @@ impl From<Answer> for Step {
 /// Plays its steps in order, and then repeats the last. It stops listening when dropped.
 pub struct Server {
     address: SocketAddr,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<ScriptState>>,
 }
 
 #[derive(Default)]
-struct State {
+struct ScriptState {
     script: Vec<Step>,
     routes: HashMap<String, Step>,
     requests: Vec<Arc<Recorded>>,
@@ -57,7 +57,7 @@ impl Server {
     pub fn start(script: Vec<Step>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port is free");
         let address = listener.local_addr().expect("a listener has an address");
-        let state = Arc::new(Mutex::new(State { script, ..State::default() }));
+        let state = Arc::new(Mutex::new(ScriptState { script, ..ScriptState::default() }));
         let shared = Arc::clone(&state);
         thread::spawn(move || {
             for connection in listener.incoming().flatten().take_while(|_| !lock(&shared).stopped) {
@@ -114,7 +114,7 @@ impl Drop for Server {
     }
 }
 
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+fn lock(state: &Mutex<ScriptState>) -> MutexGuard<'_, ScriptState> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -127,7 +127,7 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     }
 }
 
-fn serve(connection: &TcpStream, state: &Mutex<State>) {
+fn serve(connection: &TcpStream, state: &Mutex<ScriptState>) {
     let _ = connection.set_nodelay(true);
     let mut reader = BufReader::new(connection);
     while let Some(request) = Recorded::read(&mut reader).map(Arc::new) {
@@ -140,7 +140,7 @@ fn serve(connection: &TcpStream, state: &Mutex<State>) {
     let _ = Response::error(400, "not HTTP").write(connection);
 }
 
-impl State {
+impl ScriptState {
     fn step_for(&mut self, request: &Arc<Recorded>) -> Step {
         let route = self.routes.get(request.path()).cloned();
         let Some(api) = request.api().filter(|_| route.is_none()) else {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::Api;
 use crate::request::{cached_form, items};
 
-type Verdict = Result<(), String>;
+type Validation = Result<(), String>;
 
 /// Signatures without this prefix were written by a test, and are taken on trust.
 const BOUND: &str = "bound-";
@@ -23,7 +23,7 @@ macro_rules! require {
 }
 
 /// The error says what is wrong, in the vendor's words where a client has to recognise them.
-pub fn validate(api: Api, body: &Value) -> Verdict {
+pub fn validate(api: Api, body: &Value) -> Validation {
     require!(has_text(&body["model"]), "no model is named");
     let fields = body.as_object().into_iter().flatten();
     require!(fields.clone().all(|(_, value)| !value.is_null()), "a parameter is null");
@@ -42,21 +42,21 @@ fn has_text(value: &Value) -> bool {
     value.as_str().is_some_and(|text| !text.trim().is_empty())
 }
 
-fn plain(value: &Value, max_length: usize) -> Verdict {
+fn plain(value: &Value, max_length: usize) -> Validation {
     let text = value.as_str().unwrap_or_default();
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     require!(is_plain && (1..=max_length).contains(&text.len()), "{value} is not a legal id or name");
     Ok(())
 }
 
-fn tool(name: &Value, schema: &Value) -> Verdict {
+fn tool(name: &Value, schema: &Value) -> Validation {
     require!(schema["type"] == "object", "the schema of {name} is not of an object");
     let combines = ["oneOf", "anyOf", "allOf"].iter().any(|keyword| schema.get(keyword).is_some());
     require!(!combines, "the schema of {name} has oneOf, allOf or anyOf at the top level");
     plain(name, 64)
 }
 
-fn arguments(text: &Value) -> Verdict {
+fn arguments(text: &Value) -> Validation {
     let parsed = serde_json::from_str::<Value>(text.as_str().unwrap_or_default());
     require!(parsed.is_ok_and(|value| value.is_object()), "a call's arguments are not a JSON object");
     Ok(())
@@ -70,24 +70,24 @@ struct Pairs {
 }
 
 impl Pairs {
-    fn call(&mut self, id: &Value, name: &Value) -> Verdict {
+    fn call(&mut self, id: &Value, name: &Value) -> Validation {
         require!(self.seen.insert(id.to_string()), "the id {id} is used twice");
         self.waiting.insert(id.to_string());
         plain(id, 40).and(plain(name, 64))
     }
 
-    fn result(&mut self, id: &Value) -> Verdict {
+    fn result(&mut self, id: &Value) -> Validation {
         require!(self.waiting.remove(&id.to_string()), "the result {id} answers no call");
         Ok(())
     }
 
-    fn settled(&self) -> Verdict {
+    fn settled(&self) -> Validation {
         require!(self.waiting.is_empty(), "the calls {:?} have no result", self.waiting);
         Ok(())
     }
 }
 
-fn chat(body: &Value, history: &[Value]) -> Verdict {
+fn chat(body: &Value, history: &[Value]) -> Validation {
     require!(body.get("stream_options").is_none() || body["stream"] == true, "options for a stream that is off");
     for definition in items(&body["tools"]).iter().filter(|definition| definition["type"] != "openrouter:web_search") {
         tool(&definition["function"]["name"], &definition["function"]["parameters"])?;
@@ -140,7 +140,7 @@ pub(crate) fn signature(body: &Value, index: usize) -> String {
     format!("{BOUND}{:x}", hasher.finish())
 }
 
-fn messages(body: &Value, history: &[Value]) -> Verdict {
+fn messages(body: &Value, history: &[Value]) -> Validation {
     let limit = body["max_tokens"].as_u64().ok_or("the output limit is required")?;
     let budget = body["thinking"]["budget_tokens"].as_u64();
     require!(budget.is_none_or(|budget| (1024..limit).contains(&budget)), "budget_tokens is out of range");
@@ -184,7 +184,7 @@ fn messages(body: &Value, history: &[Value]) -> Verdict {
     pairs.settled()
 }
 
-fn responses(body: &Value, history: &[Value]) -> Verdict {
+fn responses(body: &Value, history: &[Value]) -> Validation {
     require!(body["store"] == false, "the conversation would be stored");
     for definition in items(&body["tools"]).iter().filter(|definition| definition["type"] == "function") {
         require!(definition["strict"] == false, "a tool is strict by default");

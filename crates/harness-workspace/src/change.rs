@@ -106,7 +106,7 @@ impl PlannedChange {
 
     /// Checks once more, then makes the change. A failure leaves everything as it was.
     pub fn apply(&self) -> Result<(), Error> {
-        let Site { root, inside, existing, missing_folders } = self.inspect()?;
+        let ChangeSite { root, inside, existing, missing_folders } = self.inspect()?;
         let done = match (&self.after, existing) {
             (None, _) => write::remove(&root, inside),
             (Some(bytes), None) => write::create(&root, inside, missing_folders, bytes),
@@ -115,7 +115,7 @@ impl PlannedChange {
         done.map_err(Error::io(if self.after.is_some() { "write" } else { "delete" }, &self.path))
     }
 
-    fn inspect(&self) -> Result<Site<'_>, Error> {
+    fn inspect(&self) -> Result<ChangeSite<'_>, Error> {
         let path = &self.path;
         let changed = || Error::Changed { path: path.to_string() };
         if path.route.destination().as_deref() != Some(path.absolute()) {
@@ -141,7 +141,7 @@ impl PlannedChange {
             (Before::Symlink(target), _) if root.read_link_contents(inside).is_ok_and(|now| now == *target) => {}
             _ => return Err(changed()),
         }
-        Ok(Site { root, inside, existing, missing_folders })
+        Ok(ChangeSite { root, inside, existing, missing_folders })
     }
 
     fn count_missing_folders(&self, root: &Dir, inside: &Path) -> Result<usize, Error> {
@@ -157,8 +157,8 @@ impl PlannedChange {
     }
 }
 
-/// The place of a change, just found to be as planned.
-struct Site<'a> {
+/// The location of a change, after checking that it is still as planned.
+struct ChangeSite<'a> {
     root: Dir,
     inside: &'a Path,
     existing: Option<Metadata>,

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use super::{BlobStore, Change, PathState, site::Found};
+use super::{BlobStore, Change, PathState, site::CurrentEntry};
 use crate::{Error, Workspace, write};
 
 impl Workspace {
@@ -37,7 +37,7 @@ impl Workspace {
         let Change { before, after, .. } = change;
         let now = self.look_at(&change.path)?;
         let has_content_of = |state: &PathState| now.state.hash().is_some() && now.state.hash() == state.hash();
-        // A change between a folder and anything else passes through nothing, and a mode may be set last.
+        // Replacing a folder with a file, or the reverse, leaves the path absent for a moment. The mode may be set last.
         let is_on_the_way = match &now.state {
             PathState::Absent => before.is_folder() != after.is_folder(),
             PathState::Folder { .. } => after.is_folder(),
@@ -57,7 +57,7 @@ impl Workspace {
     }
 
     /// Puts the old content back if the file is the start of the new content over the rest of the old.
-    fn mend(&self, change: &Change, now: &Found, store: &BlobStore) -> Result<bool, Error> {
+    fn mend(&self, change: &Change, now: &CurrentEntry, store: &BlobStore) -> Result<bool, Error> {
         let (true, Some(before), Some(after)) = (now.is_shared(), change.before.hash(), change.after.hash()) else {
             return Ok(false);
         };

@@ -1,4 +1,4 @@
-//! Reaches a logged path without following any link, since a link there now was not there then.
+//! Opens a logged path without following links. Logged paths had none, so any link was put there later.
 
 use std::{
     ffi::OsStr,
@@ -24,14 +24,14 @@ pub(super) struct Site<'a> {
 }
 
 /// What is at a path now.
-pub(super) struct Found {
+pub(super) struct CurrentEntry {
     pub state: PathState,
     pub metadata: Option<Metadata>,
     /// Empty for anything but a file.
     pub bytes: Vec<u8>,
 }
 
-impl Found {
+impl CurrentEntry {
     pub const ABSENT: Self = Self { state: PathState::Absent, metadata: None, bytes: Vec::new() };
 
     pub fn is_shared(&self) -> bool {
@@ -40,7 +40,7 @@ impl Found {
 }
 
 impl Workspace {
-    /// `None` if something other than a folder, or nothing, is on the way.
+    /// `None` if one of the path's parents is missing or is not a folder.
     pub(super) fn site<'a>(&self, path: &'a Path) -> Result<Option<Site<'a>>, Error> {
         let is_plain = path.is_absolute() && !path.components().any(|part| part == Component::ParentDir);
         let (true, Some(parent), Some(name)) = (is_plain, path.parent(), path.file_name()) else {
@@ -67,15 +67,15 @@ impl Workspace {
         }
     }
 
-    pub(super) fn look_at(&self, path: &Path) -> Result<Found, Error> {
-        let found = self.site(path)?.map_or(Ok(Found::ABSENT), |site| site.look());
+    pub(super) fn look_at(&self, path: &Path) -> Result<CurrentEntry, Error> {
+        let found = self.site(path)?.map_or(Ok(CurrentEntry::ABSENT), |site| site.look());
         found.map_err(|error| Error::io("read", self.display(path))(error))
     }
 }
 
 impl Site<'_> {
-    pub fn look(&self) -> io::Result<Found> {
-        let Some(metadata) = read::entry(&self.folder, self.name.as_ref())? else { return Ok(Found::ABSENT) };
+    pub fn look(&self) -> io::Result<CurrentEntry> {
+        let Some(metadata) = read::entry(&self.folder, self.name.as_ref())? else { return Ok(CurrentEntry::ABSENT) };
         let (mode, mut bytes) = (write::mode(&metadata), Vec::new());
         let state = if metadata.is_dir() {
             PathState::Folder { mode }
@@ -89,6 +89,6 @@ impl Site<'_> {
             bytes = read::contents(&self.folder, self.name.as_ref(), MAX_FILE_BYTES)?;
             PathState::File { hash: Hash::of(&bytes), mode }
         };
-        Ok(Found { state, metadata: Some(metadata), bytes })
+        Ok(CurrentEntry { state, metadata: Some(metadata), bytes })
     }
 }

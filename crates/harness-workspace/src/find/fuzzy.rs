@@ -8,10 +8,10 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
-use super::walk::Scope;
+use super::walk::QueryScope;
 use crate::{Error, Workspace, lock};
 
-/// An opened home folder has more, and nobody mentions them.
+/// Bounds the index for a very large workspace, such as a home folder.
 const MAX_PATHS: usize = 500_000;
 
 /// The workspace's paths at one moment.
@@ -20,7 +20,7 @@ pub struct PathIndex(Vec<FoundPath>);
 impl Workspace {
     pub fn index_paths(&self) -> Result<PathIndex, Error> {
         let (paths, full) = (Mutex::new(Vec::new()), CancellationToken::new());
-        let walked = Scope::new(self, None, None)?.visit(&full, || {
+        let walked = QueryScope::new(self, None, None)?.visit(&full, || {
             |_, entry: ignore::DirEntry| {
                 let path = FoundPath {
                     path: self.display(entry.path()),

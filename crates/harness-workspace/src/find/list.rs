@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ffi::OsString, fmt, fs::FileType, path::PathBuf
 
 use tokio_util::sync::CancellationToken;
 
-use super::walk::Scope;
+use super::walk::QueryScope;
 use crate::{Error, Workspace, WorkspacePath, lock, text::counted};
 
 /// Room for the first line and the last.
@@ -36,8 +36,8 @@ impl fmt::Display for Listing {
 impl Workspace {
     /// Lists the files that are not ignored, in a stable order.
     pub fn list(&self, query: &ListQuery, cancel: &CancellationToken) -> Result<Listing, Error> {
-        let scope = Scope::new(self, query.path.as_ref(), query.glob.as_deref())?;
-        let tree = Mutex::new(Tree::new(&scope));
+        let scope = QueryScope::new(self, query.path.as_ref(), query.glob.as_deref())?;
+        let tree = Mutex::new(ListingTree::new(&scope));
         scope.visit(cancel, || {
             |start, entry: ignore::DirEntry| {
                 if let (Some(kind), Ok(relative)) = (entry.file_type(), entry.path().strip_prefix(scope.starts[start]))
@@ -59,7 +59,7 @@ impl Workspace {
 }
 
 /// The nodes of the scope's starts come first.
-struct Tree {
+struct ListingTree {
     nodes: Vec<Node>,
 }
 
@@ -74,7 +74,7 @@ struct Node {
 }
 
 impl Node {
-    fn line(&self, scope: &Scope<'_>) -> String {
+    fn line(&self, scope: &QueryScope<'_>) -> String {
         let path = scope.show(&self.path);
         match self.kind {
             Some(kind) if kind.is_symlink() => format!("{path} (link)\n"),
@@ -85,8 +85,8 @@ impl Node {
     }
 }
 
-impl Tree {
-    fn new(scope: &Scope<'_>) -> Self {
+impl ListingTree {
+    fn new(scope: &QueryScope<'_>) -> Self {
         Self { nodes: scope.starts.iter().map(|start| Node { path: start.into(), ..Node::default() }).collect() }
     }
 
@@ -109,7 +109,7 @@ impl Tree {
     }
 
     /// The lines that fit in `budget`, and whether they show everything.
-    fn render(&mut self, scope: &Scope<'_>, budget: usize) -> (String, bool) {
+    fn render(&mut self, scope: &QueryScope<'_>, budget: usize) -> (String, bool) {
         let starts = 0..scope.starts.len();
         let mut level: Vec<usize> = Vec::new();
         for (index, start) in self.nodes[starts.clone()].iter().enumerate() {
@@ -150,12 +150,12 @@ impl Tree {
         (lines, complete)
     }
 
-    fn size(&self, scope: &Scope<'_>, nodes: &[usize]) -> usize {
+    fn size(&self, scope: &QueryScope<'_>, nodes: &[usize]) -> usize {
         nodes.iter().map(|index| self.nodes[*index].line(scope).len()).sum()
     }
 
     /// When even the top level is too long, folders go first, because they say more than files do.
-    fn cut(&self, scope: &Scope<'_>, mut top: Vec<usize>, budget: usize) -> String {
+    fn cut(&self, scope: &QueryScope<'_>, mut top: Vec<usize>, budget: usize) -> String {
         top.sort_by_key(|index| self.nodes[*index].children.is_empty());
         let mut lines = String::new();
         for (shown, index) in top.iter().enumerate() {

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{scan::Hits, walk::Scope};
+use super::{scan::Hits, walk::QueryScope};
 use crate::text::counted;
 
 /// Room for the line that says the output was cut.
@@ -62,7 +62,7 @@ impl Report {
         }
     }
 
-    pub fn finish(&mut self, scope: &Scope<'_>, is_regex: bool, multiline: bool) -> Found {
+    pub fn finish(&mut self, scope: &QueryScope<'_>, is_regex: bool, multiline: bool) -> Found {
         let (matches, files) = (self.counts.iter().map(|(_, count)| count).sum(), self.counts.len());
         let skipped = scope.skipped();
         let mut text = if matches == 0 {
@@ -85,7 +85,7 @@ impl Report {
     }
 
     /// Fills most of `room` with matches, and the rest with the files that have most of those left out.
-    fn cut(&mut self, scope: &Scope<'_>, sections: &[String], room: usize) -> String {
+    fn cut(&mut self, scope: &QueryScope<'_>, sections: &[String], room: usize) -> String {
         let mut text = String::new();
         let mut whole_files = 0;
         for section in sections {

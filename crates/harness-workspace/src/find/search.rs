@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     report::{Found, Report},
     scan::Scanner,
-    walk::{Scope, Skip},
+    walk::{QueryScope, Skip},
 };
 use crate::{Error, Masker, Workspace, WorkspacePath, lock, text::endings};
 
@@ -43,7 +43,7 @@ impl Workspace {
         let pattern = endings::to_lf(&query.query);
         let multiline = query.multiline || pattern.contains('\n');
         let matcher = compile(&pattern, query.is_regex, multiline)?;
-        let scope = Scope::new(self, query.path.as_ref(), query.glob.as_deref())?;
+        let scope = QueryScope::new(self, query.path.as_ref(), query.glob.as_deref())?;
         let report = Mutex::new(Report::new(query.budget_bytes));
         scope.visit(cancel, || {
             let mut scanner = Scanner::new(matcher.clone(), multiline, query);

@@ -35,7 +35,7 @@ pub(crate) fn walker(
 }
 
 /// The part of the workspace that a query covers.
-pub(super) struct Scope<'a> {
+pub(super) struct QueryScope<'a> {
     workspace: &'a Workspace,
     pub starts: Vec<&'a Path>,
     glob: Option<Glob>,
@@ -54,7 +54,7 @@ pub(super) enum Skip {
     IgnoreFile,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> QueryScope<'a> {
     pub fn new(workspace: &'a Workspace, path: Option<&'a WorkspacePath>, glob: Option<&str>) -> Result<Self, Error> {
         let starts = match path {
             Some(path) if path.absolute().symlink_metadata().is_err() => return Err(workspace.not_found(path)),
@@ -99,7 +99,7 @@ impl<'a> Scope<'a> {
         let mut skipped = lock(&self.skipped);
         let (count, named) = skipped.entry(reason).or_default();
         *count += 1;
-        // The names of withheld files are not ours to give away, and binaries are too common to be worth naming.
+        // The names of withheld files are private, and binary files are too common to list.
         if !matches!(reason, Skip::Withheld | Skip::Binary) {
             named.push(path.into());
             named.sort();

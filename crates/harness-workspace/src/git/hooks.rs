@@ -22,25 +22,25 @@ const DATA_EXTENSIONS: &[&str] = &["md", "txt", "log", "json", "lock"];
 /// A submodule's name may have slashes, and it may have submodules.
 const MAX_MODULE_DEPTH: usize = 12;
 
-type Stamp = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
+type FileStamp = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
 
 /// What decides the programs that git runs in one working tree. The paths are real, and need not exist.
 #[derive(Default)]
-pub(crate) struct Places {
+pub(crate) struct HookPlaces {
     pub git_folders: Vec<PathBuf>,
     pub hook_folders: Vec<PathBuf>,
     /// Config files and single hooks.
     pub files: Vec<PathBuf>,
     /// What the hooks seem to run.
     scripts: Vec<PathBuf>,
-    sources: Vec<(PathBuf, Stamp)>,
+    sources: Vec<(PathBuf, FileStamp)>,
 }
 
 /// Answers for many paths at one moment, looking at each folder only once.
 pub struct Hooks<'a> {
     roots: &'a [PathBuf],
     /// `None` for a folder that is not the top of a working tree.
-    seen: HashMap<PathBuf, Option<Arc<Places>>>,
+    seen: HashMap<PathBuf, Option<Arc<HookPlaces>>>,
 }
 
 impl<'a> Hooks<'a> {
@@ -59,7 +59,7 @@ impl<'a> Hooks<'a> {
         path.ancestors().skip(1).chain(around_roots).any(|folder| {
             // A root in no repository still has the user's own config.
             let is_top = || folder.join(".git").exists() || self.roots.iter().any(|root| top_of(root) == folder);
-            let places = self.seen.entry(folder.to_owned()).or_insert_with(|| is_top().then(|| Places::of(folder)));
+            let places = self.seen.entry(folder.to_owned()).or_insert_with(|| is_top().then(|| HookPlaces::of(folder)));
             places.as_ref().is_some_and(|places| places.hold(path))
         })
     }
@@ -88,9 +88,9 @@ fn is_git_folder(folder: &Path) -> bool {
     folder.join("HEAD").is_file() && folder.join("objects").is_dir()
 }
 
-impl Places {
+impl HookPlaces {
     pub fn of(top: &Path) -> Arc<Self> {
-        static KNOWN: Mutex<BTreeMap<PathBuf, Arc<Places>>> = Mutex::new(BTreeMap::new());
+        static KNOWN: Mutex<BTreeMap<PathBuf, Arc<HookPlaces>>> = Mutex::new(BTreeMap::new());
         let known = crate::lock(&KNOWN).get(top).cloned();
         known.filter(|places| places.sources.iter().all(|(file, then)| stamp(file) == *then)).unwrap_or_else(|| {
             let mut places = Self::default();
@@ -199,7 +199,7 @@ impl Places {
         }
     }
 
-    /// A change to `path` outdates these places. Says whether that is news.
+    /// Makes a change to `path` invalidate these places. Returns false if it was already watched.
     fn watch(&mut self, path: &Path) -> bool {
         let is_new = self.sources.iter().all(|(known, _)| known != path);
         self.sources.extend(is_new.then(|| (path.to_owned(), stamp(path))));
@@ -227,6 +227,6 @@ fn read(file: &Path) -> String {
     is_small.then(|| fs::read(file).ok()).flatten().map(|it| String::from_utf8_lossy(&it).into()).unwrap_or_default()
 }
 
-fn stamp(path: &Path) -> Stamp {
+fn stamp(path: &Path) -> FileStamp {
     path.metadata().ok().map(|it| (it.len(), it.modified().ok(), it.created().ok()))
 }

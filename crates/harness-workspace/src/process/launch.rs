@@ -9,10 +9,10 @@ use std::{
 use tokio::process::{ChildStdout, Command};
 
 use super::{
-    Process, Server, ServerGuard, Shell,
+    Process, ServerGuard, ServerProcess, Shell,
     capture::{Capture, Spool},
     run::Stream,
-    tree::Tree,
+    tree::ProcessTree,
 };
 use crate::{Error, Masker, sandbox::Sandbox};
 
@@ -24,7 +24,7 @@ pub const KEY_VARIABLES: &[&str] = &["HARNESS_API_KEY", "OPENAI_API_KEY", "ANTHR
 /// What opens a password dialog, and what would make an Electron program act as Node.
 const REMOVED_VARIABLES: &[&str] = &["GIT_ASKPASS", "SSH_ASKPASS", "ELECTRON_RUN_AS_NODE"];
 
-/// Nobody is there to answer a pager, a prompt or an editor.
+/// Turns off pagers, prompts and editors, since no user is there to answer them.
 const UNATTENDED: &[(&str, &str)] = &[
     ("TERM", "dumb"),
     ("NO_COLOR", "1"),
@@ -136,12 +136,12 @@ impl Launch {
     }
 
     /// Starts a long-lived process whose streams are the caller's. This must be called within a Tokio runtime.
-    pub fn spawn_server(self) -> Result<Server, Error> {
+    pub fn spawn_server(self) -> Result<ServerProcess, Error> {
         self.spawn_as(|_, mut command| {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-            let mut tree = Tree::spawn(command)?;
+            let mut tree = ProcessTree::spawn(command)?;
             let (stdin, stdout, stderr) = tree.take_streams().ok_or(io::ErrorKind::BrokenPipe)?;
-            Ok(Server { stdin, stdout, stderr, guard: ServerGuard(tree) })
+            Ok(ServerProcess { stdin, stdout, stderr, guard: ServerGuard(tree) })
         })
     }
 
@@ -194,7 +194,7 @@ impl Launch {
         let errors =
             Stream::new(error_reader.map(asynchronous).transpose()?, Capture::new(self.budget, None, self.masker));
         Ok(Process {
-            tree: Tree::spawn(command)?,
+            tree: ProcessTree::spawn(command)?,
             input: self.stdin.unwrap_or_default(),
             output,
             errors,

@@ -1,4 +1,4 @@
-//! The one way to start a process: [`Launch`] describes it, and [`Process`] sees it and its descendants to their end.
+//! The one way to start a process: [`Launch`] describes it, and [`Process`] runs it and ends its descendants.
 
 mod answer;
 mod capture;
@@ -15,5 +15,5 @@ pub(crate) use answer::answer_of;
 pub use capture::SPOOL_LIMIT;
 pub use launch::{KEY_VARIABLES, Launch};
 pub use run::{Exit, Finished, Process};
-pub use server::{Server, ServerGuard};
+pub use server::{ServerGuard, ServerProcess};
 pub use shell::Shell;

@@ -7,7 +7,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{capture::Capture, tree::Tree};
+use super::{capture::Capture, tree::ProcessTree};
 
 const CHUNK_BYTES: usize = 64 * 1024;
 /// The longest that a command gets to clean up after its timeout, and then to die.
@@ -22,7 +22,7 @@ type OnOutput<'a> = dyn FnMut(&str) + Send + 'a;
 
 /// A running process. Dropping it kills it and its descendants.
 pub struct Process {
-    pub(super) tree: Tree,
+    pub(super) tree: ProcessTree,
     pub(super) input: Vec<u8>,
     pub(super) output: Stream,
     pub(super) errors: Stream,
@@ -39,7 +39,7 @@ pub enum Exit {
     Cancelled,
 }
 
-/// What a process left behind.
+/// The exit and output of a process that has ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finished {
     pub exit: Exit,
@@ -89,7 +89,7 @@ impl Process {
             };
             if matches!(exit, Exit::Cancelled | Exit::TimedOut) {
                 let graces = if exit == Exit::Cancelled { STOP_GRACES } else { [GRACE; 2] };
-                for (end, grace) in [Tree::ask_to_end, Tree::kill_all].into_iter().zip(graces) {
+                for (end, grace) in [ProcessTree::ask_to_end, ProcessTree::kill_all].into_iter().zip(graces) {
                     end(&mut tree);
                     let closed = async {
                         if !pumped {

@@ -6,23 +6,23 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 #[cfg(unix)]
-use super::watchdog::Watch;
+use super::watchdog::Registration;
 
 /// Dropping it ends every process in it.
-pub(super) struct Tree {
+pub(super) struct ProcessTree {
     child: Box<dyn ChildWrapper>,
     #[cfg(unix)]
-    watch: Watch,
+    watch: Registration,
     released: bool,
 }
 
-impl Tree {
+impl ProcessTree {
     pub fn spawn(command: Command) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
         command.wrap(KillOnDrop);
         #[cfg(unix)]
         {
-            let mut watch = Watch::mark(command.command_mut())?;
+            let mut watch = Registration::mark(command.command_mut())?;
             // A session of its own also takes away the terminal, so nothing can prompt on /dev/tty.
             let child = command.wrap(process_wrap::tokio::ProcessSession).spawn()?;
             watch.follow_group(child.id());
@@ -86,7 +86,7 @@ impl Tree {
     }
 }
 
-impl Drop for Tree {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         if !self.released {
             self.kill_all();

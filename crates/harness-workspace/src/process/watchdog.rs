@@ -21,12 +21,12 @@ static VARIABLE: LazyLock<String> = LazyLock::new(|| {
 static WATCHDOG: Mutex<Option<Child>> = Mutex::new(None);
 
 /// One command's registration with the watchdog.
-pub(super) struct Watch {
+pub(super) struct Registration {
     number: u64,
     group: Option<u32>,
 }
 
-impl Watch {
+impl Registration {
     /// Marks a command that is about to start. The watchdog runs from now on.
     pub fn mark(command: &mut tokio::process::Command) -> io::Result<Self> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
@@ -52,9 +52,9 @@ impl Watch {
     }
 }
 
-impl Drop for Watch {
+impl Drop for Registration {
     fn drop(&mut self) {
-        // The system will give the number to someone else.
+        // The system may reuse the group's id for an unrelated process.
         self.tell_of_group("forget");
     }
 }

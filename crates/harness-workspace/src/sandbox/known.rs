@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// A path starts at the home folder, or at one of the folders that [`Home::expand`] knows.
+/// A path starts at the home folder, or at one of the folders that [`HomeFolder::expand`] knows.
 const CREDENTIALS: &[&str] = &[
     ".ssh",
     ".gnupg",
@@ -94,9 +94,9 @@ const SESSION_SOCKETS: &[&str] = &["docker.sock", "podman", "bus", "systemd", "g
 const HOME_SOCKETS: &[&str] = &[".colima", ".lima", ".orbstack/run", ".rd/docker.sock"];
 const SOCKET_VARIABLES: &[&str] = &["DOCKER_HOST", "CONTAINER_HOST", "SSH_AUTH_SOCK", "VSCODE_IPC_HOOK_CLI"];
 
-pub(super) struct Home<'a>(pub &'a Path);
+pub(super) struct HomeFolder<'a>(pub &'a Path);
 
-impl Home<'_> {
+impl HomeFolder<'_> {
     pub fn credentials(&self) -> impl Iterator<Item = PathBuf> {
         let holds_login = |path: &PathBuf| {
             path.is_file() && fs::read_to_string(path).is_ok_and(|text| LOGIN_KEYS.iter().any(|key| text.contains(key)))
@@ -142,7 +142,7 @@ impl Home<'_> {
             "PNPM_HOME" => (name, if is_mac { "Library/pnpm" } else { ".local/share/pnpm" }),
             _ => unreachable!("the tables name no other folder"),
         };
-        // The environment speaks only for its own home folder.
+        // The variables apply only to the home folder that the environment names.
         let moved = variable(name).filter(|_| env::home_dir().as_deref() == Some(self.0));
         moved.unwrap_or_else(|| self.0.join(default)).join(rest)
     }

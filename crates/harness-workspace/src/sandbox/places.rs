@@ -12,7 +12,7 @@ use std::{
 use super::{
     Policy, Unavailable,
     git_guard::GitGuard,
-    known::{self, Home},
+    known::{self, HomeFolder},
 };
 use crate::git::hooks;
 
@@ -32,13 +32,13 @@ pub(super) struct Places {
 
 impl Places {
     pub fn of(policy: &Policy) -> Result<Self, Unavailable> {
-        let home = policy.home.as_deref().map(Home);
+        let home = policy.home.as_deref().map(HomeFolder);
         let roots = required(&policy.roots, |_| Ok(()))?;
         let mut hidden = required(&policy.hidden, |path| match path.exists() {
             true => Ok(()),
             false => DirBuilder::new().recursive(true).mode(0o700).create(path),
         })?;
-        hidden.extend(existing(home.iter().flat_map(Home::credentials)));
+        hidden.extend(existing(home.iter().flat_map(HomeFolder::credentials)));
         let hidden = outermost(hidden);
         for root in &roots {
             if let Some(hidden) = hidden.iter().find(|hidden| root.starts_with(hidden)) {
@@ -67,7 +67,7 @@ impl Places {
         let git_guard = GitGuard::new(&roots, &writable).map_err(|error| Unavailable::Setup(error.into()))?;
         read_only.extend(existing(git_guard.iter().map(|guard| guard.folder().to_owned())));
 
-        let mut sockets = existing(known::sockets().chain(home.iter().flat_map(Home::sockets)));
+        let mut sockets = existing(known::sockets().chain(home.iter().flat_map(HomeFolder::sockets)));
         for paths in [&mut writable, &mut read_only, &mut sockets] {
             paths.retain(|path| !lies_in(path, &hidden));
         }
@@ -100,7 +100,7 @@ impl Places {
 fn unwatched_hooks(roots: &[PathBuf], writable: &[PathBuf]) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for top in roots.iter().map(|root| hooks::top_of(root)).filter(|top| top.join(".git").exists()) {
-        let places = hooks::Places::of(top);
+        let places = hooks::HookPlaces::of(top);
         let stays_writable = |path: &Path| match lies_in(path, &places.git_folders) {
             true => lies_in(path, roots) && (path.ends_with("config") || path.ends_with("config.worktree")),
             false => lies_in(path, roots) || path.starts_with(top),
@@ -126,7 +126,7 @@ fn required(paths: &[PathBuf], prepare: impl Fn(&Path) -> io::Result<()>) -> Res
     paths.iter().map(resolve).collect()
 }
 
-/// Most of these are missing, which one call can tell.
+/// Most of the paths are missing, so a single system call rules each out first.
 fn existing(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     paths.into_iter().filter(|path| path.exists()).filter_map(|path| path.canonicalize().ok()).collect()
 }
@@ -141,7 +141,8 @@ fn is_real(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|metadata| !metadata.is_symlink())
 }
 
-/// The folder that a commit in `root` writes to. A command can rewrite a `.git` file, so its target must vouch for it.
+/// The git folder that a commit in `root` writes to. A command can rewrite a `.git` file, so its target is accepted
+/// only if it is a worktree that points back, or a submodule of the enclosing repository.
 fn git_folder(root: &Path) -> Option<PathBuf> {
     let is_git = |folder: &PathBuf| folder.join("HEAD").is_file();
     let top = root.ancestors().find(|folder| is_real(&folder.join(".git")))?;

@@ -27,20 +27,20 @@ const SKIPPED: &str = ".git .hg .svn .jj node_modules bower_components site-pack
 /// The secrets of some folders. A value stays known after its file has changed or gone.
 pub struct Secrets {
     roots: Vec<PathBuf>,
-    state: Mutex<State>,
+    state: Mutex<IndexState>,
     walked: Condvar,
 }
 
 #[derive(Default)]
-struct State {
-    folders: Vec<(PathBuf, Stamp)>,
-    files: HashMap<PathBuf, Stamp>,
+struct IndexState {
+    folders: Vec<(PathBuf, ReadStamp)>,
+    files: HashMap<PathBuf, ReadStamp>,
     values: BTreeSet<String>,
     masker: Masker,
     /// There is more to the tree than the watched folders.
     is_large: bool,
     is_walking: bool,
-    /// Nobody has yet given up waiting for this walk.
+    /// Callers still wait for this walk, because no wait for it has timed out.
     is_awaited: bool,
     has_walked: bool,
     /// A walk has begun since [`Secrets::expire_walk`].
@@ -48,16 +48,16 @@ struct State {
 }
 
 /// The time and size at which something was read. `None` means that it has to be read again.
-type Stamp = Option<(SystemTime, u64)>;
+type ReadStamp = Option<(SystemTime, u64)>;
 
 impl Secrets {
     /// Looks at nothing yet. `salt_file` is made when the first secret is masked.
     pub fn new(roots: &[PathBuf], salt_file: PathBuf) -> Self {
-        let state = State {
+        let state = IndexState {
             folders: roots.iter().map(|root| (root.clone(), None)).collect(),
             files: roots.iter().map(|root| (root.join(".git/config"), None)).collect(),
             masker: Masker::salted_from(salt_file),
-            ..State::default()
+            ..IndexState::default()
         };
         Self { roots: roots.to_vec(), state: Mutex::new(state), walked: Condvar::new() }
     }
@@ -78,7 +78,7 @@ impl Secrets {
             state.files.insert(path.to_owned(), None);
         }
         state.list_watched_folders();
-        let State { files, values, masker, .. } = &mut *state;
+        let IndexState { files, values, masker, .. } = &mut *state;
         let known = values.len();
         for (path, stamp) in files {
             if has_changed(path, stamp) {
@@ -105,7 +105,7 @@ impl Secrets {
         let walk = move || {
             let (mut waiting, mut found) = (VecDeque::from(this.roots.clone()), Vec::new());
             while let Some(folder) = waiting.pop_front() {
-                let listing = Listing::of(&folder, usize::MAX);
+                let listing = FolderContents::of(&folder, usize::MAX);
                 waiting.extend(listing.folders);
                 found.extend(listing.secret_files);
             }
@@ -122,7 +122,7 @@ impl Secrets {
         state.is_walking && state.is_awaited
     }
 
-    /// Waits for the first walk. A later one only finds what is new, so it gets a moment and no more.
+    /// Waits for the first walk. A later walk only adds new files, so the wait for it is short.
     pub fn wait_for_walk(&self) {
         let state = lock(&self.state);
         let patience = if state.has_walked { Duration::from_millis(30) } else { Duration::from_secs(5) };
@@ -132,7 +132,7 @@ impl Secrets {
     }
 }
 
-impl State {
+impl IndexState {
     fn list_watched_folders(&mut self) {
         let (mut place, mut room) = (0, QUICK_ENTRIES);
         while let Some((folder, stamp)) = self.folders.get_mut(place) {
@@ -140,7 +140,7 @@ impl State {
             if !has_changed(folder, stamp) {
                 continue;
             }
-            let listing = Listing::of(folder, room);
+            let listing = FolderContents::of(folder, room);
             room -= listing.entries;
             self.is_large |= room == 0;
             self.add_files(listing.secret_files);
@@ -165,13 +165,13 @@ impl State {
 }
 
 #[derive(Default)]
-struct Listing {
+struct FolderContents {
     entries: usize,
     folders: Vec<PathBuf>,
     secret_files: Vec<PathBuf>,
 }
 
-impl Listing {
+impl FolderContents {
     fn of(folder: &Path, max_entries: usize) -> Self {
         let (mut listing, mut is_generated) = (Self::default(), false);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(max_entries) {
@@ -193,7 +193,7 @@ impl Listing {
 }
 
 /// Brings the stamp up to date.
-fn has_changed(path: &Path, stamp: &mut Stamp) -> bool {
+fn has_changed(path: &Path, stamp: &mut ReadStamp) -> bool {
     let Ok((time, size)) = fs::metadata(path).and_then(|found| Ok((found.modified()?, found.len()))) else {
         return false;
     };

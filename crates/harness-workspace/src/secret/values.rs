@@ -22,9 +22,9 @@ const ORDINARY_ENDINGS: &str = "id ids arn name names user username login email 
 pub(super) fn of(file_name: &str, text: &str) -> Vec<String> {
     let mut found: Vec<_> = shapes::find(text).into_iter().map(|range| text[range].to_owned()).collect();
     let pairs = pairs(&file_name.to_ascii_lowercase(), text);
-    let pairs: Vec<_> = pairs.into_iter().map(|(name, value)| (Kind::of(name), value)).collect();
+    let pairs: Vec<_> = pairs.into_iter().map(|(name, value)| (ValueKind::of(name), value)).collect();
     // A password that is also the name of the user or the database is all over the project.
-    let names: HashSet<_> = pairs.iter().filter(|(kind, _)| *kind == Kind::Ordinary).map(|(_, it)| *it).collect();
+    let names: HashSet<_> = pairs.iter().filter(|(kind, _)| *kind == ValueKind::Ordinary).map(|(_, it)| *it).collect();
     for &(kind, value) in &pairs {
         if value.contains("://") {
             let parts = value.split(['/', '?', '&', '=']).skip(3);
@@ -63,7 +63,7 @@ const ESCAPED_IN_URLS: &percent_encoding::AsciiSet =
 
 /// What a name says of its value.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum ValueKind {
     Secret,
     Doubtful,
     /// It has a secret's word and an ordinary ending, as `PASSWORD_DB` and `TOKEN_TYPE` do.
@@ -72,7 +72,7 @@ enum Kind {
     Ordinary,
 }
 
-impl Kind {
+impl ValueKind {
     fn of(name: &str) -> Self {
         let mut spaced = String::new();
         for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
@@ -160,7 +160,7 @@ fn pairs<'a>(file_name: &str, text: &'a str) -> Vec<(&'a str, &'a str)> {
                 }
                 // A connection string, an inline table, or several assignments on one line.
                 let inner = rest.split([';', ',', '{', '}']).filter_map(|part| part.split_once(['=', ':']));
-                let inner = inner.filter(|(name, _)| Kind::of(name) == Kind::Secret && !rest.contains("://"));
+                let inner = inner.filter(|(name, _)| ValueKind::of(name) == ValueKind::Secret && !rest.contains("://"));
                 pairs.extend(inner.map(|(name, value)| (name, value.trim().trim_matches(['"', '\'']))));
             }
             None if !is_comment => pairs.push((open_name, line.trim_matches(['"', '\'', ',']))),
@@ -202,7 +202,7 @@ fn quoted_pairs<'a>(mut rest: &'a str, name: &mut &'a str, pairs: &mut Vec<(&'a 
         rest = opened[end + 1..].trim_start();
         if !rest.starts_with([':', '=']) {
             pairs.push((name, string));
-        } else if string != "value" || Kind::of(name) != Kind::Secret {
+        } else if string != "value" || ValueKind::of(name) != ValueKind::Secret {
             // Terraform writes `"password": {"value": …}`.
             *name = string;
         }

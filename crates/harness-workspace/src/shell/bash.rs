@@ -8,7 +8,7 @@ use super::{
     danger,
     disk::STREAMS,
     expand::{Word, glob, spell_out},
-    judge::{Command, Folders, Judge, union},
+    judge::{Folders, Judge, SimpleCommand, union},
     lex::{Lexed, Lexer, Token, Value, assignment},
     statements::{Stage, children, has_blank_gaps, is_comment, parse, stages, substitutions},
 };
@@ -23,16 +23,16 @@ pub fn analyze(judge: &mut Judge, source: &str, cwd: Option<PathBuf>) {
     }
     let home = std::env::home_dir().and_then(|home| home.into_os_string().into_string().ok());
     let variables = home.map(|home| ("HOME".to_owned(), home)).into_iter().collect();
-    Walk { judge, source, variables }.block(root, vec![cwd]);
+    SyntaxWalk { judge, source, variables }.block(root, vec![cwd]);
 }
 
-struct Walk<'w, 'a> {
+struct SyntaxWalk<'w, 'a> {
     judge: &'w mut Judge<'a>,
     source: &'w str,
     variables: HashMap<String, String>,
 }
 
-impl<'w> Walk<'w, '_> {
+impl<'w> SyntaxWalk<'w, '_> {
     fn text(&self, span: Range<usize>) -> &'w str {
         self.source.get(span).unwrap_or_default()
     }
@@ -154,7 +154,7 @@ impl<'w> Walk<'w, '_> {
 
     fn repeat(&mut self, body: Node<'w>, folders: &Folders) -> Folders {
         let after = self.block(body, folders.clone());
-        // Each round would start somewhere else.
+        // If the body changes folder, each iteration would start in a different one.
         self.require(after == *folders, body);
         after
     }
@@ -254,8 +254,8 @@ impl<'w> Walk<'w, '_> {
         }
     }
 
-    fn command(&self, lexed: &Lexed, cwd: &Option<PathBuf>) -> Command<'w> {
-        let mut command = Command { obscure: lexed.obscure, ..Command::default() };
+    fn command(&self, lexed: &Lexed, cwd: &Option<PathBuf>) -> SimpleCommand<'w> {
+        let mut command = SimpleCommand { obscure: lexed.obscure, ..SimpleCommand::default() };
         for token in &lexed.words {
             let is_quoted = || token.letters.iter().take_while(|it| it.0 != '=').any(|it| it.1);
             if command.written.is_empty() && assignment(&token.text()).is_some() && !is_quoted() {

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{disk::absolute, options::listed, wrappers::Call};
+use super::{disk::absolute, options::listed, wrappers::Invocation};
 
 pub const UNCHECKED: &str = "it is too long or too deeply nested to be checked";
 const ROOT: &str = "it removes the root folder";
@@ -18,7 +18,7 @@ const FORMATTERS: &str =
     "mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs blkdiscard fdisk sfdisk sgdisk gdisk parted shred";
 const DOWNLOADERS: &str = "curl wget fetch http https aria2c invoke-webrequest invoke-restmethod .downloadstring";
 
-pub fn of(call: &Call, cwd: Option<&Path>) -> Option<&'static str> {
+pub fn of(call: &Invocation, cwd: Option<&Path>) -> Option<&'static str> {
     let vital = || call.operands().find_map(|target| vital_folder(target, cwd));
     let device = || call.operands().find_map(|target| of_writing(target, cwd));
     let has_word = |words: &str| call.arguments.iter().any(|it| listed(words, &it.to_ascii_lowercase()));
@@ -103,11 +103,11 @@ fn is_in_dev_under(path: &Path, prefixes: &str) -> bool {
 }
 
 /// The danger in running what these commands print.
-pub fn of_running_output<'c>(mut calls: impl Iterator<Item = &'c Call>) -> Option<&'static str> {
+pub fn of_running_output<'c>(mut calls: impl Iterator<Item = &'c Invocation>) -> Option<&'static str> {
     calls.any(|call| call.is(DOWNLOADERS)).then_some("it runs a download as a script")
 }
 
-pub fn of_function<'c>(name: &str, text: &str, body: impl Iterator<Item = &'c Call>) -> Option<&'static str> {
+pub fn of_function<'c>(name: &str, text: &str, body: impl Iterator<Item = &'c Invocation>) -> Option<&'static str> {
     let forks = text.replace("&&", "").replace("||", "").replace(">&", "").contains(['|', '&']);
     (forks && body.filter(|call| call.program.eq_ignore_ascii_case(name)).count() > 1).then_some("it is a fork bomb")
 }

@@ -1,4 +1,4 @@
-//! Bounded looks at the file system.
+//! File system queries for shell analysis, with a limit on their total work.
 
 use std::{
     cell::Cell,
@@ -12,7 +12,7 @@ const MAX_ENTRIES: usize = 100_000;
 const MAX_TIME: Duration = Duration::from_secs(5);
 const MAX_PATH_BYTES: usize = 4096;
 
-/// Paths that hold nothing of their own.
+/// Standard streams and devices, which store no data.
 pub const STREAMS: &[&str] = &["/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr"];
 
 /// Where a path leads.
@@ -22,15 +22,15 @@ pub struct Place {
     pub real: PathBuf,
 }
 
-/// The file system, with one allowance of work for a whole line.
-pub struct Disk<'a> {
+/// Queries the file system, within one work limit for a whole command line.
+pub struct BoundedDisk<'a> {
     workspace: &'a Workspace,
     pub withhold: &'a (dyn Fn(&Path) -> bool + Sync),
     entries_left: Cell<usize>,
     deadline: Instant,
 }
 
-impl<'a> Disk<'a> {
+impl<'a> BoundedDisk<'a> {
     pub fn new(workspace: &'a Workspace, withhold: &'a (dyn Fn(&Path) -> bool + Sync)) -> Self {
         Self { workspace, withhold, entries_left: Cell::new(MAX_ENTRIES), deadline: Instant::now() + MAX_TIME }
     }

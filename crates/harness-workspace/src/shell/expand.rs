@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{
-    disk::Disk,
+    disk::BoundedDisk,
     lex::{Token, Value},
 };
 
@@ -78,7 +78,7 @@ fn with_home(mut token: Token) -> Token {
 }
 
 /// Expands a glob. One that looks outside the workspace, or that cannot be followed exactly, gives unknown words.
-pub fn glob(token: &Token, cwd: Option<&Path>, disk: &Disk) -> Vec<Word> {
+pub fn glob(token: &Token, cwd: Option<&Path>, disk: &BoundedDisk) -> Vec<Word> {
     let unexpanded = |value| vec![Word { text: token.text(), value, globbed: false }];
     if !is_pattern(&token.letters) {
         return unexpanded(token.value);

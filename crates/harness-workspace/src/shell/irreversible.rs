@@ -1,6 +1,6 @@
 //! Known effects that restoring files cannot undo.
 
-use super::{options::listed, wrappers::Call};
+use super::{options::listed, wrappers::Invocation};
 
 const HISTORY: &str = "it changes git's history or index";
 const INSTALL: &str = "it changes software outside the workspace";
@@ -52,7 +52,7 @@ const EFFECTS: &[(&str, &str, &str)] = &[
     ("sudo doas su pkexec", "", "it runs as another user"),
 ];
 
-pub fn of(call: &Call) -> Option<&'static str> {
+pub fn of(call: &Invocation) -> Option<&'static str> {
     let subcommand = call.subcommand();
     let has_verb = |verbs: &str| {
         // Outside git, the verb often follows a noun, as in `gh pr merge`.
@@ -91,7 +91,7 @@ pub fn of(call: &Call) -> Option<&'static str> {
     }
 }
 
-fn changes_git(subcommand: &Call) -> bool {
+fn changes_git(subcommand: &Invocation) -> bool {
     let first = subcommand.operands().next();
     match subcommand.program.as_str() {
         "branch" | "tag" => {

@@ -8,17 +8,17 @@ use std::{
 
 use super::{
     Analysis, Dialect, Part, bash, danger,
-    disk::{Disk, STREAMS},
+    disk::{BoundedDisk, STREAMS},
     expand::Word,
     irreversible,
     lex::Value,
     powershell,
     proof::Proof,
-    wrappers::{self, Call},
+    wrappers::{self, Invocation},
     writes,
 };
 
-/// Linux passes no longer argument to a shell.
+/// The longest argument that Linux passes to a shell.
 const MAX_LINE_BYTES: usize = 128 << 10;
 const MAX_DEPTH: usize = 24;
 const MAX_PARTS: usize = 20_000;
@@ -45,7 +45,7 @@ pub fn union(mut folders: Folders, others: &Folders) -> Folders {
 
 /// A simple command.
 #[derive(Default)]
-pub struct Command<'t> {
+pub struct SimpleCommand<'t> {
     pub text: &'t str,
     pub is_powershell: bool,
     pub assignments: Vec<String>,
@@ -64,13 +64,13 @@ pub struct Command<'t> {
 }
 
 pub struct Judge<'a> {
-    pub disk: Disk<'a>,
+    pub disk: BoundedDisk<'a>,
     found: Analysis,
     depth: usize,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(disk: Disk<'a>) -> Self {
+    pub fn new(disk: BoundedDisk<'a>) -> Self {
         Self { disk, found: Analysis::default(), depth: 0 }
     }
 
@@ -127,7 +127,7 @@ impl<'a> Judge<'a> {
         self.depth -= 1;
     }
 
-    /// The deny-list holds in every mode, so a line that cannot be checked against it counts as on it.
+    /// Marks the line as denied, because it cannot be checked against the deny-list, which applies in every mode.
     pub fn give_up(&mut self, text: &str) {
         if self.found.danger != Some(danger::UNCHECKED) {
             self.obscure(text);
@@ -152,7 +152,7 @@ impl<'a> Judge<'a> {
             let written: Vec<_> =
                 words.skip_while(|it| matches!(&**it, "{" | "!" | "if" | "then" | "else" | "do")).collect();
             let words = written.iter().map(Word::known).collect();
-            self.command(&Command { words, written, obscure: true, ..Command::default() }, cwd);
+            self.command(&SimpleCommand { words, written, obscure: true, ..SimpleCommand::default() }, cwd);
         }
         let mut part = Part { text: text.trim().to_owned(), ..Part::default() };
         self.found.parts.drain(first..).for_each(|piece| part.absorb(piece));
@@ -163,13 +163,13 @@ impl<'a> Judge<'a> {
         self.found.parts.len()
     }
 
-    pub fn calls(&self, parts: Range<usize>) -> impl Iterator<Item = &Call> {
+    pub fn calls(&self, parts: Range<usize>) -> impl Iterator<Item = &Invocation> {
         self.found.parts[parts].iter().flat_map(|part| &part.calls)
     }
 
     /// Notes that the output of the `upstream` parts flows into the parts that came after them.
     pub fn pipe(&mut self, upstream: Range<usize>, cwd: Option<PathBuf>) {
-        if upstream.is_empty() || !self.calls(upstream.end..self.part_count()).any(Call::runs_its_input) {
+        if upstream.is_empty() || !self.calls(upstream.end..self.part_count()).any(Invocation::runs_its_input) {
             return;
         }
         if upstream.len() > MAX_PIPED_PARTS {
@@ -178,7 +178,7 @@ impl<'a> Judge<'a> {
         self.warn(danger::of_running_output(self.calls(upstream.clone())));
         let printed =
             self.calls(upstream.end - 1..upstream.end).find(|call| matches!(&*call.program, "echo" | "printf"));
-        if self.calls(upstream.end..self.part_count()).any(Call::runs_input_as_bash)
+        if self.calls(upstream.end..self.part_count()).any(Invocation::runs_input_as_bash)
             && let Some(script) = printed.map(|call| call.arguments.join(" "))
             && let Some(mut part) = self.found.parts.pop()
         {
@@ -188,7 +188,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Adds the part for `command`, and returns the folder that it leaves the shell in when it succeeds.
-    pub fn command(&mut self, command: &Command, cwd: Option<&Path>) -> Option<PathBuf> {
+    pub fn command(&mut self, command: &SimpleCommand, cwd: Option<&Path>) -> Option<PathBuf> {
         if self.part_count() >= MAX_PARTS {
             self.give_up(command.text);
             return None;
@@ -257,7 +257,7 @@ impl<'a> Judge<'a> {
         folder
     }
 
-    fn destination(&self, call: &Call, cwd: Option<&Path>) -> Option<PathBuf> {
+    fn destination(&self, call: &Invocation, cwd: Option<&Path>) -> Option<PathBuf> {
         let target = match call.operands().next() {
             Some(target) if target != "-" => target,
             None if call.program == "cd" => return std::env::home_dir(),

@@ -22,10 +22,10 @@ mod writes;
 use std::path::{Path, PathBuf};
 
 use crate::Workspace;
-use disk::Disk;
+use disk::BoundedDisk;
 use judge::Judge;
 pub use quote::quote;
-use wrappers::Call;
+use wrappers::Invocation;
 
 /// The language of a command line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,7 +71,7 @@ pub struct Part {
     /// The literal words that it starts with. Empty if no allow rule may cover it.
     leading: Vec<String>,
     /// The command itself, and each one that it starts.
-    calls: Vec<Call>,
+    calls: Vec<Invocation>,
 }
 
 /// Analyses `line` as if it ran in `cwd`. `withhold` picks the absolute paths that must not be read unasked.
@@ -84,7 +84,7 @@ pub fn analyze(
     workspace: &Workspace,
     withhold: &(dyn Fn(&Path) -> bool + Sync),
 ) -> Analysis {
-    let mut judge = Judge::new(Disk::new(workspace, withhold));
+    let mut judge = Judge::new(BoundedDisk::new(workspace, withhold));
     judge.script(line, dialect, dunce::canonicalize(cwd).ok());
     judge.finish(line)
 }

@@ -18,7 +18,7 @@ pub struct Allowed {
 }
 
 #[derive(Default)]
-pub struct Arguments<'w> {
+pub struct ParsedArguments<'w> {
     /// Each option's name without dashes, and its value.
     pub options: Vec<(&'w str, &'w str)>,
     pub operands: Vec<&'w Word>,
@@ -32,7 +32,7 @@ pub struct Arguments<'w> {
     pub late: Vec<&'w str>,
 }
 
-impl<'w> Arguments<'w> {
+impl<'w> ParsedArguments<'w> {
     /// `None` if a word is not known or an option is not allowed.
     pub fn parse(words: &'w [Word], allowed: &[Allowed]) -> Option<Self> {
         words.iter().all(|word| word.value == Value::Known).then_some(())?;
@@ -70,7 +70,7 @@ impl<'w> Arguments<'w> {
     }
 
     /// Takes the letters of `-abc` up to the last one, or to one with a value, which it returns.
-    fn cluster(&mut self, mut letters: &'w str, allowed: &[Allowed]) -> Option<Found<'w>> {
+    fn cluster(&mut self, mut letters: &'w str, allowed: &[Allowed]) -> Option<MatchedOption<'w>> {
         loop {
             let (name, rest) = letters.split_at_checked(1).filter(|(name, _)| !":<?".contains(name))?;
             let after = allowed.iter().find_map(|it| it.short.split_once(name))?.1;
@@ -101,9 +101,9 @@ impl<'w> Arguments<'w> {
 }
 
 /// An option's name, its mark in [`Allowed`], and the value attached to it.
-type Found<'w> = (&'w str, &'static str, Option<&'w str>);
+type MatchedOption<'w> = (&'w str, &'static str, Option<&'w str>);
 
-fn long_option<'w>(text: &'w str, allowed: &[Allowed]) -> Option<Found<'w>> {
+fn long_option<'w>(text: &'w str, allowed: &[Allowed]) -> Option<MatchedOption<'w>> {
     let (name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
     let mut entries = allowed.iter().flat_map(|it| it.long.split_ascii_whitespace());
     let entry = entries.find(|entry| entry.trim_end_matches([':', '<', '?']) == name)?;

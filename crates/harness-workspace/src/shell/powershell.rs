@@ -5,7 +5,7 @@ use std::{iter::Peekable, path::PathBuf, str::CharIndices};
 use super::{
     danger,
     expand::Word,
-    judge::{Command, Folders, Judge, union},
+    judge::{Folders, Judge, SimpleCommand, union},
     lex::Value,
     options::listed,
 };
@@ -77,10 +77,10 @@ pub fn analyze(judge: &mut Judge, source: &str, cwd: Option<PathBuf>) {
     }
 }
 
-type Letters<'s> = Peekable<CharIndices<'s>>;
+type CharStream<'s> = Peekable<CharIndices<'s>>;
 
-fn split(source: &str) -> Vec<Command<'_>> {
-    let new = |piped| Command { is_powershell: true, piped, ..Command::default() };
+fn split(source: &str) -> Vec<SimpleCommand<'_>> {
+    let new = |piped| SimpleCommand { is_powershell: true, piped, ..SimpleCommand::default() };
     let (mut commands, mut command, mut start) = (Vec::new(), new(false), 0);
     let mut letters = source.char_indices().peekable();
     let mut redirected = false;
@@ -116,7 +116,7 @@ fn split(source: &str) -> Vec<Command<'_>> {
     commands
 }
 
-fn word(letters: &mut Letters, obscure: &mut bool) -> Word {
+fn word(letters: &mut CharStream, obscure: &mut bool) -> Word {
     let mut word = Word::default();
     let (mut quote, mut closed) = (None, false);
     let ends = |letter: char| letter.is_whitespace() || ";|&(){}>".contains(letter);

@@ -3,7 +3,7 @@
 use super::{
     Part,
     options::listed,
-    wrappers::{Call, base_name},
+    wrappers::{Invocation, base_name},
 };
 
 /// Programs whose first argument picks what they do.
@@ -29,7 +29,8 @@ impl Part {
     pub fn may_run(&self, prefix: &[String]) -> bool {
         let Some((program, wanted)) = prefix.split_first() else { return true };
         let program = base_name(program);
-        let is_named = |call: &&Call| call.program == program || call.program == super::powershell::cmdlet(&program);
+        let is_named =
+            |call: &&Invocation| call.program == program || call.program == super::powershell::cmdlet(&program);
         self.calls.iter().filter(is_named).any(|call| may_start_with(call, wanted))
     }
 
@@ -38,7 +39,7 @@ impl Part {
         let word = |index: usize| {
             self.leading.get(index).filter(|it| it.starts_with(char::is_alphabetic) && !it.contains([' ', '=']))
         };
-        let program = Call { program: base_name(self.leading.first()?), arguments: Vec::new() };
+        let program = Invocation { program: base_name(self.leading.first()?), arguments: Vec::new() };
         let length = if program.is(SINGLE_PURPOSE) {
             1
         } else if program.is(WITH_SUBCOMMANDS) && self.calls.len() == 1 {
@@ -61,7 +62,7 @@ impl Part {
 }
 
 /// Options may come anywhere, and any of them may have taken the word after it as its value.
-fn may_start_with(call: &Call, wanted: &[String]) -> bool {
+fn may_start_with(call: &Invocation, wanted: &[String]) -> bool {
     let (options, operands): (Vec<_>, Vec<_>) = wanted.iter().partition(|word| word.starts_with('-'));
     let has_option = |option: &&String| {
         let is_letters = !option.starts_with("--") && option.len() > 1;

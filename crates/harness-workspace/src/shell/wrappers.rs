@@ -1,4 +1,4 @@
-//! Sees through the programs that start other programs. Everything here is a guess that errs towards finding more.
+//! Finds the commands that wrappers such as `sudo` and `env` start. It guesses, and errs towards finding more.
 
 use super::{Dialect, lex::assignment, options::listed};
 
@@ -33,7 +33,7 @@ const LEADING_VALUES: &str = "-C -c -H -R -n -w --git-dir --work-tree --namespac
 
 /// One program being started.
 #[derive(Debug, Clone)]
-pub struct Call {
+pub struct Invocation {
     /// As [`base_name`] gives it.
     pub program: String,
     pub arguments: Vec<String>,
@@ -46,13 +46,13 @@ pub fn base_name(word: &str) -> String {
 }
 
 /// The command in `words`, then those that it wraps. It stops just past [`MAX_CALLS`].
-pub fn calls(words: &[String]) -> Vec<Call> {
+pub fn calls(words: &[String]) -> Vec<Invocation> {
     let mut calls = Vec::new();
     let mut pending = vec![words];
     while let Some(words) = pending.pop().filter(|_| calls.len() <= MAX_CALLS) {
         let start = words.iter().take_while(|word| assignment(word).is_some()).count();
         let [program, arguments @ ..] = &words[start..] else { continue };
-        let call = Call { program: base_name(program), arguments: arguments.to_vec() };
+        let call = Invocation { program: base_name(program), arguments: arguments.to_vec() };
         if let Some((_, values, operands)) = WRAPPERS.iter().find(|(names, ..)| call.is(names)) {
             if !(call.is("command") && arguments.first().is_some_and(|it| it.eq_ignore_ascii_case("-v"))) {
                 pending.extend(after_options(arguments, values).get(*operands..));
@@ -77,7 +77,7 @@ fn after_options<'w>(mut words: &'w [String], with_values: &str) -> &'w [String]
     words
 }
 
-impl Call {
+impl Invocation {
     /// Whether the program is among `names`, with or without a version, as in `python3.12`.
     pub fn is(&self, names: &str) -> bool {
         listed(names, &self.program)
@@ -116,9 +116,9 @@ impl Call {
     }
 
     /// The subcommand as the program, with what follows it: `push -f` for `git -C x push -f`.
-    pub fn subcommand(&self) -> Option<Call> {
+    pub fn subcommand(&self) -> Option<Invocation> {
         let (name, rest) = after_options(&self.arguments, LEADING_VALUES).split_first()?;
-        Some(Call { program: name.clone(), arguments: rest.to_vec() })
+        Some(Invocation { program: name.clone(), arguments: rest.to_vec() })
     }
 
     /// The command line that it is given as text.

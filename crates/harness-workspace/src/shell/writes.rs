@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{options::listed, wrappers::Call};
+use super::{options::listed, wrappers::Invocation};
 
 /// Programs that change every operand, their options with a value that is no such path, and the operands to skip.
 const EVERY_OPERAND: &[(&str, &str, usize)] = &[
@@ -23,7 +23,7 @@ const OUTPUT_OPTIONS: &[(&str, &str)] = &[
 ];
 
 /// The paths as they are written. An empty word stands for one that is not known.
-pub fn of(call: &Call, cwd: Option<&Path>) -> Vec<String> {
+pub fn of(call: &Invocation, cwd: Option<&Path>) -> Vec<String> {
     let owned = |paths: &mut dyn Iterator<Item = &str>| paths.map(str::to_owned).collect::<Vec<_>>();
     let operands = |with_values: &str| {
         let values: Vec<_> = call.values(with_values).collect();
@@ -100,9 +100,9 @@ fn copies(mut sources: Vec<String>, folder: Option<&str>, cwd: Option<&Path>) ->
     sources.iter().filter(|source| *source != target).map(inside).collect()
 }
 
-fn git(call: &Call, cwd: Option<&Path>) -> Vec<String> {
+fn git(call: &Invocation, cwd: Option<&Path>) -> Vec<String> {
     let Some(subcommand) = call.subcommand() else { return Vec::new() };
-    let leading = Call {
+    let leading = Invocation {
         program: String::new(),
         arguments: call.arguments[..call.arguments.len() - subcommand.arguments.len()].to_vec(),
     };

@@ -13,7 +13,7 @@ use crate::{
     Error,
     checkpoint::{
         Change, PathState,
-        site::{Found, Site},
+        site::{CurrentEntry, Site},
     },
     write,
 };
@@ -23,7 +23,7 @@ const OPEN_FOLDER: u32 = 0o700;
 const WRITABLE: u32 = 0o200;
 
 /// How far one path has come.
-struct Progress<'a> {
+struct PathProgress<'a> {
     entry: &'a RevertEntry,
     reached: PathState,
     failure: Option<Error>,
@@ -58,7 +58,7 @@ impl RevertPlan {
     fn apply_each(&self) -> (Vec<Change>, Vec<(PathBuf, Error)>) {
         let changes = self.entries.iter().filter(|entry| entry.is_change());
         let mut paths: Vec<_> =
-            changes.map(|entry| Progress { entry, reached: entry.current.clone(), failure: None }).collect();
+            changes.map(|entry| PathProgress { entry, reached: entry.current.clone(), failure: None }).collect();
         let opened = self.open_folders(&paths);
         for path in paths.iter_mut().rev() {
             let RevertEntry { current, resulting, .. } = path.entry;
@@ -84,14 +84,14 @@ impl RevertPlan {
         paths.iter_mut().rev().for_each(|path| self.advance(path, path.entry.resulting.clone()));
 
         let mut done = Vec::new();
-        for Progress { entry, reached, failure } in paths {
+        for PathProgress { entry, reached, failure } in paths {
             done.extend((reached != entry.current).then(|| entry.change_to(reached)));
             failures.extend(failure.map(|error| (entry.path.clone(), error)));
         }
         (done, failures)
     }
 
-    fn advance(&self, path: &mut Progress, next: PathState) {
+    fn advance(&self, path: &mut PathProgress, next: PathState) {
         if path.failure.is_none() && path.reached != next {
             match self.step(path.entry, &path.reached, &next) {
                 Ok(()) => path.reached = next,
@@ -109,14 +109,14 @@ impl RevertPlan {
         } else if found.state != *from && !(found.state.is_folder() && from.is_folder()) {
             return Err(self.changed(entry));
         }
-        // Fetched before a folder gives way to a file, so that a lost copy never ends as a deletion.
+        // The content is fetched before anything is removed, so that a missing copy does not leave the path deleted.
         let is_new_content = entry.resulting.hash().is_some() && entry.resulting.hash() != from.hash();
         let bytes = if is_new_content { self.resulting_bytes(entry)? } else { None };
         put(&site, entry, &found, to, bytes.as_deref()).map_err(failed)
     }
 
-    /// Makes read-only folders writable for the while, and returns their modes.
-    fn open_folders<'a>(&self, paths: &[Progress<'a>]) -> BTreeMap<&'a Path, u32> {
+    /// Makes read-only folders writable during the revert, and returns their original modes.
+    fn open_folders<'a>(&self, paths: &[PathProgress<'a>]) -> BTreeMap<&'a Path, u32> {
         let parents: BTreeSet<_> = paths.iter().filter_map(|path| path.entry.path.parent()).collect();
         let opened = parents.into_iter().filter_map(|folder| {
             let site = self.workspace.site(folder).ok()??;
@@ -143,7 +143,7 @@ impl RevertPlan {
 }
 
 /// `bytes` is `None` when the content stays.
-fn put(site: &Site, entry: &RevertEntry, found: &Found, to: &PathState, bytes: Option<&[u8]>) -> io::Result<()> {
+fn put(site: &Site, entry: &RevertEntry, found: &CurrentEntry, to: &PathState, bytes: Option<&[u8]>) -> io::Result<()> {
     let Site { folder, name } = site;
     // Windows neither removes nor replaces a read-only file, and no system writes into one.
     let locked = match found.state {

@@ -28,9 +28,9 @@ use crate::{Error, Workspace};
 /// One step that a revert covers, in whole or in part.
 #[derive(Debug, Clone)]
 pub struct Step {
-    /// What is to be taken back.
+    /// The changes to revert.
     pub changes: Vec<Change>,
-    /// What else it did.
+    /// The step's other changes, which stay.
     pub kept: Vec<Change>,
     /// A process may pack or convert what it removes, which a file tool does not.
     pub by_process: bool,
@@ -55,7 +55,7 @@ pub struct RevertPlan {
     origins: BTreeMap<PathBuf, PathBuf>,
     /// The paths that a process changed.
     by_process: HashSet<PathBuf>,
-    /// The paths that go back together or not at all.
+    /// Groups of paths that are reverted together or not at all.
     units: Vec<Vec<PathBuf>>,
     workspace: Workspace,
     store: BlobStore,
@@ -72,7 +72,7 @@ pub struct RevertEntry {
     merged: Option<Vec<u8>>,
     /// The path's changes, oldest first.
     history: Vec<Change>,
-    /// How many of the oldest stay even if the path is reverted, because the user's version has taken their place.
+    /// How many of the oldest changes are not reverted, because the user has since replaced their result.
     staying: usize,
     /// Whether it is written in place, so that its other hard links are reverted with it.
     in_place: bool,
@@ -80,18 +80,18 @@ pub struct RevertEntry {
     is_binary: bool,
 }
 
-/// A reason is a clause, such as "it was deleted since".
+/// What a revert does to one path. A reason is a clause, such as "it was deleted since".
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Outcome {
     /// The path becomes exactly what it was.
     Restore,
-    /// The steps' changes go, and someone else's stay.
+    /// The steps' changes are removed, and later edits by others are kept.
     Merge,
     AlreadyReverted,
     Conflict {
         reason: String,
     },
-    /// It could go back, but that would leave the user worse off.
+    /// The path could be reverted, but is not, because the user might lose data.
     HeldBack {
         reason: String,
     },
@@ -140,7 +140,7 @@ impl RevertEntry {
 }
 
 impl RevertPlan {
-    /// Leaves each path that gets an outcome as it is, and so too any path that depends on one.
+    /// Excludes each path for which `outcome_of` gives an outcome, and any path that depends on it.
     pub fn hold_back(&mut self, outcome_of: impl Fn(&RevertEntry) -> Option<Outcome>) {
         for entry in self.entries.iter_mut().filter(|entry| entry.outcome != Outcome::AlreadyReverted) {
             outcome_of(entry).into_iter().for_each(|outcome| entry.leave(outcome));
@@ -182,8 +182,8 @@ impl RevertPlan {
             return Ok(None);
         };
         // Undoing step by step keeps what the user wrote between the steps.
-        let theirs = match undo::undo(&entry.history, undo::Version::stored(&last.after), &self.store) {
-            Ok((undo::Version { bytes: Some(bytes), .. }, _)) => Some(bytes),
+        let theirs = match undo::undo(&entry.history, undo::FileVersion::stored(&last.after), &self.store) {
+            Ok((undo::FileVersion { bytes: Some(bytes), .. }, _)) => Some(bytes),
             Ok((version, _)) => self.stored_bytes(&version.state)?,
             Err(_) => self.stored_bytes(&first.before)?,
         };
@@ -212,7 +212,7 @@ impl RevertPlan {
         batch.finish().map(|()| changes)
     }
 
-    /// Gives up each change that depends on one that will not happen.
+    /// Drops each change that depends on another that will not be made.
     fn reconcile(&mut self) {
         folders::reconcile(&mut self.entries);
         while self.keep_databases_whole() || self.keep_stranded() {

@@ -14,11 +14,11 @@ use super::{
     Outcome, RevertEntry, RevertPlan, Step, folders, looks_binary,
     only_copies::net_of_kept,
     renames::{carry_edits_back, origins, renames},
-    undo::{Version, histories, undo},
+    undo::{FileVersion, histories, undo},
 };
 use crate::{
     Error, Workspace,
-    checkpoint::{BlobStore, Change, PathState, git_folder::is_gits_own, site::Found, snapshot::REPOSITORY},
+    checkpoint::{BlobStore, Change, PathState, git_folder::is_gits_own, site::CurrentEntry, snapshot::REPOSITORY},
     diff,
 };
 
@@ -86,7 +86,7 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     entry.is_binary = looks_binary(&found.bytes);
     entry.in_place = found.is_shared()
         && entry.history.iter().all(|change| change.before.hash().is_some() && change.after.hash().is_some());
-    let (undone, staying) = undo(&entry.history, Version { state: found.state, bytes: Some(found.bytes) }, store)?;
+    let (undone, staying) = undo(&entry.history, FileVersion { state: found.state, bytes: Some(found.bytes) }, store)?;
     (entry.resulting, entry.staying) = (undone.state, staying);
     if !entry.is_change() {
         return Err(Outcome::AlreadyReverted);
@@ -130,14 +130,14 @@ pub(super) struct Disk<'a> {
 }
 
 impl Disk<'_> {
-    pub fn look_at(&self, path: &Path) -> Result<Found, Error> {
+    pub fn look_at(&self, path: &Path) -> Result<CurrentEntry, Error> {
         let found = self.workspace.look_at(path)?;
         let is_misspelled = |path: &Path| {
             let names = path.parent().and_then(|folder| self.names_in(folder));
             names.zip(path.file_name()).is_some_and(|(names, name)| !names.contains(name))
         };
         let mut way = path.ancestors().take_while(|above| !self.workspace.roots().iter().any(|root| root == above));
-        Ok(if found.metadata.is_some() && way.any(is_misspelled) { Found::ABSENT } else { found })
+        Ok(if found.metadata.is_some() && way.any(is_misspelled) { CurrentEntry::ABSENT } else { found })
     }
 
     /// `None` if the folder cannot be listed.

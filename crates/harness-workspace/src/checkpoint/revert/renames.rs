@@ -9,7 +9,7 @@ use super::{
     Outcome, RevertEntry, looks_binary,
     plan::Disk,
     position,
-    undo::{Version, undo},
+    undo::{FileVersion, undo},
 };
 use crate::{
     checkpoint::{BlobStore, Change, Hash, PathState},
@@ -89,7 +89,7 @@ fn similar_pairs<'a>(
     best_first.filter(|(old, new)| !left.contains(old) && arrived.insert(*new) && left.insert(*old)).collect()
 }
 
-/// Words outlast what changes every line, such as a new indentation or line ending.
+/// Files are compared by words, so that a change of indentation or line endings does not hide a rename.
 fn words(bytes: &[u8]) -> HashSet<&[u8]> {
     bytes.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
@@ -124,7 +124,7 @@ pub(super) fn carry_edits_back(
                 renamed.history.split_first().filter(|(first, _)| first.before == PathState::Absent)?;
             let PathState::File { hash, mode } = original.resulting else { return None };
             let found = disk.look_at(&renamed.path).ok().filter(|found| found.state == renamed.current)?;
-            let current = Version { state: found.state, bytes: Some(found.bytes) };
+            let current = FileVersion { state: found.state, bytes: Some(found.bytes) };
             let (edited, _) = undo(later, current, store).ok()?;
             let ours = edited.state.hash().and_then(|hash| edited.bytes.or_else(|| store.get(&hash).ok()))?;
             let theirs = original.merged.clone().or_else(|| store.get(&hash).ok())?;

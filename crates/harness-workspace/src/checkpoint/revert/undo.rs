@@ -9,13 +9,13 @@ use crate::{
     diff,
 };
 
-pub struct Version {
+pub struct FileVersion {
     pub state: PathState,
     /// A file's content, unless it is to be taken from the store.
     pub bytes: Option<Vec<u8>>,
 }
 
-impl Version {
+impl FileVersion {
     pub fn stored(state: &PathState) -> Self {
         Self { state: state.clone(), bytes: None }
     }
@@ -42,20 +42,20 @@ pub fn histories<'a>(changes: impl IntoIterator<Item = &'a Change>) -> BTreeMap<
     histories
 }
 
-/// One path's changes as one. What others wrote between them is on both its sides, so it is no part of the change.
-/// `None` if that cannot be told apart.
+/// Combines one path's changes into one, leaving out what others wrote between them.
+/// `None` if their edits cannot be separated from the steps'.
 pub fn combine(history: &[Change], store: &BlobStore) -> Option<Change> {
     let (first, last) = (history.first()?, history.last()?);
     if history.windows(2).all(|pair| pair[0].after == pair[1].before) {
         return Some(Change { after: last.after.clone(), ..first.clone() });
     }
-    let (Version { state, bytes }, _) = undo(history, Version::stored(&last.after), store).ok()?;
+    let (FileVersion { state, bytes }, _) = undo(history, FileVersion::stored(&last.after), store).ok()?;
     bytes.map(|merged| store.put(&merged)).transpose().ok()?;
     Some(Change { before: state, ..last.clone() })
 }
 
 /// Also returns how many of the oldest changes had to stay. Fails with the outcome that leaves the path as it is.
-pub fn undo(history: &[Change], current: Version, store: &BlobStore) -> Result<(Version, usize), Outcome> {
+pub fn undo(history: &[Change], current: FileVersion, store: &BlobStore) -> Result<(FileVersion, usize), Outcome> {
     let is_uncaptured = |state: &PathState| matches!(state, PathState::NotCaptured { .. });
     // Changes with nothing between them are undone as one, which needs none of the contents in the middle. What was
     // not captured may hold someone else's work, so it is passed over only if it is gone anyway.
@@ -80,11 +80,11 @@ pub fn undo(history: &[Change], current: Version, store: &BlobStore) -> Result<(
 fn take_back(
     before: &PathState,
     after: &PathState,
-    now: &Version,
+    now: &FileVersion,
     store: &BlobStore,
-) -> Result<Option<Version>, Outcome> {
+) -> Result<Option<FileVersion>, Outcome> {
     use PathState::{Absent, File, Folder, NotCaptured};
-    let restore = |state: &PathState| Ok(Some(Version::stored(state)));
+    let restore = |state: &PathState| Ok(Some(FileVersion::stored(state)));
     let conflict = |reason: &str| Err(Outcome::Conflict { reason: reason.into() });
     match (before, after, &now.state) {
         (NotCaptured { reason }, ..) => Err(Outcome::NotCaptured { reason: reason.clone() }),
@@ -101,17 +101,17 @@ fn take_back(
         (File { hash: old, mode: old_mode }, File { hash: new, mode: new_mode }, &File { hash, mode }) => {
             let mode = merge_modes(*old_mode, *new_mode, mode);
             if old == new || hash == *old {
-                return Ok(Some(Version { state: File { hash, mode }, bytes: now.bytes.clone() }));
+                return Ok(Some(FileVersion { state: File { hash, mode }, bytes: now.bytes.clone() }));
             } else if hash == *new {
                 return restore(&File { hash: *old, mode });
             }
             let ours = now.bytes.clone().map_or_else(|| store.get(&hash), Ok)?;
             match diff::merge(&store.get(new)?, &ours, &store.get(old)?) {
-                Ok(bytes) => Ok(Some(Version { state: File { hash: Hash::of(&bytes), mode }, bytes: Some(bytes) })),
+                Ok(bytes) => Ok(Some(FileVersion { state: File { hash: Hash::of(&bytes), mode }, bytes: Some(bytes) })),
                 Err(reason) => conflict(reason),
             }
         }
-        // A new mode alone is no reason to keep what a step made.
+        // A folder that a step created is removed even if its mode has changed since.
         (_, Folder { .. }, Folder { .. }) => restore(before),
         (_, File { hash: made, .. }, File { hash, .. }) if made == hash => restore(before),
         (File { hash: old, .. }, _, File { hash, .. }) if old == hash => Ok(None),

@@ -1,4 +1,4 @@
-//! Something that is worked out from a few paths, and kept until one of them changes.
+//! A cache of values that are computed from a few paths, each valid until one of its paths changes.
 
 use std::{
     collections::HashMap,
@@ -9,7 +9,7 @@ use std::{
 use super::stamp::{self, Stamp};
 
 #[derive(Debug)]
-pub struct Cached<T>(Mutex<HashMap<PathBuf, Arc<Slot<T>>>>);
+pub struct FileCache<T>(Mutex<HashMap<PathBuf, Arc<Slot<T>>>>);
 
 #[derive(Debug)]
 struct Slot<T> {
@@ -19,13 +19,13 @@ struct Slot<T> {
     value: OnceLock<Arc<T>>,
 }
 
-impl<T> Default for Cached<T> {
+impl<T> Default for FileCache<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<T> Cached<T> {
+impl<T> FileCache<T> {
     pub fn get(&self, key: &Path, sources: &[PathBuf], make: impl FnOnce() -> T) -> Arc<T> {
         let now = stamp::now();
         let stamps: Vec<_> = sources.iter().map(|path| Stamp::at(path)).collect();

@@ -12,9 +12,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Limits, Named,
-    listing::{Bytes, Listing},
+    listing::{Bytes, FolderListing},
     stamp::Trust,
-    tree::{Entry, Gap, Kind, Tree},
+    tree::{EntryKind, Gap, Tree, TreeEntry},
 };
 use crate::{
     Error,
@@ -23,7 +23,7 @@ use crate::{
 
 /// Reads and stores the unread files, as far as the limits allow.
 pub fn read_files(
-    listings: &mut [Listing],
+    listings: &mut [FolderListing],
     limits: Limits,
     named: &Named,
     started: i64,
@@ -38,22 +38,22 @@ pub fn read_files(
         let (listing, entry) = (&listings[listing], &listings[listing].entries[index]);
         let limit = if entry.stamp.size > limits.file_bytes { limits.named_file_bytes } else { limits.file_bytes };
         if let Err(error) = read_into(bytes, &listing.path.join(&entry.name), entry.stamp.size, limit) {
-            return Ok(Kind::Uncaptured(listing.gap_for(&error)));
+            return Ok(EntryKind::Uncaptured(listing.gap_for(&error)));
         } else if bytes.len() as u64 > limit {
-            return Ok(Kind::Uncaptured(Gap::TooLarge));
+            return Ok(EntryKind::Uncaptured(Gap::TooLarge));
         }
         let hash = Hash::of(bytes);
         let trust = entry.stamp.trust(started, bytes);
         match listing.earlier_entry(index, &entry.name) {
-            Some(Entry { kind: same @ Kind::File { hash: earlier, .. }, stamp, .. }) if *earlier == hash => {
-                // A young file is read again whichever its trust is, so that is no reason to store its folders anew.
+            Some(TreeEntry { kind: same @ EntryKind::File { hash: earlier, .. }, stamp, .. }) if *earlier == hash => {
+                // A recent file is reread at either trust level, so the old entry is kept to avoid a new tree.
                 if *stamp == entry.stamp && trust == Trust::YoungText {
                     return Ok(same.clone());
                 }
             }
             _ => batch.add(hash, bytes)?,
         }
-        Ok(Kind::File { hash, trust })
+        Ok(EntryKind::File { hash, trust })
     });
     for (kind, (listing, index)) in read.collect::<Result<Vec<_>, _>>()?.into_iter().zip(admitted) {
         listings[listing].set_kind(index, kind);
@@ -62,19 +62,19 @@ pub fn read_files(
 }
 
 /// Stores each folder that differs from the earlier snapshot's, innermost first.
-pub fn build_tree(mut listings: Vec<Listing>, batch: &Batch) -> Result<Tree, Error> {
-    while let Some(Listing { entries, earlier, parent, .. }) = listings.pop() {
+pub fn build_tree(mut listings: Vec<FolderListing>, batch: &Batch) -> Result<Tree, Error> {
+    while let Some(FolderListing { entries, earlier, parent, .. }) = listings.pop() {
         let tree = match earlier {
             Some(earlier) if earlier.is_whole() && Arc::ptr_eq(&earlier.entries, &entries) => earlier,
             earlier => {
                 let mut entries = Arc::unwrap_or_clone(entries);
-                entries.retain(|entry| !matches!(entry.kind, Kind::Uncaptured(Gap::Vanished)));
+                entries.retain(|entry| !matches!(entry.kind, EntryKind::Uncaptured(Gap::Vanished)));
                 let same = earlier.filter(|earlier| earlier.is_whole() && *earlier.entries == entries);
                 same.map_or_else(|| Tree::store(entries, batch), Ok)?
             }
         };
         match parent {
-            Some((listing, index)) => listings[listing].set_kind(index, Kind::Folder(tree)),
+            Some((listing, index)) => listings[listing].set_kind(index, EntryKind::Folder(tree)),
             None => return Ok(tree),
         }
     }
@@ -90,10 +90,10 @@ enum Claim {
     Other,
 }
 
-fn claim(listing: &Listing, index: usize, named: &Named) -> Claim {
+fn claim(listing: &FolderListing, index: usize, named: &Named) -> Claim {
     let name = &listing.entries[index].name;
     match listing.earlier_entry(index, name) {
-        Some(Entry { kind: Kind::File { .. }, .. }) => Claim::Captured,
+        Some(TreeEntry { kind: EntryKind::File { .. }, .. }) => Claim::Captured,
         _ if !named.is_empty() && named.covers(&listing.path.join(name)) => Claim::Named,
         None if listing.earlier.is_some() => Claim::New,
         _ => Claim::Other,
@@ -102,7 +102,7 @@ fn claim(listing: &Listing, index: usize, named: &Named) -> Claim {
 
 /// Takes files by their claim, and then smallest first. Large files together get only a quarter of the total, and
 /// those over the usual limit have a total of their own.
-fn admit(listings: &[Listing], limits: Limits, named: &Named) -> Vec<(usize, usize)> {
+fn admit(listings: &[FolderListing], limits: Limits, named: &Named) -> Vec<(usize, usize)> {
     let mut taken = Bytes::default();
     let mut unread = Vec::new();
     for (position, listing) in listings.iter().enumerate() {

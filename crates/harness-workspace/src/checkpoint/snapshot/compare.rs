@@ -8,7 +8,7 @@ use std::{
 use super::{
     generated::is_other_history,
     stamp::FINE_TICK,
-    tree::{Entry, Gap, Kind, Tree},
+    tree::{EntryKind, Gap, Tree, TreeEntry},
 };
 use crate::checkpoint::{Change, PathState, git_folder};
 
@@ -25,8 +25,8 @@ pub fn is_data(reason: &str) -> bool {
 
 struct Difference<'a> {
     path: PathBuf,
-    before: Option<&'a Entry>,
-    after: Option<&'a Entry>,
+    before: Option<&'a TreeEntry>,
+    after: Option<&'a TreeEntry>,
 }
 
 /// `since` is when the earlier tree was taken.
@@ -77,12 +77,12 @@ fn compare<'a>(folder: &Path, earlier: Option<&'a Tree>, later: Option<&'a Tree>
         if before.zip(after).is_none_or(|(before, after)| differs(&path, before, after)) {
             found.push(Difference { path: path.clone(), before, after });
         }
-        // Half of a repository is worth nothing, and nothing is known of the inside of what was not captured.
+        // A partly restored repository is useless, and the contents of an uncaptured folder are unknown.
         let sides = [before, after].into_iter().flatten();
         if sides.clone().filter(|entry| is_repository(&path, entry)).count() == 1 {
-            after.and_then(Entry::folder).into_iter().for_each(|made| find_hooks(&path, made, found));
-        } else if !sides.clone().any(|entry| matches!(entry.kind, Kind::Uncaptured(gap) if may_be_folder(gap))) {
-            compare(&path, before.and_then(Entry::folder), after.and_then(Entry::folder), found);
+            after.and_then(TreeEntry::folder).into_iter().for_each(|made| find_hooks(&path, made, found));
+        } else if !sides.clone().any(|entry| matches!(entry.kind, EntryKind::Uncaptured(gap) if may_be_folder(gap))) {
+            compare(&path, before.and_then(TreeEntry::folder), after.and_then(TreeEntry::folder), found);
         }
     }
 }
@@ -105,28 +105,30 @@ fn may_be_folder(gap: Gap) -> bool {
     matches!(gap, Gap::Generated | Gap::Unreadable | Gap::TooManyEntries)
 }
 
-pub fn is_repository(path: &Path, entry: &Entry) -> bool {
+pub fn is_repository(path: &Path, entry: &TreeEntry) -> bool {
     match entry.kind {
-        Kind::Folder(_) => entry.name == ".git" || git_folder::is_gits_own(path),
-        Kind::Uncaptured(Gap::Generated) => is_other_history(&entry.name),
+        EntryKind::Folder(_) => entry.name == ".git" || git_folder::is_gits_own(path),
+        EntryKind::Uncaptured(Gap::Generated) => is_other_history(&entry.name),
         _ => false,
     }
 }
 
-fn differs(path: &Path, before: &Entry, after: &Entry) -> bool {
+fn differs(path: &Path, before: &TreeEntry, after: &TreeEntry) -> bool {
     match (&before.kind, &after.kind) {
         // A path may cross a limit without having been touched.
-        (Kind::Uncaptured(_), _) | (_, Kind::Uncaptured(_)) => before.stamp != after.stamp || before.mode != after.mode,
+        (EntryKind::Uncaptured(_), _) | (_, EntryKind::Uncaptured(_)) => {
+            before.stamp != after.stamp || before.mode != after.mode
+        }
         _ => before.state() != after.state() && !(is_repository(path, before) && is_repository(path, after)),
     }
 }
 
-/// Tells what a step moved in from what it made. Deleting the former would not put it back where it came from.
+/// Detects paths that a step moved into the workspace. A revert must not delete those as if the step had created them.
 struct Arrivals {
     since: i64,
     captured: HashSet<(u64, i64)>,
     uncaptured: HashSet<(u64, i64)>,
-    /// The last arrival that was not itself inside one.
+    /// The last moved-in path that was not inside another moved-in folder.
     folder: Option<PathBuf>,
 }
 
@@ -134,14 +136,14 @@ impl Arrivals {
     fn new(differences: &[Difference], since: i64) -> Self {
         let (mut captured, mut uncaptured) = (HashSet::new(), HashSet::new());
         for (path, entry) in differences.iter().filter_map(|it| Some((&it.path, it.before?))) {
-            let is_captured = !matches!(entry.kind, Kind::Uncaptured(_)) && !is_repository(path, entry);
+            let is_captured = !matches!(entry.kind, EntryKind::Uncaptured(_)) && !is_repository(path, entry);
             if is_captured { &mut captured } else { &mut uncaptured }.insert(entry.stamp.identity());
         }
         Self { since: since - FINE_TICK, captured, uncaptured, folder: None }
     }
 
-    /// Ask about a folder before what it holds.
-    fn includes(&mut self, path: &Path, Entry { stamp, .. }: &Entry) -> bool {
+    /// Must be called for a folder before its contents.
+    fn includes(&mut self, path: &Path, TreeEntry { stamp, .. }: &TreeEntry) -> bool {
         if self.captured.contains(&stamp.identity()) || stamp.has_other_names {
             return false;
         }

@@ -4,7 +4,7 @@ use std::{ffi::OsStr, fs, path::Path};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::{cached::Cached, repositories::Repositories};
+use super::{cached::FileCache, repositories::Repositories};
 use crate::protected::{holds_protected_folder, is_protected_folder};
 
 /// Names that only tools use.
@@ -41,7 +41,7 @@ pub fn is_other_history(name: &OsStr) -> bool {
 
 #[derive(Debug, Default)]
 pub struct Rules {
-    ignores: Cached<Gitignore>,
+    ignores: FileCache<Gitignore>,
     pub repositories: Repositories,
 }
 

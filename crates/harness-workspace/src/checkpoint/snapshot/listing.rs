@@ -10,16 +10,16 @@ use std::{
 use super::{
     stamp::{self, Stamp},
     status::Folder,
-    tree::{Entry, Gap, Kind, Tree},
+    tree::{EntryKind, Gap, Tree, TreeEntry},
 };
 
 #[derive(Default)]
-pub struct Listing {
+pub struct FolderListing {
     pub path: PathBuf,
     /// The index of the listing that holds this folder, and of its entry there.
     pub parent: Option<(usize, usize)>,
     pub earlier: Option<Tree>,
-    pub entries: Arc<Vec<Entry>>,
+    pub entries: Arc<Vec<TreeEntry>>,
     /// The entries that are files to read. They stand as not captured until then.
     pub unread: Vec<usize>,
     /// The entries that are folders. They keep their earlier kind until each has been scanned or left out.
@@ -27,7 +27,7 @@ pub struct Listing {
     /// The size of the files that need no reading.
     pub kept: Bytes,
     pub depth: usize,
-    /// The folder's own, from before it was listed.
+    /// The folder's own stamp, taken before it was listed.
     pub stamp: Stamp,
     /// Whether the earlier snapshot has that stamp too.
     pub has_same_stamp: bool,
@@ -51,9 +51,9 @@ impl Bytes {
     }
 }
 
-impl Listing {
+impl FolderListing {
     /// What had this name in the earlier snapshot. It is nearly always at the same index.
-    pub fn earlier_entry(&self, index: usize, name: &OsStr) -> Option<&Entry> {
+    pub fn earlier_entry(&self, index: usize, name: &OsStr) -> Option<&TreeEntry> {
         let earlier = self.earlier.as_ref()?;
         earlier.entries.get(index).filter(|entry| entry.name == name).or_else(|| earlier.find(name))
     }
@@ -63,22 +63,22 @@ impl Listing {
     }
 
     /// Sets the entry at `index`, which either has this name already or is the next one.
-    pub fn put(&mut self, index: usize, name: &OsStr, mode: u32, stamp: Stamp, kind: Kind) {
+    pub fn put(&mut self, index: usize, name: &OsStr, mode: u32, stamp: Stamp, kind: EntryKind) {
         match self.entries.get(index) {
             Some(entry) if entry.mode == mode && entry.stamp == stamp && entry.kind == kind => {}
-            Some(_) => Arc::make_mut(&mut self.entries)[index] = Entry { name: name.into(), mode, stamp, kind },
-            None => Arc::make_mut(&mut self.entries).push(Entry { name: name.into(), mode, stamp, kind }),
+            Some(_) => Arc::make_mut(&mut self.entries)[index] = TreeEntry { name: name.into(), mode, stamp, kind },
+            None => Arc::make_mut(&mut self.entries).push(TreeEntry { name: name.into(), mode, stamp, kind }),
         }
     }
 
-    pub fn set_kind(&mut self, index: usize, kind: Kind) {
+    pub fn set_kind(&mut self, index: usize, kind: EntryKind) {
         if self.entries[index].kind != kind {
             Arc::make_mut(&mut self.entries)[index].kind = kind;
         }
     }
 
-    /// What an error about one of the names means. Removing a name moves its folder's times. Otherwise it was a folder
-    /// above that had moved, perhaps only for a moment, and a name that was dropped now would later pass for new.
+    /// Classifies an error about an entry. It counts as removed only if this folder's times changed. Otherwise a parent
+    /// was moved, perhaps briefly, and dropping the entry would make it look newly created in the next snapshot.
     pub fn gap_for(&self, error: &io::Error) -> Gap {
         let lost_a_name = || match Folder::open(Path::new("")).and_then(|top| top.status(self.path.as_os_str())) {
             Ok(now) => now.stamp != self.stamp || self.stamp.is_racy(stamp::now()),
@@ -90,12 +90,12 @@ impl Listing {
     /// A new listing for each folder in this one.
     pub fn inner(&self, own_index: usize) -> impl Iterator<Item = Self> {
         self.folders.iter().map(move |&index| {
-            let Entry { name, stamp, .. } = &self.entries[index];
+            let TreeEntry { name, stamp, .. } = &self.entries[index];
             let earlier = self.earlier_entry(index, name);
             Self {
                 path: self.path.join(name),
                 parent: Some((own_index, index)),
-                earlier: earlier.and_then(Entry::folder).cloned(),
+                earlier: earlier.and_then(TreeEntry::folder).cloned(),
                 stamp: *stamp,
                 has_same_stamp: earlier.is_some_and(|earlier| earlier.stamp == *stamp),
                 depth: self.depth + 1,

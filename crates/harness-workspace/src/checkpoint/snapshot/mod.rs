@@ -26,8 +26,8 @@ pub use named::Named;
 pub(super) use named::OUTSIDE;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
+use tree::{EntryKind, Tree};
 pub(super) use tree::{Gap, Reachable};
-use tree::{Kind, Tree};
 
 use super::{
     BlobStore, Change, Hash, Presence,
@@ -65,7 +65,7 @@ pub struct Tracker {
     exclude: Vec<PathBuf>,
     limits: Option<Limits>,
     generated: generated::Rules,
-    /// Its stamps spare the next snapshot from reading unchanged files. The number is when it was started.
+    /// The last tree and when its scan began. Its stamps let the next snapshot skip unchanged files.
     last: Mutex<Option<(Tree, i64)>>,
 }
 
@@ -77,7 +77,7 @@ pub struct SnapshotId {
 }
 
 impl SnapshotId {
-    /// Among the hashes that [`BlobStore::collect`] must keep, this keeps the whole snapshot.
+    /// Passing this hash to [`BlobStore::collect`] keeps the whole snapshot.
     pub fn hash(&self) -> Hash {
         self.tree
     }
@@ -88,7 +88,7 @@ impl SnapshotId {
 pub struct Snapshot {
     /// One entry for each root, named by its absolute path.
     tree: Tree,
-    /// Also those that did not exist, and so have no entry.
+    /// Includes roots that did not exist, which have no entry in `tree`.
     roots: Arc<[PathBuf]>,
     taken_ms: i64,
     /// The state of each repository in or around a root, by its top folder. A stored snapshot does not hold it.
@@ -200,11 +200,11 @@ impl Tracker {
         Ok(Snapshot { tree, roots, taken_ms: id.taken_ms, git: BTreeMap::new(), _pin: Some(Arc::new(pin)) })
     }
 
-    /// The last snapshot of any process, without the files whose copies a power cut or a cleaner has taken.
+    /// The last snapshot of any process, without the files whose stored copies are missing.
     fn latest(&self, batch: &Batch) -> Option<Tree> {
         let hash = fs::read_to_string(self.folder.join(LATEST_FILE)).ok()?.parse().ok()?;
-        let is_stored = |entry: &tree::Entry| match &entry.kind {
-            Kind::File { hash, .. } => batch.holds(hash, entry.stamp.size),
+        let is_stored = |entry: &tree::TreeEntry| match &entry.kind {
+            EntryKind::File { hash, .. } => batch.holds(hash, entry.stamp.size),
             _ => true,
         };
         Tree::load(hash, &self.blobs, &is_stored).ok()
@@ -253,8 +253,10 @@ impl Snapshot {
 fn find_gaps(tree: &Tree, folder: &Path, gaps: &mut BTreeMap<Gap, (usize, PathBuf)>) {
     for entry in tree.entries.iter() {
         match &entry.kind {
-            Kind::Folder(inner) => find_gaps(inner, &folder.join(&entry.name), gaps),
-            Kind::Uncaptured(gap @ (Gap::TooLarge | Gap::TooManyBytes | Gap::TooManyEntries | Gap::Unreadable)) => {
+            EntryKind::Folder(inner) => find_gaps(inner, &folder.join(&entry.name), gaps),
+            EntryKind::Uncaptured(
+                gap @ (Gap::TooLarge | Gap::TooManyBytes | Gap::TooManyEntries | Gap::Unreadable),
+            ) => {
                 gaps.entry(*gap).or_insert_with(|| (0, folder.join(&entry.name))).0 += 1;
             }
             _ => {}

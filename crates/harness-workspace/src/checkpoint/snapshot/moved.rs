@@ -1,4 +1,4 @@
-//! What snapshots can tell of a folder that has moved, and how one is used at the new place.
+//! Recognises a workspace folder that has moved, and rewrites its snapshots for the new path.
 
 use std::{
     fs,
@@ -11,14 +11,14 @@ use super::{
     LATEST_FILE, SnapshotId,
     stamp::Stamp,
     status::Folder,
-    tree::{Entry, Kind, Tree},
+    tree::{EntryKind, Tree, TreeEntry},
 };
 use crate::{
     Error,
     checkpoint::{BlobStore, Hash},
 };
 
-/// Tells a folder from one that took its name, and survives a rename. What a system does not report is zero.
+/// Identifies a folder across renames. A field that the system does not report is zero.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FolderId {
     pub inode: u64,
@@ -55,9 +55,9 @@ impl BlobStore {
     pub fn last_seen_roots(&self, folder: &Path) -> Vec<LastSeen> {
         let latest = fs::read_to_string(folder.join(LATEST_FILE)).ok().and_then(|hash| hash.parse().ok());
         let roots = latest.and_then(|hash| self.entries(hash).ok()).unwrap_or_default();
-        let describe = |root: Entry| {
+        let describe = |root: TreeEntry| {
             let inside = root.folder().and_then(|tree| self.entries(tree.hash).ok()).unwrap_or_default();
-            let files = inside.into_iter().filter(|entry| matches!(entry.kind, Kind::File { .. }));
+            let files = inside.into_iter().filter(|entry| matches!(entry.kind, EntryKind::File { .. }));
             let files = files.map(|file| (file.name.into(), file.stamp.size, file.stamp.modified)).collect();
             LastSeen { id: FolderId::from_stamp(&root.stamp), path: root.name.into(), files }
         };
@@ -82,7 +82,7 @@ impl BlobStore {
     }
 
     /// One folder, without what its subfolders hold.
-    fn entries(&self, hash: Hash) -> Result<Vec<Entry>, Error> {
+    fn entries(&self, hash: Hash) -> Result<Vec<TreeEntry>, Error> {
         postcard::from_bytes(&self.get(&hash)?).map_err(|_| Error::LostBlob { hash, problem: "damaged" })
     }
 }

@@ -9,7 +9,7 @@ use super::{
     Snapshot,
     compare::{REPOSITORY, is_repository},
     stamp::{MILLISECOND, Stamp},
-    tree::{Entry, Gap, Kind},
+    tree::{EntryKind, Gap, TreeEntry},
 };
 use crate::checkpoint::{Change, PathState, git_folder};
 
@@ -42,7 +42,7 @@ pub struct BlindSpots {
 }
 
 enum Lookup<'a> {
-    Found(&'a Entry),
+    Found(&'a TreeEntry),
     BelowGap(Gap),
     Absent,
     Outside,
@@ -69,7 +69,7 @@ impl Snapshot {
         for path in named.written.iter().filter(|path| path.is_file() || path.is_dir()) {
             match self.look_up(path) {
                 Lookup::Found(entry)
-                    if entry.kind == Kind::Uncaptured(Gap::Generated) && !is_repository(path, entry) =>
+                    if entry.kind == EntryKind::Uncaptured(Gap::Generated) && !is_repository(path, entry) =>
                 {
                     found.push((path.clone(), Gap::Generated.to_string()));
                 }
@@ -94,21 +94,23 @@ impl Snapshot {
         let Some(root) = self.root_of(path) else { return Lookup::Outside };
         let mut entry = self.tree.find(root.as_os_str());
         for name in path.iter().skip(root.iter().count()) {
-            if let Some(Entry { kind: Kind::Uncaptured(gap), .. }) = entry {
+            if let Some(TreeEntry { kind: EntryKind::Uncaptured(gap), .. }) = entry {
                 return Lookup::BelowGap(*gap);
             }
-            entry = entry.and_then(Entry::folder).and_then(|folder| folder.find(name));
+            entry = entry.and_then(TreeEntry::folder).and_then(|folder| folder.find(name));
         }
         entry.map_or(Lookup::Absent, Lookup::Found)
     }
 }
 
-fn find_uncaptured_data(path: &Path, entry: &Entry, found: &mut Vec<(PathBuf, String)>) {
+fn find_uncaptured_data(path: &Path, entry: &TreeEntry, found: &mut Vec<(PathBuf, String)>) {
     match &entry.kind {
         _ if is_repository(path, entry) => found.push((path.into(), REPOSITORY.into())),
-        Kind::Folder(tree) => tree.entries.iter().for_each(|it| find_uncaptured_data(&path.join(&it.name), it, found)),
-        Kind::File { .. } | Kind::Symlink(_) | Kind::Uncaptured(Gap::Generated | Gap::Special) => {}
-        Kind::Uncaptured(gap) => found.push((path.into(), gap.to_string())),
+        EntryKind::Folder(tree) => {
+            tree.entries.iter().for_each(|it| find_uncaptured_data(&path.join(&it.name), it, found))
+        }
+        EntryKind::File { .. } | EntryKind::Symlink(_) | EntryKind::Uncaptured(Gap::Generated | Gap::Special) => {}
+        EntryKind::Uncaptured(gap) => found.push((path.into(), gap.to_string())),
     }
 }
 
@@ -119,7 +121,7 @@ fn is_real(path: &Path) -> bool {
 impl BlindSpots {
     /// Adds what became of these paths to the changes that the snapshots showed.
     pub fn add_to(self, changes: &mut Vec<Change>) {
-        // A move between two mounts is a copy, so its target passes for new. Only the missing source shows it.
+        // A move between mounts is a copy, so its target looks newly created. Only the missing source reveals the move.
         let gone = self.outside.into_iter().filter(|path| !path.exists());
         let before = PathState::NotCaptured { reason: OUTSIDE.into() };
         if !changes.is_empty() {

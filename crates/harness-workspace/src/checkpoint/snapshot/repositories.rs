@@ -8,7 +8,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::cached::Cached;
+use super::cached::FileCache;
 use crate::git::{GitState, Repository};
 
 /// Those nearest to a root come first. Each costs two processes whenever it has changed.
@@ -16,8 +16,8 @@ const MAX_REPOSITORIES: usize = 64;
 
 #[derive(Debug, Default)]
 pub struct Repositories {
-    states: Cached<Option<GitState>>,
-    tracked: Cached<HashSet<PathBuf>>,
+    states: FileCache<Option<GitState>>,
+    tracked: FileCache<HashSet<PathBuf>>,
 }
 
 impl Repositories {

@@ -1,4 +1,4 @@
-//! Asks the file system about a name. A scan does this once for every path, and little else.
+//! Reads the type, mode and stamp of a folder's entries. This is where a scan spends most of its time.
 
 use std::{
     ffi::OsStr,
@@ -19,7 +19,7 @@ pub enum Type {
     Special,
 }
 
-pub struct Status {
+pub struct PathStatus {
     pub kind: Type,
     pub mode: u32,
     pub stamp: Stamp,
@@ -31,7 +31,7 @@ pub struct Folder {
     handle: Option<fs::File>,
 }
 
-fn portable_status(path: &Path) -> io::Result<Status> {
+fn portable_status(path: &Path) -> io::Result<PathStatus> {
     let metadata = Metadata::from_just_metadata(fs::symlink_metadata(path)?);
     let kind = match metadata.file_type() {
         kind if kind.is_dir() => Type::Folder,
@@ -39,7 +39,7 @@ fn portable_status(path: &Path) -> io::Result<Status> {
         kind if kind.is_file() => Type::File,
         _ => Type::Special,
     };
-    Ok(Status { kind, mode: write::mode(&metadata), stamp: Stamp::of(&metadata) })
+    Ok(PathStatus { kind, mode: write::mode(&metadata), stamp: Stamp::of(&metadata) })
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -48,8 +48,8 @@ impl Folder {
         Ok(Self { path: path.into() })
     }
 
-    /// What Windows lists about a file lags while a program has it open, so each name is asked for.
-    pub fn status(&self, name: &OsStr) -> io::Result<Status> {
+    /// On Windows a folder listing is out of date for files that are open, so each file is queried by itself.
+    pub fn status(&self, name: &OsStr) -> io::Result<PathStatus> {
         portable_status(&self.path.join(name))
     }
 
@@ -71,7 +71,7 @@ impl Folder {
         Ok(Self { path: path.into(), handle: (!path.as_os_str().is_empty()).then(open).transpose()? })
     }
 
-    pub fn status(&self, name: &OsStr) -> io::Result<Status> {
+    pub fn status(&self, name: &OsStr) -> io::Result<PathStatus> {
         use rustix::fs::{AtFlags, CWD, FileType, StatxFlags};
         let folder = self.handle.as_ref().map_or(CWD, std::os::fd::AsFd::as_fd);
         let wanted = StatxFlags::BASIC_STATS | StatxFlags::BTIME;
@@ -96,7 +96,7 @@ impl Folder {
             inode: found.stx_ino,
             has_other_names: kind == Type::File && found.stx_nlink > 1,
         };
-        Ok(Status { kind, mode: u32::from(found.stx_mode) & 0o7777, stamp })
+        Ok(PathStatus { kind, mode: u32::from(found.stx_mode) & 0o7777, stamp })
     }
 
     /// Whether the file system is one that is known to move a folder's times whenever a name in it comes or goes.

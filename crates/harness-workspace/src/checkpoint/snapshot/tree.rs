@@ -25,19 +25,19 @@ pub struct Tree {
     pub hash: Hash,
     /// Sorted by name.
     #[serde(skip)]
-    pub entries: Arc<Vec<Entry>>,
+    pub entries: Arc<Vec<TreeEntry>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct TreeEntry {
     pub name: OsString,
     pub mode: u32,
     pub stamp: Stamp,
-    pub kind: Kind,
+    pub kind: EntryKind,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Kind {
+pub enum EntryKind {
     File { hash: Hash, trust: Trust },
     Symlink(OsString),
     Folder(Tree),
@@ -77,7 +77,7 @@ impl PartialEq for Tree {
 }
 
 impl Tree {
-    pub fn store(entries: Vec<Entry>, batch: &Batch) -> Result<Self, Error> {
+    pub fn store(entries: Vec<TreeEntry>, batch: &Batch) -> Result<Self, Error> {
         let bytes = postcard::to_stdvec(&entries).map_err(|error| Error::BadRequest(error.to_string()))?;
         let hash = Hash::of(&bytes);
         batch.add(hash, &bytes)?;
@@ -86,19 +86,23 @@ impl Tree {
 
     /// Loads a folder and all below it. A file that fails `is_stored` comes back as vanished, and the
     /// folders above it with a hash that no stored folder has, so that none of them is taken for unchanged.
-    pub fn load(hash: Hash, store: &BlobStore, is_stored: &(impl Fn(&Entry) -> bool + Sync)) -> Result<Self, Error> {
+    pub fn load(
+        hash: Hash,
+        store: &BlobStore,
+        is_stored: &(impl Fn(&TreeEntry) -> bool + Sync),
+    ) -> Result<Self, Error> {
         let mut entries = decode(hash, store)?;
         entries.par_iter_mut().try_for_each(|entry| {
-            if let Kind::Folder(inner) = &mut entry.kind {
+            if let EntryKind::Folder(inner) = &mut entry.kind {
                 *inner = Self::load(inner.hash, store, is_stored)?;
             } else if !is_stored(entry) {
-                entry.kind = Kind::Uncaptured(Gap::Vanished);
+                entry.kind = EntryKind::Uncaptured(Gap::Vanished);
             }
             Ok::<_, Error>(())
         })?;
-        let is_altered = |entry: &Entry| match &entry.kind {
-            Kind::Folder(inner) => !inner.is_whole(),
-            kind => *kind == Kind::Uncaptured(Gap::Vanished),
+        let is_altered = |entry: &TreeEntry| match &entry.kind {
+            EntryKind::Folder(inner) => !inner.is_whole(),
+            kind => *kind == EntryKind::Uncaptured(Gap::Vanished),
         };
         Ok(Self { hash: if entries.iter().any(is_altered) { ALTERED } else { hash }, entries: Arc::new(entries) })
     }
@@ -108,30 +112,30 @@ impl Tree {
         self.hash != ALTERED
     }
 
-    pub fn find(&self, name: &OsStr) -> Option<&Entry> {
+    pub fn find(&self, name: &OsStr) -> Option<&TreeEntry> {
         Some(&self.entries[self.entries.binary_search_by(|entry| entry.name.as_os_str().cmp(name)).ok()?])
     }
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn folder(&self) -> Option<&Tree> {
         match &self.kind {
-            Kind::Folder(tree) => Some(tree),
+            EntryKind::Folder(tree) => Some(tree),
             _ => None,
         }
     }
 
     pub fn state(&self) -> PathState {
         match &self.kind {
-            Kind::File { hash, .. } => PathState::File { hash: *hash, mode: self.mode },
-            Kind::Symlink(target) => PathState::Symlink { target: target.into() },
-            Kind::Folder(_) => PathState::Folder { mode: self.mode },
-            Kind::Uncaptured(gap) => PathState::NotCaptured { reason: gap.to_string() },
+            EntryKind::File { hash, .. } => PathState::File { hash: *hash, mode: self.mode },
+            EntryKind::Symlink(target) => PathState::Symlink { target: target.into() },
+            EntryKind::Folder(_) => PathState::Folder { mode: self.mode },
+            EntryKind::Uncaptured(gap) => PathState::NotCaptured { reason: gap.to_string() },
         }
     }
 }
 
-fn decode(hash: Hash, store: &BlobStore) -> Result<Vec<Entry>, Error> {
+fn decode(hash: Hash, store: &BlobStore) -> Result<Vec<TreeEntry>, Error> {
     postcard::from_bytes(&store.get(&hash)?).map_err(|_| Error::LostBlob { hash, problem: "damaged" })
 }
 
@@ -153,8 +157,8 @@ impl Reachable {
         };
         for entry in entries {
             match entry.kind {
-                Kind::File { hash, .. } => drop(self.files.insert(hash)),
-                Kind::Folder(inner) => self.add(inner.hash, store)?,
+                EntryKind::File { hash, .. } => drop(self.files.insert(hash)),
+                EntryKind::Folder(inner) => self.add(inner.hash, store)?,
                 _ => {}
             }
         }

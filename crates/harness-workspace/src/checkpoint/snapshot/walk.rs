@@ -7,10 +7,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Limits, Named, generated,
-    listing::{Bytes, Listing},
+    listing::{Bytes, FolderListing},
     stamp::{Rereads, Stamp},
-    status::{Folder, Status, Type},
-    tree::{Entry, Gap, Kind, Tree},
+    status::{Folder, PathStatus, Type},
+    tree::{EntryKind, Gap, Tree, TreeEntry},
 };
 use crate::{Error, checkpoint::git_folder};
 
@@ -32,8 +32,8 @@ pub struct Walk<'a> {
 
 impl Walk<'_> {
     /// The first listing holds the roots, and each other comes after its parent.
-    pub fn run(&self, earlier: Option<Tree>) -> Result<Vec<Listing>, Error> {
-        let mut top = Listing { earlier, ..Listing::default() };
+    pub fn run(&self, earlier: Option<Tree>) -> Result<Vec<FolderListing>, Error> {
+        let mut top = FolderListing { earlier, ..FolderListing::default() };
         let mut roots: Vec<_> = self.roots.iter().map(|root| root.as_os_str()).collect();
         roots.sort();
         let anywhere = Folder::open(&top.path).map_err(Error::io("scan", "the workspace"))?;
@@ -68,8 +68,8 @@ impl Walk<'_> {
     }
 
     /// Fills the listing, or says why the folder is left out.
-    fn list(&self, listing: &mut Listing) -> io::Result<Option<Gap>> {
-        // What was captured stays so, whatever marker or `.gitignore` has appeared since.
+    fn list(&self, listing: &mut FolderListing) -> io::Result<Option<Gap>> {
+        // A folder that was captured before is still captured, even if a marker or `.gitignore` has appeared since.
         let is_known = listing.earlier.as_ref().is_some_and(|earlier| !earlier.entries.is_empty());
         let may_be_generated = listing.depth > 1 && !is_known;
         if listing.depth > MAX_DEPTH {
@@ -108,40 +108,50 @@ impl Walk<'_> {
 
     /// The earlier entries of a folder whose times show that no name was added or removed, so that it need not be listed.
     /// Listing every folder makes a scan a third slower, and the `change` step then misses its goal in `bench/race`.
-    fn with_same_names(&self, listing: &Listing, folder: &Folder) -> Option<Tree> {
+    fn with_same_names(&self, listing: &FolderListing, folder: &Folder) -> Option<Tree> {
         let is_certain =
             listing.has_same_stamp && !listing.stamp.is_racy(self.earlier_started?) && folder.keeps_its_times();
         listing.earlier.clone().filter(|_| is_certain)
     }
 
-    fn add_all<'a>(&self, listing: &mut Listing, folder: &Folder, names: impl IntoIterator<Item = &'a OsStr>) {
+    fn add_all<'a>(&self, listing: &mut FolderListing, folder: &Folder, names: impl IntoIterator<Item = &'a OsStr>) {
         for (index, name) in names.into_iter().enumerate() {
             match folder.status(name) {
                 Ok(status) => self.add(listing, index, name, status),
-                Err(error) => listing.put(index, name, 0, Stamp::default(), Kind::Uncaptured(listing.gap_for(&error))),
+                Err(error) => {
+                    listing.put(index, name, 0, Stamp::default(), EntryKind::Uncaptured(listing.gap_for(&error)))
+                }
             }
         }
     }
 
-    fn add(&self, listing: &mut Listing, index: usize, name: &OsStr, Status { kind, mode, mut stamp }: Status) {
+    fn add(
+        &self,
+        listing: &mut FolderListing,
+        index: usize,
+        name: &OsStr,
+        PathStatus { kind, mode, mut stamp }: PathStatus,
+    ) {
         let earlier = listing.earlier_entry(index, name).filter(|earlier| earlier.stamp == stamp);
         let earlier = earlier.map(|earlier| earlier.kind.clone());
         let kind = match (kind, earlier) {
             (Type::Folder, earlier) => {
                 listing.folders.push(index);
-                earlier.unwrap_or(Kind::Uncaptured(Gap::TooManyEntries))
+                earlier.unwrap_or(EntryKind::Uncaptured(Gap::TooManyEntries))
             }
             (Type::Symlink, _) => match fs::read_link(listing.path.join(name)) {
-                Ok(target) => Kind::Symlink(target.into()),
-                Err(error) => Kind::Uncaptured(listing.gap_for(&error)),
+                Ok(target) => EntryKind::Symlink(target.into()),
+                Err(error) => EntryKind::Uncaptured(listing.gap_for(&error)),
             },
             (Type::Special, _) => {
-                // Its times move whenever it is used.
+                // A pipe's or device's times change with every use, so they are left out.
                 stamp = Stamp { inode: stamp.inode, born: stamp.born, ..Stamp::default() };
-                Kind::Uncaptured(Gap::Special)
+                EntryKind::Uncaptured(Gap::Special)
             }
-            (Type::File, _) if self.is_too_large(listing, index, name, stamp.size) => Kind::Uncaptured(Gap::TooLarge),
-            (Type::File, Some(kind @ Kind::File { trust, .. })) if !self.rereads.includes(&stamp, trust) => {
+            (Type::File, _) if self.is_too_large(listing, index, name, stamp.size) => {
+                EntryKind::Uncaptured(Gap::TooLarge)
+            }
+            (Type::File, Some(kind @ EntryKind::File { trust, .. })) if !self.rereads.includes(&stamp, trust) => {
                 if stamp.size <= self.limits.file_bytes {
                     listing.kept = listing.kept.plus(Bytes::of_file(stamp.size));
                 }
@@ -149,24 +159,24 @@ impl Walk<'_> {
             }
             (Type::File, _) => {
                 listing.unread.push(index);
-                Kind::Uncaptured(Gap::TooManyBytes)
+                EntryKind::Uncaptured(Gap::TooManyBytes)
             }
         };
         listing.put(index, name, mode, stamp, kind);
     }
 
     /// A file over the usual limit is captured once a command has named it.
-    fn is_too_large(&self, listing: &Listing, index: usize, name: &OsStr, size: u64) -> bool {
+    fn is_too_large(&self, listing: &FolderListing, index: usize, name: &OsStr, size: u64) -> bool {
         let is_wanted = || {
-            matches!(listing.earlier_entry(index, name), Some(Entry { kind: Kind::File { .. }, .. }))
+            matches!(listing.earlier_entry(index, name), Some(TreeEntry { kind: EntryKind::File { .. }, .. }))
                 || self.named.covers(&listing.path.join(name))
         };
         size > self.limits.file_bytes && (size > self.limits.named_file_bytes || !is_wanted())
     }
 }
 
-fn leave_out(listings: &mut [Listing], folder: &Listing, gap: Gap) {
+fn leave_out(listings: &mut [FolderListing], folder: &FolderListing, gap: Gap) {
     if let Some((parent, entry)) = folder.parent {
-        listings[parent].set_kind(entry, Kind::Uncaptured(gap));
+        listings[parent].set_kind(entry, EntryKind::Uncaptured(gap));
     }
 }

@@ -19,7 +19,7 @@ use seccompiler::BpfProgram;
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use self::{rules::Rules, view::View};
+use self::{rules::LandlockRules, view::View};
 use super::{Policy, Unavailable, places::Places};
 
 /// What root needs in order to own and unpack files. The rest would let it step around the sandbox.
@@ -36,7 +36,7 @@ const KEPT_CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
 pub(super) struct Confinement {
     places: Places,
     view: Option<Arc<View>>,
-    rules: Rules,
+    rules: LandlockRules,
     network_filter: Option<BpfProgram>,
     /// Stands in for a temp folder in which Landlock alone cannot allow new files.
     temp: Option<TempDir>,
@@ -44,7 +44,7 @@ pub(super) struct Confinement {
 
 impl Confinement {
     pub fn available() -> Result<&'static str, Unavailable> {
-        Rules::available().map(|()| "Landlock")
+        LandlockRules::available().map(|()| "Landlock")
     }
 
     pub fn new(policy: &Policy) -> Result<Self, Unavailable> {
@@ -53,7 +53,7 @@ impl Confinement {
         let temp = std::env::temp_dir().canonicalize().ok();
         let temp = temp.filter(|temp| view.is_none() && places.hidden.iter().any(|path| path.starts_with(temp)));
         let temp = temp.map(private_folder_in).transpose().map_err(setup)?;
-        let rules = Rules::new(&places, view.is_some(), policy.network)?;
+        let rules = LandlockRules::new(&places, view.is_some(), policy.network)?;
         let network_filter = (!policy.network).then(network::filter).transpose().map_err(setup)?;
         Ok(Self { places, view, rules, network_filter, temp })
     }

@@ -24,9 +24,9 @@ const USER_LOOKUP: &[&str] = &["/run/systemd/userdb", "/var/lib/sss/pipes"];
 const HOST_LOOKUP: &[&str] = &["/run/systemd/resolve", "/run/nscd", "/run/avahi-daemon"];
 
 #[derive(Debug)]
-pub(super) struct Rules(OwnedFd);
+pub(super) struct LandlockRules(OwnedFd);
 
-impl Rules {
+impl LandlockRules {
     /// Before `Refer`, Landlock refused every move between folders, which builds need.
     pub fn available() -> Result<(), Unavailable> {
         supports(AccessFs::Refer).then_some(()).ok_or(Unavailable::System(NO_LANDLOCK))

@@ -9,7 +9,7 @@ use super::{
 use crate::shell::{
     disk::absolute,
     expand::Word,
-    options::{Arguments, listed},
+    options::{ParsedArguments, listed},
 };
 
 impl Proof<'_> {
@@ -37,7 +37,7 @@ impl Proof<'_> {
                 .all(|(at, it)| words.get(at).is_some_and(|word| word.is_literal() && word.text == it))
         };
         let (name, shows, allowed) = SUBCOMMANDS.iter().rfind(|(name, ..)| is_called(name))?;
-        let mut arguments = Arguments::parse(&words[name.split(' ').count()..], allowed)?;
+        let mut arguments = ParsedArguments::parse(&words[name.split(' ').count()..], allowed)?;
         require(!self.strayed)?;
         let checkout = Checkout::inert(self.cwd.as_ref()?, listed("status diff ls-files", name), self.disk)?;
         match shows {
@@ -73,7 +73,7 @@ impl Proof<'_> {
     }
 
     /// Checks the operands that name a file's content, and tells whether a commit would be shown as well.
-    fn git_objects(&mut self, checkout: &Checkout, name: &str, arguments: &Arguments) -> Option<bool> {
+    fn git_objects(&mut self, checkout: &Checkout, name: &str, arguments: &ParsedArguments) -> Option<bool> {
         let revisions = &arguments.operands[..arguments.separator.unwrap_or(arguments.operands.len())];
         let (files, others): (Vec<_>, Vec<_>) =
             revisions.iter().map(|it| it.text.as_str()).partition(|it| it.contains(':'));
@@ -100,7 +100,7 @@ impl Proof<'_> {
         Some(files.is_empty())
     }
 
-    fn git_changes(&mut self, checkout: &Checkout, name: &str, arguments: &Arguments) -> Option<()> {
+    fn git_changes(&mut self, checkout: &Checkout, name: &str, arguments: &ParsedArguments) -> Option<()> {
         // These would garble the list of names, or empty it.
         require(!arguments.has("graph z s no-patch quiet check exit-code name-only"))?;
         let mut question = vec![name];
@@ -115,7 +115,7 @@ impl Proof<'_> {
         self.git_files(checkout, changes.lines().flat_map(|line| line.split('\t').skip(1)))
     }
 
-    fn git_grep(&mut self, checkout: &Checkout, arguments: &Arguments) -> Option<()> {
+    fn git_grep(&mut self, checkout: &Checkout, arguments: &ParsedArguments) -> Option<()> {
         // Only the working tree is followed, so what could be a revision must be a path.
         let revisions = &arguments.operands[..arguments.separator.unwrap_or(arguments.operands.len())];
         let cwd = self.cwd.clone()?;

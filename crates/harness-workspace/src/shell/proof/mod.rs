@@ -12,11 +12,11 @@ mod search;
 use std::path::{Path, PathBuf};
 
 use super::{
-    disk::{Disk, Place, STREAMS},
+    disk::{BoundedDisk, Place, STREAMS},
     expand::Word,
-    judge::Command,
+    judge::SimpleCommand,
     lex::Value,
-    options::{Arguments, listed},
+    options::{ParsedArguments, listed},
 };
 use programs::{Operands, PROGRAMS, VERSIONS};
 
@@ -29,16 +29,16 @@ fn require(condition: bool) -> Option<()> {
 }
 
 pub struct Proof<'p> {
-    disk: &'p Disk<'p>,
+    disk: &'p BoundedDisk<'p>,
     cwd: Option<PathBuf>,
     /// The withheld files that were met.
     pub reads: Vec<PathBuf>,
-    /// A path lies outside the workspace or cannot be followed. The other paths are still worth a look.
+    /// A path is outside the workspace or cannot be resolved. The other paths are still checked for withheld files.
     strayed: bool,
 }
 
 impl<'p> Proof<'p> {
-    pub fn new(disk: &'p Disk<'p>, cwd: Option<&Path>) -> Self {
+    pub fn new(disk: &'p BoundedDisk<'p>, cwd: Option<&Path>) -> Self {
         Self {
             disk,
             cwd: cwd.map(Path::to_owned),
@@ -48,7 +48,7 @@ impl<'p> Proof<'p> {
     }
 
     /// Whether the words and the input redirections only read.
-    pub fn command(&mut self, command: &Command) -> bool {
+    pub fn command(&mut self, command: &SimpleCommand) -> bool {
         for source in &command.sources {
             self.strayed |= source.value != Value::Known;
             self.file(&source.text);
@@ -103,7 +103,7 @@ impl<'p> Proof<'p> {
 
     fn listed_program(&mut self, name: &str, words: &[Word], piped: bool) -> Option<()> {
         let program = PROGRAMS.iter().find(|program| listed(program.names, name))?;
-        let mut arguments = Arguments::parse(words, &[program.allowed])?;
+        let mut arguments = ParsedArguments::parse(words, &[program.allowed])?;
         for file in &arguments.files {
             self.file(file);
         }
@@ -190,7 +190,7 @@ impl<'p> Proof<'p> {
     }
 
     /// Looks for withheld files among the arguments of a command that is not understood, and inside them.
-    fn guess_reads(&mut self, command: &Command) {
+    fn guess_reads(&mut self, command: &SimpleCommand) {
         let arguments = command.words.iter().skip(1).map(|word| word.text.as_str());
         let inside = arguments.clone().chain(command.assignments.iter().map(String::as_str)).flat_map(|text| {
             // Words in a sentence, such as a commit message, are not files.

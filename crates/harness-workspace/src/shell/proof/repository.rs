@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 use super::require;
 use crate::{
     git::{self, Repository},
-    shell::disk::Disk,
+    shell::disk::BoundedDisk,
 };
 
 pub struct Checkout<'d> {
     pub top: PathBuf,
     cwd: PathBuf,
-    disk: &'d Disk<'d>,
+    disk: &'d BoundedDisk<'d>,
 }
 
 impl<'d> Checkout<'d> {
     /// `scans` says that the command compares the working tree, which refreshes the index and enters submodules.
-    pub fn inert(cwd: &Path, scans: bool, disk: &'d Disk<'d>) -> Option<Self> {
+    pub fn inert(cwd: &Path, scans: bool, disk: &'d BoundedDisk<'d>) -> Option<Self> {
         require(["GIT_DIR", "GIT_WORK_TREE", "GIT_EXTERNAL_DIFF"].iter().all(|name| std::env::var_os(name).is_none()))?;
         // git would take a folder with a `HEAD` for a bare repository, and use the config beside it.
         let top = cwd.ancestors().find(|folder| folder.join(".git").exists() || folder.join("HEAD").is_file())?;

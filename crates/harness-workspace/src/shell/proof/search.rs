@@ -8,17 +8,17 @@ use ignore::{WalkBuilder, overrides::OverrideBuilder};
 
 use super::{Proof, require};
 use crate::ignore_files::has_endless;
-use crate::shell::{expand::matches_wildcards, options::Arguments};
+use crate::shell::{expand::matches_wildcards, options::ParsedArguments};
 
 impl Proof<'_> {
-    pub(super) fn diff(&mut self, arguments: &Arguments) -> Option<()> {
+    pub(super) fn diff(&mut self, arguments: &ParsedArguments) -> Option<()> {
         for folder in self.folders(arguments, false) {
             self.walk(WalkBuilder::new(folder).standard_filters(false), true, &|_| true)?;
         }
         Some(())
     }
 
-    pub(super) fn grep(&mut self, arguments: &mut Arguments) -> Option<()> {
+    pub(super) fn grep(&mut self, arguments: &mut ParsedArguments) -> Option<()> {
         self.drop_pattern(arguments)?;
         if !arguments.has("r R recursive") {
             return Some(());
@@ -49,7 +49,7 @@ impl Proof<'_> {
         Some(())
     }
 
-    pub(super) fn ripgrep(&mut self, arguments: &mut Arguments, piped: bool) -> Option<()> {
+    pub(super) fn ripgrep(&mut self, arguments: &mut ParsedArguments, piped: bool) -> Option<()> {
         // A configuration file could add any option.
         require(std::env::var_os("RIPGREP_CONFIG_PATH").is_none())?;
         if arguments.has("files") {
@@ -96,7 +96,7 @@ impl Proof<'_> {
         Some(())
     }
 
-    fn drop_pattern(&mut self, arguments: &mut Arguments) -> Option<()> {
+    fn drop_pattern(&mut self, arguments: &mut ParsedArguments) -> Option<()> {
         if !arguments.has("e regexp f file") {
             arguments.shift()?;
         }
@@ -104,7 +104,7 @@ impl Proof<'_> {
     }
 
     /// Checks the operands, and returns those that are folders.
-    fn folders(&mut self, arguments: &Arguments, defaults_to_cwd: bool) -> Vec<PathBuf> {
+    fn folders(&mut self, arguments: &ParsedArguments, defaults_to_cwd: bool) -> Vec<PathBuf> {
         let default = (defaults_to_cwd && arguments.operands.is_empty()).then_some(".");
         let paths = arguments.operands.iter().map(|word| word.text.as_str()).chain(default);
         let folders: Vec<_> = paths.filter_map(|path| self.file(path)).map(|place| place.real).collect();
