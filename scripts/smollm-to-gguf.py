@@ -1,4 +1,4 @@
-"""Converts SmolLM2 from bf16 safetensors to f16 GGUF without PyTorch. Usage: smollm-to-gguf.py MODEL_DIR OUT.gguf"""
+"""Converts SmolLM2 or 3 from bf16 safetensors to f16 GGUF, without PyTorch. Usage: smollm-to-gguf.py DIR OUT.gguf"""
 
 import json
 import struct
@@ -7,6 +7,9 @@ from pathlib import Path
 
 import gguf
 import numpy as np
+
+# llama.cpp's names for the architecture and the pre-tokenizer, by the config's model_type.
+FAMILIES = {"llama": ("llama", "smollm"), "smollm3": ("smollm3", "smaug-bpe")}
 
 
 def add_shape(writer, config):
@@ -23,22 +26,23 @@ def add_shape(writer, config):
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
 
 
-def add_tokenizer(writer, folder):
+def add_tokenizer(writer, folder, pre_tokenizer):
     tokenizer = json.loads((folder / "tokenizer.json").read_bytes())
-    vocabulary = tokenizer["model"]["vocab"]
-    special = {token["id"] for token in tokenizer["added_tokens"] if token["special"]}
+    added = tokenizer["added_tokens"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    types = [gguf.TokenType.NORMAL] * len(vocabulary)
+    for token in added:
+        types[token["id"]] = gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(sorted(vocabulary, key=vocabulary.get))
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if index in special else gguf.TokenType.NORMAL for index in range(len(vocabulary))]
-    )
+    writer.add_token_types(types)
     writer.add_add_bos_token(False)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
 
-def add_tensors(writer, folder, config):
-    content = (folder / "model.safetensors").read_bytes()
+def add_tensors(writer, shard, config):
+    content = shard.read_bytes()
     data_start = 8 + struct.unpack("<Q", content[:8])[0]
     header = json.loads(content[8:data_start])
     header.pop("__metadata__", None)
@@ -57,10 +61,12 @@ def add_tensors(writer, folder, config):
 
 def convert(folder, output):
     config = json.loads((folder / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(output, "llama")
+    architecture, pre_tokenizer = FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(output, architecture)
     add_shape(writer, config)
-    add_tokenizer(writer, folder)
-    add_tensors(writer, folder, config)
+    add_tokenizer(writer, folder, pre_tokenizer)
+    for shard in sorted(folder.glob("*.safetensors")):
+        add_tensors(writer, shard, config)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -1,0 +1,1 @@
+"""Tasks with hidden checks, done by a real model through harness-host and through pi."""
