@@ -18,7 +18,7 @@ from .relay import Endpoint, Limits
 from .tasks import Task
 
 LIMITS = {
-    "small": Limits(steps=8, output_tokens=600, seconds=600),
+    "small": Limits(steps=8, output_tokens=400, seconds=600),
     "hard": Limits(steps=60, output_tokens=60_000, seconds=1800),
 }
 

@@ -17,15 +17,21 @@ KINDS = {
     "file exists": r"already exists",
     "wrong path": r"does not exist|ENOENT|EISDIR|ENOTDIR|is a (folder|directory)|outside the",
 }
-CALL_AS_TEXT = re.compile(r'<tool_call>|<function=|"name"\s*:.*"(arguments|parameters)"\s*:', re.S)
+CALL_AS_TEXT = re.compile(
+    r'<tool_call>|<function=|"name"\s*:.*"(arguments|parameters)"\s*:', re.DOTALL
+)
 
 
 def _kind(result: str) -> str:
-    return next((kind for kind, words in KINDS.items() if re.search(words, result, re.I)), "other")
+    return next(
+        (kind for kind, words in KINDS.items() if re.search(words, result, re.IGNORECASE)), "other"
+    )
 
 
 def count(failed_results: Sequence[str], steps: Sequence[Step]) -> dict[str, int]:
     kinds = Counter(map(_kind, failed_results))
     kinds["written as text"] = sum(bool(CALL_AS_TEXT.search(s.text)) for s in steps if not s.calls)
+    # Ollama drops a call to a tool that was not offered, so its tokens arrive as an empty reply.
+    kinds["lost in an empty reply"] = sum(not (s.calls or s.text.strip()) for s in steps)
     kinds["repeated at once"] = sum(len(b.calls) for a, b in pairwise(steps) if a.calls == b.calls)
     return dict(+kinds)

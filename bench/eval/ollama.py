@@ -1,6 +1,5 @@
 """Serves the local model."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -14,13 +13,13 @@ from .install import BWRAP, HOME, OLLAMA, WEIGHTS
 MODEL, WINDOW = "smollm3", 16_384
 ADDRESS = ("127.0.0.1", 11434)
 URL = f"http://{ADDRESS[0]}:{ADDRESS[1]}/v1"
+CHILD = [str(BWRAP), "--dev-bind", "/", "/", "--die-with-parent"]
 
 
 def leave_network() -> None:
-    """Starts this program again in a namespace with only loopback, unless it is in one."""
+    """Runs this program again in a namespace with only loopback, unless it is in one."""
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        namespace = ["--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-        os.execv(BWRAP, [str(BWRAP), *namespace, sys.executable, *sys.orig_argv[1:]])
+        sys.exit(subprocess.call([*CHILD, "--unshare-net", sys.executable, *sys.orig_argv[1:]]))
 
 
 @contextmanager
@@ -30,7 +29,9 @@ def serving(log: Path, threads: int) -> Iterator[None]:
     wanted = f"{template}PARAMETER num_ctx {WINDOW}\nPARAMETER num_thread {threads}\n"
     env = {"HOME": str(HOME), "OLLAMA_NO_CLOUD": "1", "OLLAMA_KEEP_ALIVE": "-1"}
     with log.open("wb") as out:
-        server = subprocess.Popen([OLLAMA, "serve"], env=env, stdout=out, stderr=out)
+        # In a process namespace, the model's runner ends with the server.
+        serve = [*CHILD, "--unshare-pid", str(OLLAMA), "serve"]
+        server = subprocess.Popen(serve, env=env, stdout=out, stderr=out)
         try:
             while not _is_listening():
                 if server.poll() is not None:

@@ -73,7 +73,8 @@ def _parse(request: Json, content_type: str, body: bytes) -> Step:
     chunks = [body]
     if content_type == "text/event-stream":
         chunks = [line[5:] for line in body.splitlines() if line.startswith(b"data:")]
-    text, usage = "", {}
+    text = ""
+    usage: Json = {}
     calls: dict[int, Call] = {}
     for chunk in (json.loads(chunk) for chunk in chunks if chunk.strip() != b"[DONE]"):
         usage = chunk.get("usage") or usage
