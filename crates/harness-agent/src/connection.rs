@@ -8,10 +8,10 @@ use harness_protocol::rpc::GetApiKey;
 use harness_protocol::{ModelInfo, Settings};
 use tokio::sync::watch;
 
+use crate::checkout::Keys;
 use crate::config::Config;
-use crate::conversation::Keys;
+use crate::editor::FrontEnd;
 use crate::error::Result;
-use crate::front_end::FrontEnd;
 use crate::home::{self, Home};
 use crate::jsonc;
 use crate::runtime::lock;

@@ -4,8 +4,8 @@ use harness_model::Image;
 use harness_protocol::MAX_IMAGES;
 use harness_workspace::checkpoint::BlobStore;
 
-use crate::conversation::record::TaskRecord;
 use crate::error::{Error, Result};
+use crate::log::TaskRecord;
 
 #[derive(Debug, Default)]
 pub struct Prompt {

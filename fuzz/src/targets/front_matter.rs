@@ -1,6 +1,6 @@
 //! Front matter means the same however the file was saved, and one wrong value never hides another.
 
-#[path = "../../../crates/harness-agent/src/front_matter.rs"]
+#[path = "../../../crates/harness-agent/src/config/front_matter.rs"]
 mod subject;
 
 use harness_workspace::text::{Typed, to_lf};

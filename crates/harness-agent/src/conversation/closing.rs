@@ -6,22 +6,12 @@ use harness_model::Reply;
 use harness_protocol::{ItemBody, Outcome, ToolStatus, UndoReport};
 use harness_workspace::checkpoint::{Change, Named};
 
-use super::changes::{last_task, task_steps};
-use super::log::Log;
-use super::record::{CallRef, CallResult, Changed, Entry, GitChange, Record, Watch};
-use super::state::State;
+use crate::changes::{last_task, look_again, task_steps};
 use crate::error::Result;
+use crate::log::{CallRef, CallResult, Changed, Entry, GitChange, Log, Record, State, Watch, unconfirmed};
 use crate::runtime::now_ms;
-use crate::tracking::look_again;
 
 const CUT_SHORT: &str = "Interrupted: this call may have run in part or in full. Check before repeating it.";
-
-/// A step that was announced and never confirmed.
-pub(super) fn unconfirmed<'a>(mut entries: impl DoubleEndedIterator<Item = &'a Entry>) -> Option<&'a Entry> {
-    let announces = |entry: &&Entry| matches!(entry.record, Record::Intent { .. } | Record::Watch { .. });
-    let confirms = |entry: &&Entry| matches!(entry.record, Record::Changed(_) | Record::End { .. });
-    entries.rfind(|entry| announces(entry) || confirms(entry)).filter(announces)
-}
 
 impl State {
     fn has_open_task(&self) -> bool {
@@ -47,7 +37,7 @@ impl State {
     }
 
     /// An open task whose log is locked is alive in another process.
-    pub(super) fn recover_if_abandoned(&mut self) {
+    pub fn recover_if_abandoned(&mut self) {
         if self.needs_recovery() && self.claim().is_ok() {
             // Claiming may have brought its end.
             if self.needs_recovery()

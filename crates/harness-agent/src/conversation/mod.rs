@@ -1,20 +1,10 @@
 //! A conversation: one append-only log, from which the model's history and the user's transcript both derive.
 
-pub(crate) mod changes;
+mod card;
 mod closing;
-pub(crate) mod history;
-pub(crate) mod known;
-mod log;
-pub(crate) mod notes;
-mod question;
 mod queue;
-pub(crate) mod record;
-mod state;
-mod step;
-mod store;
-pub(crate) mod summary;
-pub(crate) mod transcript;
-mod turn;
+mod trace;
+mod write_lock;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -23,19 +13,16 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use harness_protocol::{Activity, Phase, Snapshot};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::log::{LOG_FILE, delete_log, read_log, read_log_after, without_keys};
-use self::question::Question;
-use self::record::{Entry, Record};
-pub(crate) use self::state::{State, live_entries};
-pub(crate) use self::store::{Keys, Store, saved_in};
-use self::transcript::Events;
-pub(crate) use self::turn::Turn;
+use self::card::Question;
+use self::trace::Trace;
+pub(crate) use self::write_lock::Turn;
 use crate::background::Background;
-use crate::compaction::Trace;
+use crate::changes::Baseline;
+use crate::checkout::Store;
 use crate::error::{Error, Result};
+use crate::log::{Entry, Events, Record, State};
 use crate::permissions::Standing;
 use crate::runtime::{lock, now_ms};
-use crate::tracking::Baseline;
 
 pub(crate) struct Conversation {
     pub id: String,

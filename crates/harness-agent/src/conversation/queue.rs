@@ -8,9 +8,9 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
 use super::Conversation;
-use super::record::{Record, TaskRecord};
-use crate::agent::Agent;
 use crate::error::{Error, Result};
+use crate::host::Agent;
+use crate::log::{Record, TaskRecord};
 use crate::prompt::Prompt;
 use crate::runtime::lock;
 use crate::task;

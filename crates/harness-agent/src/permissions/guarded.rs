@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use harness_protocol::{Fix, Notice, Settings};
 use harness_workspace::checkpoint::{Change, PathState};
-use harness_workspace::git::{Repository, hooks::Hooks};
+use harness_workspace::git::Repository;
+use harness_workspace::git::hooks::Hooks;
 use harness_workspace::{Workspace, is_protected_folder, is_secret};
 
 use super::rules::Access;
-use crate::instructions::Pattern;
+use crate::config::Pattern;
 
 const POWER_NAMES: &[&str] = &[".cursorrules", ".mcp.json", "mcp.json", "SKILL.md"];
 

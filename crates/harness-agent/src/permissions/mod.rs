@@ -1,15 +1,12 @@
 //! What a task may do: the mode, the rules and the guarded files, as they stand at each step.
 
 mod always;
-pub(crate) mod grant;
 mod guarded;
 mod ladder;
 mod policy;
 #[cfg(test)]
 mod precedence;
 mod rules;
-pub(crate) mod sandbox;
-mod user_actions;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -21,12 +18,12 @@ pub(crate) use self::always::Choice;
 pub(crate) use self::guarded::Guarded;
 use self::ladder::Ladder;
 pub(crate) use self::ladder::{Action, Verdict};
-use self::policy::{PROJECT_RULES, Policy, Sources};
+pub(crate) use self::policy::PROJECT_RULES;
+use self::policy::{Policy, Sources};
 use self::rules::{Access, Rule, RuleEffect};
-use crate::config::Config;
-use crate::conversation::Store;
+use crate::checkout::{Store, sandbox};
+use crate::config::{Config, Declared};
 use crate::error::Result;
-use crate::mcp::Declared;
 use crate::runtime::lock;
 use crate::tools::Effect;
 use crate::{home, jsonc};

@@ -6,11 +6,10 @@ use harness_protocol::{Fix, Level, Mode, Notice, ProjectGrant};
 use harness_workspace::Workspace;
 use harness_workspace::checkpoint::Hash;
 
-use super::grant::{content_hash, grant};
 use super::guarded::Guarded;
 use super::rules::{Access, Rule, RuleEffect, RulesFile, WrittenMode};
+use crate::config::{Hook, content_hash, grant, hooks};
 use crate::error::{Error, Result};
-use crate::hooks::{self, Hook};
 use crate::jsonc;
 
 pub(crate) const PROJECT_RULES: &str = ".harness/permissions.json";

@@ -9,9 +9,10 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::AllowedTools;
 use crate::error::Result;
 use crate::jsonc;
-use crate::tools::{AllowedTools, Tool};
+use crate::tools::Tool;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

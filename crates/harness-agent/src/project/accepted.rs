@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::choices::ChoicesFile;
-use crate::config::Config;
+use super::choices::ChoicesFile;
+use crate::config::{Config, Declared, Hook, grant, hooks};
 use crate::error::Result;
-use crate::mcp::Declared;
-use crate::permissions::grant::grant;
-use crate::{hooks, jsonc};
+use crate::jsonc;
 
 /// A file that differs just now, or that only the editor's settings name, is tried again at the next start.
 pub(crate) fn renew_accepted(file: &ChoicesFile, config: &Config) -> Result<()> {
@@ -32,5 +30,5 @@ pub(crate) fn renew_accepted(file: &ChoicesFile, config: &Config) -> Result<()> 
 fn rules_or_hooks(path: &Path) -> Option<(PathBuf, String, Vec<PathBuf>)> {
     let (text, root) = (jsonc::read_text(path).ok()??, path.parent()?.parent()?);
     let hooks = if path.ends_with("hooks.json") { hooks::parse(path, &text, root).ok()? } else { Vec::new() };
-    Some((path.to_owned(), text, hooks.iter().flat_map(hooks::Hook::scripts).collect()))
+    Some((path.to_owned(), text, hooks.iter().flat_map(Hook::scripts).collect()))
 }

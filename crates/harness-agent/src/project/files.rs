@@ -7,6 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use harness_workspace::checkpoint::{Hash, any_path};
 use serde::{Deserialize, Serialize};
 
+use crate::jsonc;
+
 pub(super) const MAX_FILES: usize = 24;
 /// How many names are looked at, so that a large project costs no more than a small one.
 const MAX_NAMES: usize = 200;
@@ -80,7 +82,7 @@ pub(super) fn sample(root: &Path) -> Vec<KnownFile> {
 }
 
 pub(super) fn has_content(path: &Path, hash: &Hash) -> bool {
-    let bytes = crate::jsonc::read_bytes(path, MAX_COMPARED_BYTES).ok().flatten();
+    let bytes = jsonc::read_bytes(path, MAX_COMPARED_BYTES).ok().flatten();
     bytes.is_some_and(|bytes| !bytes.is_empty() && Hash::of(&bytes) == *hash)
 }
 

@@ -10,9 +10,9 @@ use harness_workspace::git::Repository;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, KnownFile};
-use super::relocation::{Move, Moved};
 use crate::error::{Error, Result};
 use crate::home::write_private;
+use crate::log::{Move, Moved, join};
 
 const FILE: &str = "project.json";
 const MAX_REFLOG_BYTES: u64 = 4096;
@@ -173,11 +173,6 @@ impl Identity {
         let same = [&other.path].into_iter().chain(roots).chain(&beside).find(is_it).cloned();
         same.or(beside.filter(|path| path.is_dir() && !other.path.exists()))
     }
-}
-
-/// Unlike `Path::join`, adds no separator for an empty path.
-pub(super) fn join(folder: &Path, inside: &Path) -> PathBuf {
-    folder.components().chain(inside.components()).collect()
 }
 
 /// Git never sends the reflog, whose lines say who did what in this clone, and when.

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use harness_workspace::checkpoint::{BlobStore, Hash, LastSeen};
 
-use super::CHOICES_FILE;
+use super::choices::ChoicesFile;
 use super::files::{KnownFile, MAX_FILES, nanoseconds};
 use super::identity::{Identity, OtherRoot};
-use super::relocation::Move;
-use crate::choices::ChoicesFile;
-use crate::conversation::record::{Entry, Record};
-use crate::conversation::{LOG_FILE, read_log_after, saved_in};
+use super::location::CHOICES_FILE;
+use crate::checkout::saved_in;
 use crate::home::Home;
+use crate::log::{Entry, LOG_FILE, Move, Record, read_log_after};
 
 const MAX_LOGS: usize = 3;
 const MILLISECOND: i64 = 1_000_000;

@@ -5,10 +5,10 @@ use std::path::{MAIN_SEPARATOR, Path};
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 
-use super::relocation::Move;
 use crate::error::Result;
 use crate::home::write_private;
 use crate::jsonc;
+use crate::log::Move;
 
 /// What can stand beside a path in a command.
 const DELIMITERS: &str = " \t\n\"'=:;&|<>()";
@@ -55,8 +55,8 @@ fn relocate_text(text: &str, moved: &Move, is_pattern: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::relocation::Moved;
     use super::*;
+    use crate::log::Moved;
 
     #[test]
     fn only_whole_paths_under_the_old_root_change() {

@@ -7,12 +7,13 @@ use harness_model::{Message, Reply, Stop};
 use harness_protocol::{Mode, Notice, Outcome};
 use serde_json::json;
 
+use super::compaction::Backoff;
 use super::limits::Repeats;
-use super::{Task, messages, pipeline, window};
-use crate::compaction::Backoff;
-use crate::conversation::record::Record;
+use super::setup::Task;
+use super::{context_window, hooks, messages, pipeline};
+use crate::config::HookEvent;
 use crate::error::{Error, Result};
-use crate::hooks::{self, Event};
+use crate::log::Record;
 
 /// Replies in a row that make no call and yet do not end the task.
 const MAX_CONTINUATIONS: u32 = 8;
@@ -88,7 +89,7 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
         {
             return Ok(Outcome::Waiting);
         }
-        let Some((entry, reply)) = window::next_reply(task, &mut backoff).await? else { break };
+        let Some((entry, reply)) = context_window::next_reply(task, &mut backoff).await? else { break };
         let next = if reply.calls().next().is_some() {
             pipeline::run_calls(task, entry, &reply, None, |call, status| repeats.observe(call, status)).await?;
             this.after_calls()
@@ -167,7 +168,10 @@ impl Loop<'_> {
             return Ok(Some(Outcome::Done));
         }
         let is_repeat = self.hook_rounds > 0;
-        match hooks::fire(self.task, Event::Stop, None, || json!({ "stop_hook_active": is_repeat })).await?.objection {
+        match hooks::fire(self.task, HookEvent::Stop, None, || json!({ "stop_hook_active": is_repeat }))
+            .await?
+            .objection
+        {
             None => Ok(Some(Outcome::Done)),
             Some(objection) if self.hook_rounds == MAX_HOOK_ROUNDS => self.stop_short(&objection),
             Some(objection) => {

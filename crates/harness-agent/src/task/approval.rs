@@ -7,7 +7,7 @@ use harness_workspace::text::shorten;
 use harness_workspace::{PlannedChange, TextFile, diff};
 
 use super::pipeline::Halt;
-use crate::conversation::changes;
+use crate::changes;
 use crate::error::{Error, Result};
 use crate::permissions::{Choice, Verdict};
 use crate::runtime::blocking;

@@ -5,12 +5,12 @@ use std::path::Path;
 use harness_protocol::Notice;
 use harness_workspace::WorkspacePath;
 
-use super::Task;
-use crate::conversation::record::Attached;
+use super::setup::Task;
+use crate::catalog::AllowedTools;
+use crate::config::File;
 use crate::error::Result;
-use crate::instructions::File;
+use crate::log::Attached;
 use crate::runtime::lock;
-use crate::tools::AllowedTools;
 
 impl Task {
     /// The instruction files above the open and the mentioned files, as far as the model does not have them.

@@ -2,8 +2,8 @@
 
 use harness_protocol::ContextMeter;
 
-use super::Task;
-use crate::conversation::history::{Size, tokens_in};
+use super::setup::Task;
+use crate::log::{Size, tokens_in};
 
 /// The room in the window, in the endpoint's tokens.
 #[derive(Clone, Copy)]

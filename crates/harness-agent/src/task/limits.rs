@@ -6,7 +6,7 @@ use harness_model::ToolCall;
 use harness_protocol::{Fix, Notice, ToolStatus, Usage};
 use harness_workspace::text::counted;
 
-use super::Task;
+use super::setup::Task;
 
 const IDENTICAL_FAILURES: u32 = 5;
 

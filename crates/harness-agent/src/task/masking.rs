@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use harness_workspace::{Masker, Secrets, masks_in, text};
 
-use super::Task;
+use super::setup::Task;
 use crate::conversation::Conversation;
-use crate::conversation::record::{Attached, Record};
 use crate::error::{Error, Result};
+use crate::log::{Attached, Record};
 use crate::prompt::Prompt;
 use crate::runtime::{blocking, lock};
 use crate::tools::{Call, Effect};

@@ -3,12 +3,12 @@
 use harness_protocol::{Level, Notice};
 use serde_json::json;
 
-use super::Task;
-use crate::context::{self, mentions};
-use crate::conversation::record::Record;
+use super::context::{self, mentions};
+use super::hooks;
+use super::setup::Task;
+use crate::config::{HookEvent, skills};
 use crate::error::{Error, Result};
-use crate::hooks::{self, Event};
-use crate::skills;
+use crate::log::Record;
 
 /// For the message that has just been recorded. Only a task's first says what the time and the editor are like.
 pub(super) async fn complete(task: &Task, text: &str, is_first: bool) -> Result<()> {
@@ -69,9 +69,9 @@ impl Task {
 
 /// Shows the user's words to the hooks, and returns what those add for the model.
 async fn screen(task: &Task, text: &str) -> Result<String> {
-    let heard = hooks::fire(task, Event::UserPromptSubmit, None, || json!({ "prompt": text })).await?;
-    match heard.objection {
+    let answer = hooks::fire(task, HookEvent::UserPromptSubmit, None, || json!({ "prompt": text })).await?;
+    match answer.objection {
         Some(objection) => Err(Error::new(format!("The message was not sent. {objection}"))),
-        None => Ok(heard.output),
+        None => Ok(answer.output),
     }
 }

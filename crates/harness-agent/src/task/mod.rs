@@ -4,16 +4,19 @@ mod agent_loop;
 mod approval;
 mod attaching;
 mod budget;
+pub(crate) mod compaction;
+pub(crate) mod context;
+mod context_window;
+mod hooks;
 mod limits;
 mod masking;
 mod messages;
-mod offer;
 mod pipeline;
 mod planning;
+mod prefix;
 mod setup;
 mod streaming;
 mod subagent;
-mod window;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -22,14 +25,14 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use harness_protocol::{ModeOrigin, Notice, Outcome};
 
-pub(crate) use self::budget::Budget;
+pub(crate) use self::compaction::transcribe;
+pub(crate) use self::context_window::too_small;
 pub(crate) use self::masking::secrets_of;
 pub(crate) use self::setup::{Task, load_instructions};
-pub(crate) use self::window::too_small;
-use crate::agent::Agent;
 use crate::conversation::Turn;
-use crate::conversation::record::{Record, TaskRecord};
 use crate::error::{Error, Result};
+use crate::host::Agent;
+use crate::log::{Record, TaskRecord};
 use crate::runtime::blocking;
 
 /// Does `work` with the conversation to itself, and records how it ended. Not even a panic leaves it open.
@@ -105,7 +108,7 @@ async fn see_through(task: &Task) -> Result<Outcome> {
     if outcome == Outcome::Done {
         // A model that cannot call tools ends the task at once, and the user should hear why.
         let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;
-        window::check_model(task)?;
+        context_window::check_model(task)?;
     }
     task.conversation.record_background_changes(task.front_end()).await?;
     task.show_meter();
@@ -143,8 +146,9 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::checkout::Store;
     use crate::config::Config;
-    use crate::conversation::{Conversation, Store};
+    use crate::conversation::Conversation;
     use crate::home::Home;
 
     #[tokio::test]

@@ -10,16 +10,15 @@ use harness_protocol::{Notice, Phase, ToolCategory, ToolStatus};
 use harness_workspace::PlannedChange;
 use serde_json::json;
 
-use super::Task;
 use super::approval::{self, Approved};
-use crate::conversation::record::{CallRef, CallResult, Changed, Record, Seen};
-use crate::diagnostics::Baseline;
+use super::hooks;
+use super::setup::Task;
+use crate::config::{File, HookEvent};
 use crate::error::{Error, Result};
-use crate::hooks::{self, Event};
-use crate::instructions::File;
+use crate::log::{CallRef, CallResult, Changed, Record, Seen};
 use crate::permissions::Action;
 use crate::runtime::{blocking, ms_since};
-use crate::tools::{Call, Effect, Output, Prepared, Tool, key_of};
+use crate::tools::{Call, Effect, KnownErrors, Output, Prepared, Tool, key_of};
 
 const CALLS_SIDE_BY_SIDE: usize = 8;
 
@@ -151,8 +150,8 @@ impl<'a> Passage<'a> {
         let never_happened = is_write_held_back && output.status == ToolStatus::Failed;
         if !call.task.cancel.is_cancelled() && !never_happened {
             // The call has happened, so trouble with a hook must not pass for its failure.
-            let heard = self.hook(Event::PostToolUse, Some(&output.text)).await;
-            let objection = heard.unwrap_or_else(|error| Some(format!("The hooks after it did not run. {error}")));
+            let answer = self.hook(HookEvent::PostToolUse, Some(&output.text)).await;
+            let objection = answer.unwrap_or_else(|error| Some(format!("The hooks after it did not run. {error}")));
             output.text.extend(objection.map(|objection| format!("\n{}", call.task.masker().mask(&objection))));
         }
         Ok(output)
@@ -177,7 +176,7 @@ impl<'a> Passage<'a> {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
             }
             call.ensure_no_mask_leaves(&prepared.effect)?;
-            if let Some(objection) = self.hook(Event::PreToolUse, None).await? {
+            if let Some(objection) = self.hook(HookEvent::PreToolUse, None).await? {
                 return Err(Halt::Refused(objection));
             }
             let asks =
@@ -235,7 +234,7 @@ impl<'a> Passage<'a> {
         }
     }
 
-    async fn hook(&self, event: Event, response: Option<&str>) -> Result<Option<String>> {
+    async fn hook(&self, event: HookEvent, response: Option<&str>) -> Result<Option<String>> {
         let (call, name) = (self.call, self.call.request.name.as_str());
         let details =
             || json!({ "tool_name": name, "tool_input": call.effective_arguments(), "tool_response": response });
@@ -255,7 +254,7 @@ impl<'a> Passage<'a> {
                 Ok(task.watching(Some(&call.reference), &effect.named(), prepared.run).await??)
             }
             Effect::Write(change) => {
-                let known_errors = unless_stopped(call, Baseline::before_changing(task, &change)).await?;
+                let known_errors = unless_stopped(call, KnownErrors::before_changing(task, &change)).await?;
                 task.conversation.record_background_changes(task.front_end()).await?;
                 write(call, change).await?;
                 let mut output = prepared.run.await?;

@@ -2,9 +2,9 @@
 
 use harness_protocol::{Mode, ModeOrigin, PlanApproval, Todo, TodoProgress};
 
-use super::Task;
-use crate::conversation::record::Record;
+use super::setup::Task;
 use crate::error::Result;
+use crate::log::Record;
 use crate::runtime::lock;
 
 impl Task {

@@ -11,22 +11,21 @@ use harness_workspace::{Secrets, Workspace};
 use tokio_util::sync::CancellationToken;
 
 use super::agent_loop::Handover;
-use super::offer::Offer;
-use crate::agent::Agent;
-use crate::agent_files::Profile;
-use crate::config::Config;
+use super::context;
+use super::masking::secrets_of;
+use super::prefix::Offer;
+use crate::catalog::AllowedTools;
+use crate::checkout::sandbox;
+use crate::config::{Config, Instructions, Profile, Skill, skills};
 use crate::connection::Connection;
-use crate::context;
 use crate::conversation::Conversation;
-use crate::conversation::record::Record;
+use crate::editor::FrontEnd;
 use crate::error::{Error, Result};
-use crate::front_end::FrontEnd;
-use crate::instructions::Instructions;
-use crate::mcp::Toolset;
-use crate::permissions::{Permissions, sandbox};
+use crate::host::Agent;
+use crate::log::Record;
+use crate::permissions::Permissions;
 use crate::runtime::lock;
-use crate::skills::{self, Skill};
-use crate::tools::{AllowedTools, BUILT_IN};
+use crate::tools::{BUILT_IN, Toolset};
 
 pub(crate) struct Task {
     agent: Arc<Agent>,
@@ -74,7 +73,7 @@ impl Task {
         let (workspace, config) = (config.check()?.clone(), Arc::new(config));
         let (mut skills, skill_warnings) = skills::discover(&workspace);
         skills.retain(|skill| profile.has_skill(&skill.name) && !config.settings.disabled_skills.contains(&skill.name));
-        let secrets = super::secrets_of(&conversation);
+        let secrets = secrets_of(&conversation);
         secrets.expire_walk();
         secrets.refresh([]);
         let task = Self {

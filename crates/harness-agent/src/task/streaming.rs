@@ -8,13 +8,12 @@ use harness_model::{Block, Message, ModelError, Progress, Reply, Request, Stop};
 use harness_protocol::{ItemBody, Notice, Phase, Usage};
 use tokio::sync::Notify;
 
-use super::{Budget, Task};
-use crate::conversation::history::Size;
-use crate::conversation::record::{CallRef, Record};
-use crate::conversation::transcript::reasoning_id;
+use super::budget::Budget;
+use super::setup::Task;
+use crate::catalog::card;
 use crate::error::Result;
+use crate::log::{CallRef, Record, Size, reasoning_id};
 use crate::runtime::{lock, ms_since};
-use crate::tools;
 
 const CALL_PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 /// Deltas that come closer together than this go out as one event.
@@ -172,7 +171,7 @@ impl<'a> LiveReply<'a> {
             return;
         }
         (self.calls, self.call_shown_at) = (self.calls.max(index + 1), Instant::now());
-        let mut card = tools::card(name, "");
+        let mut card = card(name, "");
         if argument_bytes >= 1000 {
             card.subject = format!("{:.1} kB so far", argument_bytes as f64 / 1000.0);
         }

@@ -7,10 +7,11 @@ use harness_model::Message;
 use harness_protocol::{Event, Item, ItemBody, Level, Outcome, ToolStatus, Update, Usage};
 use harness_workspace::text::shorten;
 
-use super::{Task, agent_loop};
+use super::agent_loop;
+use super::setup::Task;
 use crate::conversation::Conversation;
-use crate::conversation::record::{CallRef, Changed, Record, TaskRecord};
 use crate::error::{Error, Result};
+use crate::log::{CallRef, Changed, Record, TaskRecord};
 
 const TOOLS: &[&str] = &["list_files", "read_file", "search_text", "get_diagnostics"];
 

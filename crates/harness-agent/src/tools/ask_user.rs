@@ -1,6 +1,8 @@
 use harness_protocol::{Decision, Mode, Proposal, ToolCategory};
 
-use super::{Call, Effect, Heading, Output, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Output, Prepared};
+use crate::catalog::Heading;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {

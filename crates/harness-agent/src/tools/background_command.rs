@@ -4,8 +4,10 @@ use harness_protocol::ToolCategory;
 use harness_workspace::Masker;
 use harness_workspace::text::keep_last_bytes;
 
-use super::{Call, Effect, Heading, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Prepared};
 use crate::background::Job;
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 const MAX_WAIT_MS: u64 = 10 * 60 * 1000;

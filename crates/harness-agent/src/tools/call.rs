@@ -15,8 +15,8 @@ use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::conversation::record::{Attached, CallRef, Seen};
 use crate::error::Result;
+use crate::log::{Attached, CallRef, Seen};
 use crate::runtime::blocking;
 use crate::task::Task;
 

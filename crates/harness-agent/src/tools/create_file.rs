@@ -1,6 +1,8 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Heading, Prepared, Tool, editing};
+use super::call::{Call, Prepared};
+use super::{Tool, editing};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {

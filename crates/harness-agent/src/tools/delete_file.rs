@@ -1,6 +1,8 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Heading, Prepared, Tool, editing};
+use super::call::{Call, Effect, Prepared};
+use super::{Tool, editing};
+use crate::catalog::Heading;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {

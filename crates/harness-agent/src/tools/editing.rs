@@ -6,11 +6,11 @@ use harness_protocol::{LineEndings, ToolStatus};
 use harness_workspace::text::{self, counted};
 use harness_workspace::{TextFile, WorkspacePath};
 
+use super::call::{Call, Effect, Output, Prepared, key_of};
 use super::masks::Masks;
-use super::{Call, Effect, Output, Prepared, key_of, showing};
-use crate::conversation::known::Familiarity;
-use crate::conversation::record::{Seen, Shown};
+use super::showing;
 use crate::error::{Error, Result};
+use crate::log::{Familiarity, Seen, Shown};
 use crate::runtime::blocking;
 
 /// Room for the words around the content in a refusal.

@@ -5,7 +5,9 @@ use harness_protocol::{Location, SymbolQuery, ToolCategory};
 use harness_workspace::WorkspacePath;
 use harness_workspace::text::shorten;
 
-use super::{Call, Effect, Heading, Prepared, Tool, key_of};
+use super::Tool;
+use super::call::{Call, Effect, Prepared, key_of};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {

@@ -1,6 +1,8 @@
 use harness_protocol::{Decision, Mode, PlanApproval, Proposal, ToolCategory, ToolStatus};
 
-use super::{Call, Effect, Heading, Output, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Output, Prepared};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {

@@ -1,7 +1,8 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Heading, Prepared, Tool};
-use crate::diagnostics;
+use super::call::{Call, Effect, Prepared};
+use super::{Tool, diagnostics};
+use crate::catalog::Heading;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {

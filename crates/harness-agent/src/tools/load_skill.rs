@@ -1,8 +1,10 @@
 use harness_protocol::ToolCategory;
 
-use super::{Call, Effect, Heading, Output, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Output, Prepared};
+use crate::catalog::Heading;
+use crate::config::skills;
 use crate::error::Result;
-use crate::skills;
 
 pub(super) const TOOL: Tool = Tool {
     name: "load_skill",

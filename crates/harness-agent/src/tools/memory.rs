@@ -2,7 +2,9 @@ use harness_protocol::ToolCategory;
 use harness_workspace::text::shorten;
 use serde_json::Value;
 
-use super::{Call, Effect, Heading, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Prepared};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {

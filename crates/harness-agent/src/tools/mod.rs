@@ -2,15 +2,14 @@
 //!
 //! To add one, write its file and put its name in the list below.
 
-mod allowed;
-pub(crate) mod arguments;
+mod arguments;
 mod ask_user;
 mod background_command;
 mod call;
-mod card;
 mod create_file;
 mod delegate_task;
 mod delete_file;
+pub(crate) mod diagnostics;
 mod editing;
 mod find_symbol;
 mod finish_plan;
@@ -18,6 +17,7 @@ mod get_diagnostics;
 mod list_files;
 mod load_skill;
 mod masks;
+mod mcp;
 mod memory;
 mod open_file;
 mod read_file;
@@ -28,6 +28,7 @@ mod running;
 mod search_history;
 mod search_text;
 pub(crate) mod showing;
+mod toolset;
 mod update_todos;
 mod write_file;
 
@@ -36,9 +37,10 @@ use harness_model::ToolSpec;
 use harness_protocol::ToolCategory;
 use serde_json::Value;
 
-pub(crate) use self::allowed::AllowedTools;
 pub(crate) use self::call::{Call, Command, Effect, Output, Prepared, key_of};
-pub(crate) use self::card::{Heading, card};
+pub(crate) use self::diagnostics::KnownErrors;
+pub(crate) use self::toolset::Toolset;
+use crate::catalog::Heading;
 use crate::error::Result;
 use crate::task::Task;
 
@@ -83,7 +85,7 @@ pub(crate) struct Tool {
 
 impl Tool {
     pub fn named(name: &str) -> Option<&'static Self> {
-        BUILT_IN.iter().find(|tool| tool.name == name).or_else(|| crate::mcp::tool_named(name))
+        BUILT_IN.iter().find(|tool| tool.name == name).or_else(|| mcp::tool_named(name))
     }
 
     pub fn spec(&self) -> ToolSpec {

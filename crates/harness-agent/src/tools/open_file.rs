@@ -1,8 +1,9 @@
 use harness_protocol::ToolCategory;
 use harness_protocol::rpc::Reveal;
 
-use super::call::key_of;
-use super::{Call, Effect, Heading, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Prepared, key_of};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {

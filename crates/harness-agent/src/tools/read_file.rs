@@ -1,11 +1,13 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::text::{self, PageRequest};
 
+use super::call::{Call, Effect, Output, Prepared};
 use super::running::OUTPUT_SCHEME;
-use super::{Call, Effect, Heading, Output, Prepared, Tool, showing};
+use super::{Tool, showing};
+use crate::catalog::Heading;
+use crate::config::{SKILL_SCHEME, skills};
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
-use crate::skills::{self, SKILL_SCHEME};
 
 pub(super) const TOOL: Tool = Tool {
     name: "read_file",

@@ -1,8 +1,10 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::text::counted;
 
+use super::Tool;
+use super::call::{Call, Prepared};
 use super::editing::{self, Edited, Extent};
-use super::{Call, Heading, Prepared, Tool};
+use crate::catalog::Heading;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {

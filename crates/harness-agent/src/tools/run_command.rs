@@ -1,7 +1,9 @@
 use harness_protocol::ToolCategory;
 
+use super::Tool;
+use super::call::{Call, Prepared};
 use super::running::{self, Run};
-use super::{Call, Heading, Prepared, Tool};
+use crate::catalog::Heading;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {

@@ -1,10 +1,12 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::shell::quote;
 
+use super::Tool;
+use super::call::{Call, Prepared, key_of};
 use super::running::{self, Run};
-use super::{Call, Heading, Prepared, Tool, key_of};
+use crate::catalog::Heading;
+use crate::config::skills;
 use crate::error::{Error, Result};
-use crate::skills;
 
 pub(super) const TOOL: Tool = Tool {
     name: "run_skill_script",

@@ -9,10 +9,11 @@ use harness_workspace::process::{Exit, Finished, Launch, Process};
 use harness_workspace::shell::{self, Dialect};
 use harness_workspace::text::{keep_last_bytes, shorten};
 
-use super::card::MAX_SUBJECT_BYTES;
-use super::{Call, Command, Effect, Output, Prepared, showing};
-use crate::conversation::record::Record;
+use super::call::{Call, Command, Effect, Output, Prepared};
+use super::showing;
+use crate::catalog::MAX_SUBJECT_BYTES;
 use crate::error::{Error, Result};
+use crate::log::Record;
 use crate::runtime::{blocking, lock};
 
 /// A flood of output is sampled: the card gets at most this much in each interval.

@@ -1,10 +1,12 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::text::shorten;
 
-use super::{Call, Effect, Heading, Prepared, Tool};
-use crate::compaction::transcribe;
+use super::Tool;
+use super::call::{Call, Effect, Prepared};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
+use crate::task::transcribe;
 
 pub(super) const TOOL: Tool = Tool {
     name: "search_history",

@@ -1,7 +1,9 @@
 use harness_protocol::ToolCategory;
 use harness_workspace::SearchQuery;
 
-use super::{Call, Effect, Heading, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Prepared};
+use crate::catalog::Heading;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use harness_workspace::text::{self, PageRequest};
 use harness_workspace::{Masker, WorkspacePath};
 
-use super::{Call, key_of};
-use crate::conversation::record::Seen;
+use super::call::{Call, key_of};
 use crate::error::Result;
+use crate::log::Seen;
 
 /// A larger file is not worth reading again to see whether a command printed some of it.
 const MAX_PRINTED_FILE_BYTES: u64 = 256 << 10;

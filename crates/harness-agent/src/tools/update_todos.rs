@@ -2,7 +2,9 @@ use harness_protocol::{Todo, TodoStatus, ToolCategory};
 use harness_workspace::text::one_line;
 use serde_json::Value;
 
-use super::{Call, Effect, Heading, Prepared, Tool};
+use super::Tool;
+use super::call::{Call, Effect, Prepared};
+use crate::catalog::Heading;
 use crate::error::{Error, Result};
 
 const MAX_TODOS: usize = 100;

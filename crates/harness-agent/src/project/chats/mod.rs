@@ -1,0 +1,6 @@
+//! The files that saved conversations are exported to, imported from and searched in.
+
+mod archive;
+mod export;
+mod markdown;
+pub(crate) mod search;

@@ -1,0 +1,4 @@
+//! One conversation at work.
+
+mod inspect;
+mod permissions;
