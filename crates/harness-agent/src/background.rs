@@ -28,11 +28,11 @@ pub(crate) struct Job {
     since_ms: u64,
     /// Kept from its task, which it may outlive.
     guarded: Guarded,
-    pub progress: watch::Sender<Progress>,
+    pub progress: watch::Sender<JobProgress>,
 }
 
 #[derive(Default)]
-pub(crate) struct Progress {
+pub(crate) struct JobProgress {
     /// The end of what it has printed since the model last looked.
     pub unread: String,
     pub skipped: bool,

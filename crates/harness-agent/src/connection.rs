@@ -1,19 +1,20 @@
-//! The link to the model endpoint, kept across tasks so that its sockets and what it has learned are too.
+//! The links to model endpoints. They outlast tasks and settings, so that sockets and what was learned do too.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use harness_model::{ApiKey, Client, Endpoint, Proxy};
 use harness_protocol::rpc::GetApiKey;
-use harness_protocol::{ModelInfo, Settings};
+use harness_protocol::{ModelInfo, OpenAiApi, Provider, Settings};
+use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use crate::checkout::Keys;
 use crate::config::Config;
 use crate::editor::FrontEnd;
 use crate::error::Result;
 use crate::home::{self, Home};
 use crate::jsonc;
+use crate::log::Keys;
 use crate::runtime::lock;
 
 const SHORTEST_REAL_KEY: usize = 12;
@@ -22,20 +23,61 @@ pub(crate) const SMALLEST_WINDOW: u64 = 4096;
 const ASSUMED_WINDOW: u64 = 128_000;
 const MAX_OUTPUT_TOKENS: u64 = 32_768;
 
+#[derive(Clone)]
 pub(crate) struct Connection {
     pub client: Client,
     pub endpoint: Endpoint,
-    pub has_key: bool,
-    /// The settings, key and proxy that it was made for.
-    identity: (Settings, Option<String>, Proxy),
-    known: watch::Sender<Known>,
+    identity: ModelIdentity,
+    key: Option<String>,
+    proxy: Proxy,
+    known: Arc<watch::Sender<ModelKnowledge>>,
     /// Keeps the model's description for the next process.
     cache: PathBuf,
 }
 
+/// What has been learned holds for as long as these stay the same.
+#[derive(Clone, PartialEq)]
+struct ModelIdentity {
+    choice: ModelChoice,
+    /// A user who changes this has a larger window than the one that was refused.
+    stated_window: Option<u64>,
+}
+
+/// A model and its endpoint. Its JSON is a stored format: see `docs/storage.md`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ModelChoice {
+    provider: Provider,
+    base_url: String,
+    openai_api: OpenAiApi,
+    model: String,
+}
+
+impl ModelChoice {
+    pub fn of(settings: &Settings) -> Self {
+        let Settings { provider, base_url, openai_api, model, .. } = settings;
+        Self { provider: *provider, base_url: base_url.clone(), openai_api: *openai_api, model: model.clone() }
+    }
+
+    /// `None` until the user has chosen one.
+    pub fn chosen_in(settings: &Settings) -> Option<Self> {
+        (settings.provider == Provider::Mock || !settings.model.is_empty()).then(|| Self::of(settings))
+    }
+
+    pub fn applied_to(&self, settings: &Settings) -> Settings {
+        let Self { provider, base_url, openai_api, model } = self.clone();
+        Settings { provider, base_url, openai_api, model, ..settings.clone() }
+    }
+
+    /// Whether the settings name this model on the same machine, as when a local server has come back on another port.
+    pub fn is_served_as_in(&self, settings: &Settings) -> bool {
+        let host = |settings| Endpoint::from_settings(settings).ok().and_then(|endpoint| endpoint.host());
+        self.model == settings.model && host(&self.applied_to(settings)) == host(settings)
+    }
+}
+
 /// What the endpoint has shown of its model.
 #[derive(Clone)]
-pub(crate) struct Known {
+pub(crate) struct ModelKnowledge {
     pub model: ModelInfo,
     /// What it last said, to this process or an earlier one. It may be stale, so it only sizes the reply.
     last_heard: ModelInfo,
@@ -47,7 +89,7 @@ pub(crate) struct Known {
     pub scale: f64,
 }
 
-impl Known {
+impl ModelKnowledge {
     /// The setting overrides what is advertised, but not a refusal, nor a server that would truncate.
     pub fn window(&self, settings: &Settings) -> u64 {
         self.window_of(&self.model, settings)
@@ -66,46 +108,62 @@ impl Known {
     }
 }
 
-#[derive(Default)]
+/// One for each model that this process has used.
 pub(crate) struct Connections {
-    last: Mutex<Option<Arc<Connection>>>,
+    home: Home,
+    front_end: FrontEnd,
+    open: Mutex<Vec<Connection>>,
     pub keys: Keys,
 }
 
 impl Connections {
-    pub async fn get(&self, config: &Config, front_end: &FrontEnd, home: &Home) -> Result<Arc<Connection>> {
-        let Config { settings, proxy, .. } = config;
+    pub fn new(home: Home, front_end: FrontEnd) -> Self {
+        Self { home, front_end, open: Mutex::default(), keys: Keys::default() }
+    }
+
+    /// `settings` name the model, and may differ from those of `config`.
+    pub async fn get(&self, settings: &Settings, config: &Config) -> Result<Arc<Connection>> {
         let endpoint = Endpoint::from_settings(settings)?;
-        let key = find_key(&endpoint, config, front_end).await?;
-        let identity = (settings.clone(), key.clone(), proxy.clone());
+        let (key, proxy) = (find_key(&endpoint, config, &self.front_end).await?, config.proxy.clone());
         // A local server's placeholder, such as `ollama`, is an ordinary word.
         let secret =
             key.as_deref().map(str::trim).filter(|key| key.len() >= SHORTEST_REAL_KEY && !key.contains(['"', '\\']));
         if let Some(secret) = secret.filter(|secret| !lock(&self.keys).iter().any(|known| known == secret)) {
             lock(&self.keys).push(secret.to_owned());
         }
-        let mut last = lock(&self.last);
-        if let Some(last) = last.as_ref().filter(|last| last.identity == identity) {
-            return Ok(last.clone());
+        let identity =
+            ModelIdentity { choice: ModelChoice::of(settings), stated_window: settings.context_window_tokens };
+        let (mut open, api_key) = (lock(&self.open), key.as_deref().map(ApiKey::new));
+        if let Some(kept) = open.iter_mut().find(|kept| kept.identity == identity) {
+            if (&kept.key, &kept.proxy) != (&key, &proxy) {
+                (kept.client, kept.key, kept.proxy) = (kept.client.with_access(api_key, proxy.clone()), key, proxy);
+            }
+            let client = kept.client.with_options(endpoint.clone());
+            return Ok(Arc::new(Connection { client, endpoint, ..kept.clone() }));
         }
-        let client = Client::new(endpoint.clone(), key.as_deref().map(ApiKey::new), proxy.clone());
-        let cache = home.model_file(settings);
+        let cache = self.home.model_file(settings);
         let is_usable = |model: &ModelInfo| model.context_window.is_none_or(|window| window >= SMALLEST_WINDOW);
         let last_heard = jsonc::read(&cache).ok().flatten().filter(is_usable).unwrap_or_default();
-        let known = Known { model: ModelInfo::default(), last_heard, asking: false, refused_above: None, scale: 1.0 };
-        let known = watch::Sender::new(known);
-        Ok(last
-            .insert(Arc::new(Connection { client, endpoint, has_key: key.is_some(), identity, known, cache }))
-            .clone())
+        let known =
+            ModelKnowledge { model: ModelInfo::default(), last_heard, asking: false, refused_above: None, scale: 1.0 };
+        let (client, known) =
+            (Client::new(endpoint.clone(), api_key, proxy.clone()), Arc::new(watch::Sender::new(known)));
+        let connection = Connection { client, endpoint, identity, key, proxy, known, cache };
+        open.push(connection.clone());
+        Ok(Arc::new(connection))
     }
 }
 
 impl Connection {
-    fn model(&self) -> &str {
-        &self.identity.0.model
+    pub fn model(&self) -> &str {
+        &self.identity.choice.model
     }
 
-    pub fn known(&self) -> Known {
+    pub fn has_key(&self) -> bool {
+        self.key.is_some()
+    }
+
+    pub fn known(&self) -> ModelKnowledge {
         self.known.borrow().clone()
     }
 
@@ -113,7 +171,7 @@ impl Connection {
     /// window, so each task asks again unless the endpoint is a remote one that has answered.
     pub fn discover(self: &Arc<Self>) {
         let is_remote = self.endpoint.origin().is_some_and(|origin| origin.starts_with("https:"));
-        let begin_asking = |known: &mut Known| {
+        let begin_asking = |known: &mut ModelKnowledge| {
             let should_ask = !known.asking && (!is_remote || known.model.id.is_empty());
             known.asking |= should_ask;
             should_ask
@@ -126,7 +184,7 @@ impl Connection {
             let model = this.client.describe(this.model()).await;
             let limits = |model: &ModelInfo| (model.context_window, model.max_output_tokens);
             if limits(&model) != limits(&this.known().last_heard) {
-                // Silence is kept too: a missing limit costs one refused request, and a stale one would cut replies for good.
+                // An answer without limits replaces the cached one too. A stale limit would cut every reply short.
                 let _ = home::write_private(&this.cache, serde_json::json!(model).to_string().as_bytes());
             }
             this.known.send_modify(|known| {

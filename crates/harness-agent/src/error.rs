@@ -2,19 +2,37 @@ use harness_protocol::{Fix, Notice};
 
 /// A failure in words for whoever has to act on it: the user, or the model when a tool fails.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("{}", .0.text)]
-pub struct Error(pub Notice);
+#[error("{}", .notice.text)]
+pub struct Error {
+    pub kind: FailureKind,
+    pub notice: Notice,
+}
+
+/// What a caller can do something about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureKind {
+    /// A task, a compaction or a revert of this process holds the conversation. It is free when that ends.
+    Busy,
+    /// The conversation is not saved here.
+    NotFound,
+    Other,
+}
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(text: impl Into<String>) -> Self {
-        Self(Notice::error(text))
+        Notice::error(text).into()
+    }
+
+    #[must_use]
+    pub(crate) fn of_kind(self, kind: FailureKind) -> Self {
+        Self { kind, ..self }
     }
 
     #[must_use]
     pub(crate) fn with_fix(self, fix: Fix) -> Self {
-        Self(self.0.with_fix(fix))
+        Self { notice: self.notice.with_fix(fix), ..self }
     }
 
     /// A mistake in a file that the user wrote, with a fix that opens it there.
@@ -26,6 +44,12 @@ impl Error {
     }
 }
 
+impl From<Notice> for Error {
+    fn from(notice: Notice) -> Self {
+        Self { kind: FailureKind::Other, notice }
+    }
+}
+
 impl From<harness_workspace::Error> for Error {
     fn from(error: harness_workspace::Error) -> Self {
         Self::new(error.to_string())
@@ -34,6 +58,6 @@ impl From<harness_workspace::Error> for Error {
 
 impl From<harness_model::ModelError> for Error {
     fn from(error: harness_model::ModelError) -> Self {
-        Self(error.notice())
+        error.notice().into()
     }
 }

@@ -72,7 +72,7 @@ impl Home {
     }
 }
 
-fn short_hash(bytes: &[u8]) -> String {
+pub(crate) fn short_hash(bytes: &[u8]) -> String {
     Hash::of(bytes).to_string()[..16].to_owned()
 }
 

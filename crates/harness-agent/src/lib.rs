@@ -1,7 +1,7 @@
 //! The agent: its loop, tools, permissions and conversation log.
 //!
-//! A front end makes one [`Agent`], hands it a [`Config`], and draws the events that it gets back. All state lives
-//! here, and this crate knows nothing of stdio, JSON-RPC framing or terminals.
+//! A front end makes one [`Host`], hands it a [`Config`], holds a [`Session`] for each conversation, and draws the events
+//! that it gets back. All state lives here, and this crate knows nothing of stdio, JSON-RPC framing or terminals.
 
 mod background;
 mod catalog;
@@ -11,6 +11,7 @@ mod config;
 mod connection;
 mod conversation;
 mod editor;
+mod effect;
 mod error;
 mod home;
 mod host;
@@ -26,8 +27,9 @@ mod tools;
 
 pub use config::Config;
 pub use editor::{Client, FrontEnd};
-pub use error::Error;
+pub use error::{Error, FailureKind};
 pub use harness_mcp::User as McpUser;
 pub use home::Home;
-pub use host::Agent;
+pub use host::Host;
 pub use prompt::{Attachment, Prompt};
+pub use session::Session;

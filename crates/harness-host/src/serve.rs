@@ -1,10 +1,10 @@
-//! `harness-host serve`: turns each of the extension's requests into a call on the agent.
+//! `harness-host serve`: turns each of the extension's requests into a call on the host.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
+use harness_agent::{Config, FrontEnd, Home, Host, Prompt};
 use harness_protocol::rpc::*;
 use harness_protocol::{PROTOCOL_REVISION, VERSION};
 use serde::Deserialize;
@@ -15,13 +15,13 @@ use crate::rpc::{self, INVALID_PARAMS, INVALID_REQUEST, Peer, RpcError, RpcResul
 pub async fn serve() -> anyhow::Result<()> {
     tracing::info!("harness-host {VERSION}, protocol {PROTOCOL_REVISION}");
     let home = Home::locate()?;
-    rpc::listen(|peer| Methods { home, peer, agent: OnceLock::new() }).await
+    rpc::listen(|peer| Methods { home, peer, host: OnceLock::new() }).await
 }
 
 struct Methods {
     home: Home,
     peer: Arc<Peer>,
-    agent: OnceLock<Arc<Agent>>,
+    host: OnceLock<Arc<Host>>,
 }
 
 impl Service for Methods {
@@ -41,62 +41,70 @@ impl Service for Methods {
         if method == Initialize::METHOD {
             return respond::<Initialize>(self.initialize(params)?);
         }
-        let agent = || self.agent.get().ok_or_else(|| RpcError::new(code::NOT_INITIALIZED, "Send `initialize` first."));
+        let host = || self.host.get().ok_or_else(|| RpcError::new(code::NOT_INITIALIZED, "Send `initialize` first."));
+        let session = async |id: Option<String>| Ok::<_, RpcError>(host()?.session_or_last(id).await?);
+        let named = async |id: String| session(Some(id)).await;
         dispatch! {
-            Configure { roots, settings, proxy } => {
-                let (config, configured) = read_config(Configure { roots, settings, proxy });
-                agent()?.configure(config);
+            Configure { roots, settings, proxy, keep_models } => {
+                let (config, configured) = read_config(Configure { roots, settings, proxy, keep_models });
+                if keep_models { host()?.configure(config) } else { host()?.configure_with_model(config) }
                 configured
             },
-            ListModels {} => agent()?.models().await?,
-            DescribeModel {} => agent()?.describe_model().await?,
-            OpenConversation { id } => agent()?.open(id).await?,
+            ListModels {} => host()?.models().await?,
+            DescribeModel { conversation } => session(conversation).await?.inspect().model().await?,
+            ChooseModel { conversation } => named(conversation).await?.choices().adopt_model_of_settings()?,
+            OpenConversation { id } => host()?.open(id).await?.snapshot(),
             SendMessage { conversation, text, images } => {
                 let images = images.into_iter().map(decode).collect::<Result<_, _>>()?;
-                agent()?.send_or_queue(&conversation, Prompt { text, images })?;
+                named(conversation).await?.send_or_queue(Prompt { text, images })?;
             },
-            GetDiffHunks { conversation, item, absolute_path } => agent()?.diff_hunks(&conversation, item, absolute_path).await?,
-            PreviewUndo { conversation, target } => agent()?.preview_undo(&conversation, &target).await?,
-            GetUndoSides { conversation, target, absolute_path } => agent()?.undo_sides(&conversation, &target, absolute_path).await?,
-            ApplyUndo { conversation, target, fingerprint, skip } => agent()?.undo(&conversation, &target, &fingerprint, skip).await?,
-            ListConversations { query } => agent()?.conversations(query).await?,
-            GetStorageLocation {} => agent()?.storage_folder()?.to_string_lossy().into_owned(),
-            RenameConversation { conversation, title } => agent()?.rename(&conversation, &title).await?,
-            DeleteConversation { conversation } => agent()?.delete(&conversation).await?,
-            ForkConversation { conversation, item } => agent()?.fork(&conversation, item.as_deref()).await?,
-            ExportConversation { conversation, format, path } => agent()?.export_to(&conversation, format, path.into()).await?,
-            ImportConversation { path } => agent()?.import(path.into()).await?,
-            FindPaths { query } => agent()?.find_paths(query).await?,
-            EditQueued { conversation, id, text } => agent()?.edit_queued(&conversation, &id, text)?,
-            ListSkills {} => agent()?.skills()?,
-            ListAgents {} => agent()?.agents()?,
-            ChooseAgent { name } => agent()?.choose_agent(name)?,
-            InspectAgent { absolute_path, text } => agent()?.inspect_agent(absolute_path.into(), &text).await?,
-            DescribePermissions {} => agent()?.permission_state()?,
-            SetMode { mode } => agent()?.set_mode(mode)?,
-            AcceptProjectFile { hash } => agent()?.accept_project_file(&hash)?,
-            ListMcpServers { start } => agent()?.list_mcp_servers(start)?,
-            ReloadMcpServers {} => agent()?.reload_mcp_servers()?,
-            SignOutOfMcpServer { server } => agent()?.sign_out_of_mcp_server(&server).await,
-            StopBackgroundCommand { conversation, id } => agent()?.stop_background_command(&conversation, &id)?,
+            SetDraft { conversation, text } => named(conversation).await?.choices().set_draft(text)?,
+            EditQueued { conversation, id, text } => named(conversation).await?.edit_queued(&id, text)?,
+            StopTask { conversation } => named(conversation).await?.stop(),
+            StopBackgroundCommand { conversation, id } => named(conversation).await?.stop_background_command(&id)?,
+            AnswerApproval { conversation, approval, decision } => named(conversation).await?.answer(&approval, decision)?,
+            Compact { conversation, locally } => drop(named(conversation).await?.compact(locally)?),
+
+            GetDiffSides { conversation, item, absolute_path } => named(conversation).await?.review().diff_sides(item, absolute_path).await?,
+            GetDiffHunks { conversation, item, absolute_path } => named(conversation).await?.review().diff_hunks(item, absolute_path).await?,
+            PreviewUndo { conversation, target } => named(conversation).await?.review().preview_undo(&target).await?,
+            GetUndoSides { conversation, target, absolute_path } => named(conversation).await?.review().undo_sides(&target, absolute_path).await?,
+            ApplyUndo { conversation, target, fingerprint, skip } => named(conversation).await?.review().undo(&target, &fingerprint, skip).await?,
+
+            ListConversations { query } => host()?.chats().list(query).await?,
+            GetStorageLocation {} => host()?.chats().folder()?.to_string_lossy().into_owned(),
+            RenameConversation { conversation, title } => host()?.chats().rename(&conversation, &title).await?,
+            DeleteConversation { conversation } => host()?.chats().delete(&conversation).await?,
+            ForkConversation { conversation, item } => host()?.chats().fork(&conversation, item.as_deref()).await?,
+            ExportConversation { conversation, format, path } => host()?.chats().export(&conversation, format).await?.save_as(path.into()).await?,
+            ImportConversation { path } => host()?.chats().import(path.into()).await?,
+
+            ListAgents { conversation } => session(conversation).await?.choices().agents()?,
+            ChooseAgent { conversation, name } => session(conversation).await?.choices().set_agent(name)?,
+            InspectAgent { absolute_path, text } => session(None).await?.inspect().agent_file(absolute_path.as_ref(), &text).await?,
+            DescribePermissions { conversation } => session(conversation).await?.choices().permissions()?,
+            SetMode { conversation, mode } => session(conversation).await?.choices().set_and_remember_mode(mode)?,
+            AcceptProjectFile { conversation, hash } => session(conversation).await?.choices().accept_project_file(&hash)?,
+            GetImage { conversation, image } => named(conversation).await?.inspect().image(&image)?,
+            PreviewContext { conversation } => named(conversation).await?.inspect().context().await?,
+            GetContextMeter { conversation } => named(conversation).await?.inspect().meter().await?,
+            GetCompactionTrace { conversation, clear } => named(conversation).await?.inspect().compaction_trace(clear),
+
+            ListMcpServers { start } => host()?.mcp().list(start)?,
+            ReloadMcpServers {} => host()?.mcp().reload()?,
+            SignOutOfMcpServer { server } => host()?.mcp().sign_out(&server).await,
+            FindPaths { query } => host()?.files().find_paths(query).await?,
+            ListSkills {} => host()?.files().skills()?,
+            ListInstructions {} => host()?.files().instructions().await?,
+            PinInstructions { paths } => host()?.files().pin_instructions(paths.map(to_paths))?,
+            NoteSave { path, is_written } => host()?.files().note_save(path, is_written).await?,
             Attachment { name, base64 } => decode(Attachment { name, base64 })?.check()?,
-            NoteSave { path, is_written } => agent()?.note_save(path, is_written).await?,
-            GetImage { conversation, image } => agent()?.image(&conversation, &image)?,
-            ListInstructions {} => agent()?.instruction_files().await?,
-            PinInstructions { paths } => agent()?.pin_instructions(paths.map(to_paths))?,
-            PreviewContext { conversation } => agent()?.preview_context(&conversation).await?,
-            GetContextMeter { conversation } => agent()?.context_meter(&conversation).await?,
-            Compact { conversation, locally } => drop(agent()?.compact(&conversation, locally)?),
-            GetCompactionTrace { conversation, clear } => agent()?.compaction_trace(&conversation, clear)?,
-            StopTask { conversation } => agent()?.stop(&conversation)?,
-            AnswerApproval { conversation, approval, decision } => agent()?.answer(&conversation, &approval, decision)?,
-            GetDiffSides { conversation, item, absolute_path } => agent()?.diff_sides(&conversation, item, absolute_path).await?,
         }
     }
 
     async fn shut_down(&self) {
-        if let Some(agent) = self.agent.get() {
-            agent.shut_down().await;
+        if let Some(host) = self.host.get() {
+            host.shut_down().await;
         }
     }
 }
@@ -111,22 +119,22 @@ impl Methods {
             events: Arc::new(move |event| peer.notify(EVENT, &event)),
             client: Some(self.peer.clone()),
             editor,
+            keeps_sessions: true,
         };
-        let agent = Agent::new(self.home.clone(), front_end, config);
-        self.agent
-            .set(agent.clone())
-            .map_err(|_| RpcError::new(INVALID_REQUEST, "The host is already initialized."))?;
-        tokio::spawn(relay_mcp_changes(agent, self.peer.clone()));
+        let host = Host::new(self.home.clone(), front_end, config);
+        self.host.set(host.clone()).map_err(|_| RpcError::new(INVALID_REQUEST, "The host is already initialized."))?;
+        tokio::spawn(host.clone().tidy_after_each_task());
+        tokio::spawn(relay_mcp_changes(host, self.peer.clone()));
         Ok(Initialized { protocol: PROTOCOL_REVISION, version: VERSION.to_owned(), configured })
     }
 }
 
 /// The future holds the state of this moment, so that no change before its first poll is missed.
-fn relay_mcp_changes(agent: Arc<Agent>, peer: Arc<Peer>) -> impl Future<Output = ()> {
-    let (mut changes, mut told) = (agent.mcp_changes(), agent.mcp_state());
+fn relay_mcp_changes(host: Arc<Host>, peer: Arc<Peer>) -> impl Future<Output = ()> {
+    let (mut changes, mut told) = (host.mcp().changes(), host.mcp().state());
     async move {
         while changes.changed().await.is_ok() {
-            let state = agent.mcp_state();
+            let state = host.mcp().state();
             if state != told {
                 peer.notify(MCP_CHANGED, &state);
                 told = state;
@@ -164,7 +172,7 @@ fn to_paths(paths: Vec<String>) -> Vec<PathBuf> {
     paths.into_iter().map(PathBuf::from).collect()
 }
 
-fn read_config(Configure { roots, settings, proxy }: Configure) -> (Config, Configured) {
+fn read_config(Configure { roots, settings, proxy, .. }: Configure) -> (Config, Configured) {
     let config = Config::new(&to_paths(roots), &settings, proxy);
     let configured = Configured { endpoint: config.endpoint(), problems: config.problems.clone() };
     (config, configured)

@@ -28,12 +28,16 @@ const MAX_LESSONS: u32 = 12;
 
 /// Clones share their connections and what they have learned about the endpoint.
 #[derive(Clone)]
-pub struct Client(Arc<Shared>);
-
-struct Shared {
+pub struct Client {
     endpoint: Endpoint,
     /// `None` for the planner.
-    http: Option<EndpointClient>,
+    http: Option<Arc<EndpointClient>>,
+    findings: Arc<Findings>,
+}
+
+/// What requests have shown of the endpoint.
+#[derive(Default)]
+struct Findings {
     /// By model.
     learned: Mutex<HashMap<String, Learned>>,
     truncates_silently: AtomicBool,
@@ -54,8 +58,20 @@ impl Learned {
 impl Client {
     /// Does no I/O. An empty key counts as none.
     pub fn new(endpoint: Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
-        let http = EndpointClient::new(&endpoint, key, proxy);
-        Self(Arc::new(Shared { endpoint, http, learned: Mutex::default(), truncates_silently: AtomicBool::new(false) }))
+        let http = EndpointClient::new(&endpoint, key, proxy).map(Arc::new);
+        Self { endpoint, http, findings: Arc::default() }
+    }
+
+    /// For the same URL and API, with another temperature, effort or the like.
+    #[must_use]
+    pub fn with_options(&self, endpoint: Endpoint) -> Self {
+        Self { endpoint, ..self.clone() }
+    }
+
+    /// Opens new connections, and keeps what was learned.
+    #[must_use]
+    pub fn with_access(&self, key: Option<ApiKey>, proxy: Proxy) -> Self {
+        Self { http: EndpointClient::new(&self.endpoint, key, proxy).map(Arc::new), ..self.clone() }
     }
 
     /// Asks for the next reply, retrying what is worth it. Dropping the future cancels the request.
@@ -64,8 +80,8 @@ impl Client {
         request: &Request<'_>,
         on: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Result<Reply, ModelError> {
-        let endpoint = &self.0.endpoint;
-        let Some((http, wire)) = self.0.http.as_ref().zip(api::wire(endpoint.api)) else {
+        let endpoint = &self.endpoint;
+        let Some((http, wire)) = self.http.as_ref().zip(api::wire(endpoint.api)) else {
             return planner::complete(endpoint.author_for(request.model), request, on).await;
         };
         http.check_key()?;
@@ -89,7 +105,7 @@ impl Client {
 
     /// The endpoint's chat models.
     pub async fn models(&self) -> Result<Vec<ModelInfo>, ModelError> {
-        match &self.0.http {
+        match &self.http {
             Some(http) => discovery::models(http).await,
             None => Ok(vec![planner::describe(planner::MODEL)]),
         }
@@ -97,19 +113,19 @@ impl Client {
 
     /// What the endpoint says about `model`, or else what is known of it. Takes at most five seconds.
     pub async fn describe(&self, model: &str) -> ModelInfo {
-        let Some(http) = &self.0.http else { return planner::describe(model) };
-        let description = discovery::describe(http, model, self.0.endpoint.vendor.is_some()).await;
-        self.0.truncates_silently.fetch_or(description.truncates_silently, Ordering::Relaxed);
+        let Some(http) = &self.http else { return planner::describe(model) };
+        let description = discovery::describe(http, model, self.endpoint.vendor.is_some()).await;
+        self.findings.truncates_silently.fetch_or(description.truncates_silently, Ordering::Relaxed);
         description.info
     }
 
     /// Whether the server drops old messages instead of refusing a long prompt. Known after [`Self::describe`].
     pub fn truncates_silently(&self) -> bool {
-        self.0.truncates_silently.load(Ordering::Relaxed)
+        self.findings.truncates_silently.load(Ordering::Relaxed)
     }
 
     fn learned(&self) -> MutexGuard<'_, HashMap<String, Learned>> {
-        self.0.learned.lock().unwrap_or_else(PoisonError::into_inner)
+        self.findings.learned.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

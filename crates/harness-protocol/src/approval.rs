@@ -16,6 +16,8 @@ crate::wire! {
     #[serde(tag = "kind", rename_all_fields = "camelCase")]
     pub enum Proposal {
         Edit { file: FileSummary, diff: Diff },
+        /// Changes to several files, which are applied together or not at all.
+        Edits { edits: Vec<FileEdit> },
         Command { command: String, cwd: String, outside_sandbox: bool },
         Read { path: String },
         /// Any other call, with its arguments as JSON text.
@@ -26,6 +28,11 @@ crate::wire! {
         Question { question: String, options: Vec<String> },
         /// Markdown. Approving leaves plan mode, and a note asks for changes.
         Plan { plan: String },
+    }
+
+    pub struct FileEdit {
+        pub file: FileSummary,
+        pub diff: Diff,
     }
 
     pub struct AllowOption {
@@ -69,7 +76,7 @@ crate::wire! {
     pub enum ModeOrigin {
         Default,
         Project,
-        /// The user's choice for this workspace.
+        /// The user's choice for this conversation, or their last one when it began.
         Remembered,
         CommandLine,
         AgentFile,

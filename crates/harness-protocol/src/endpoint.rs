@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use crate::Provider;
 
 crate::wire! {
-    /// Where requests go under the current settings.
+    /// Where requests go.
     pub struct EndpointInfo {
         pub provider: Provider,
         /// The origin that an API key belongs to. Null for the offline planner.

@@ -50,8 +50,10 @@ requests! { host_requests:
     "configure" Configure -> Configured;
     "models/list" ListModels -> Vec<ModelInfo>;
     "models/describe" DescribeModel -> ModelInfo;
+    "models/choose" ChooseModel -> ();
     "conversation/open" OpenConversation -> Snapshot;
     "conversation/send" SendMessage -> ();
+    "conversation/setDraft" SetDraft -> ();
     "conversation/stop" StopTask -> ();
     "approval/answer" AnswerApproval -> ();
     "diff/sides" GetDiffSides -> DiffSides;
@@ -124,13 +126,17 @@ crate::wire! {
         pub configured: Configured,
     }
 
-    /// Replaces the folders and settings. A running task keeps the ones that it began with.
+    /// Replaces the folders and settings. A running task keeps the ones that it began with. A changed endpoint or model
+    /// goes to the conversation that was opened last, from its next step, and to new ones.
     pub struct Configure {
         /// The absolute path of every workspace folder.
         pub roots: Vec<String>,
         pub settings: SettingLayers,
         #[serde(default)]
         pub proxy: ProxySettings,
+        /// Every conversation keeps its model, as it must when the user has chosen one in another window.
+        #[serde(default)]
+        pub keep_models: bool,
     }
 
     /// The editor's proxy. With an empty URL the proxy variables apply.
@@ -149,8 +155,16 @@ crate::wire! {
     /// Asks the endpoint for its models.
     pub struct ListModels {}
 
-    /// What the endpoint says of the chosen model.
-    pub struct DescribeModel {}
+    /// What its endpoint says of a conversation's model.
+    pub struct DescribeModel {
+        /// Null means the one that was opened last.
+        pub conversation: Option<String>,
+    }
+
+    /// Gives a conversation the endpoint and the model that the settings now name, from its next step.
+    pub struct ChooseModel {
+        pub conversation: String,
+    }
 
     /// Subscribes to a conversation's events. Ask again for a fresh snapshot at any time.
     pub struct OpenConversation {
@@ -164,6 +178,12 @@ crate::wire! {
         pub text: String,
         #[serde(default)]
         pub images: Vec<Attachment>,
+    }
+
+    /// Keeps the message that the user is writing. It comes back in the conversation's snapshot.
+    pub struct SetDraft {
+        pub conversation: String,
+        pub text: String,
     }
 
     /// What an item changed in one file, as hunks.
@@ -245,10 +265,15 @@ crate::wire! {
 
     pub struct ListSkills {}
 
-    pub struct ListAgents {}
+    pub struct ListAgents {
+        /// Null means the one that was opened last.
+        pub conversation: Option<String>,
+    }
 
-    /// Remembers which agent file runs this workspace's tasks.
+    /// Chooses the agent file of a conversation, from its next task. New conversations begin with it too.
     pub struct ChooseAgent {
+        /// Null means the one that was opened last.
+        pub conversation: Option<String>,
         pub name: Option<String>,
     }
 
@@ -258,16 +283,23 @@ crate::wire! {
         pub text: String,
     }
 
-    pub struct DescribePermissions {}
+    pub struct DescribePermissions {
+        /// Null means the one that was opened last.
+        pub conversation: Option<String>,
+    }
 
-    /// Remembers a mode for this workspace. It applies to running tasks too.
+    /// Sets the mode of a conversation, from its next call. New conversations begin in it too, unless it is `plan`.
     pub struct SetMode {
+        /// Null means the one that was opened last.
+        pub conversation: Option<String>,
         /// Null goes back to the workspace's default.
         pub mode: Option<Mode>,
     }
 
     /// Accepts what one of `PermissionState.unaccepted` grants.
     pub struct AcceptProjectFile {
+        /// Whose state is returned. Null means the one that was opened last.
+        pub conversation: Option<String>,
         pub hash: String,
     }
 

@@ -1,6 +1,6 @@
 //! The state of a conversation that is not part of its transcript.
 
-use crate::{ContextMeter, Mode, QueuedMessage, TodoProgress, Usage};
+use crate::{ContextMeter, EndpointInfo, Mode, QueuedMessage, TodoProgress, Usage};
 
 crate::wire! {
     #[derive(Default)]
@@ -13,6 +13,8 @@ crate::wire! {
         pub context: Option<ContextMeter>,
         /// The mode that the conversation is in, which a plan or an agent file can change. Null until a task has run.
         pub mode: Option<Mode>,
+        /// Where its next request goes, unless its agent file fixes the model.
+        pub endpoint: Option<EndpointInfo>,
         /// Null unless the running task works through todos.
         pub todos: Option<TodoProgress>,
         pub queued: Vec<QueuedMessage>,

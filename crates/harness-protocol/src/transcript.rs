@@ -9,6 +9,8 @@ crate::wire! {
         pub seq: u64,
         pub items: Vec<Item>,
         pub status: Status,
+        /// What `conversation/setDraft` last stored.
+        pub draft: String,
     }
 
     pub struct Event {

@@ -42,7 +42,7 @@ crate::wire! {
 
     pub struct Agents {
         pub agents: Vec<AgentInfo>,
-        /// The name of the one that runs this workspace's tasks. Null for none.
+        /// The name of the one that runs the conversation's tasks. Null for none.
         pub active: Option<String>,
         /// Where a new agent file belongs.
         pub folder: String,

@@ -14,7 +14,7 @@ use crate::{
 const MAX_PATH_BYTES: usize = 4096;
 
 /// The folders that file tools are confined to. Cloning is cheap.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Workspace {
     roots: Arc<[PathBuf]>,
     allow_outside: bool,

@@ -13,8 +13,10 @@ export interface HostRequests {
   "configure": { params: Configure; result: Configured };
   "models/list": { params: ListModels; result: Array<ModelInfo> };
   "models/describe": { params: DescribeModel; result: ModelInfo };
+  "models/choose": { params: ChooseModel; result: null };
   "conversation/open": { params: OpenConversation; result: Snapshot };
   "conversation/send": { params: SendMessage; result: null };
+  "conversation/setDraft": { params: SetDraft; result: null };
   "conversation/stop": { params: StopTask; result: null };
   "approval/answer": { params: AnswerApproval; result: null };
   "diff/sides": { params: GetDiffSides; result: DiffSides };
@@ -74,7 +76,11 @@ export interface ClientRequests {
 /**
  * Accepts what one of `PermissionState.unaccepted` grants.
  */
-export type AcceptProjectFile = { hash: string, };
+export type AcceptProjectFile = {
+/**
+ * Whose state is returned. Null means the one that was opened last.
+ */
+conversation: string | null, hash: string, };
 
 export type Activity = { phase: Phase,
 /**
@@ -115,7 +121,7 @@ summarizeAt: number | null, };
 
 export type Agents = { agents: Array<AgentInfo>,
 /**
- * The name of the one that runs this workspace's tasks. Null for none.
+ * The name of the one that runs the conversation's tasks. Null for none.
  */
 active: string | null,
 /**
@@ -179,9 +185,18 @@ export type BackgroundCommand = { id: string, command: string, sinceMs: number, 
 export type ChangeKind = "create" | "modify" | "delete";
 
 /**
- * Remembers which agent file runs this workspace's tasks.
+ * Chooses the agent file of a conversation, from its next task. New conversations begin with it too.
  */
-export type ChooseAgent = { name: string | null, };
+export type ChooseAgent = {
+/**
+ * Null means the one that was opened last.
+ */
+conversation: string | null, name: string | null, };
+
+/**
+ * Gives a conversation the endpoint and the model that the settings now name, from its next step.
+ */
+export type ChooseModel = { conversation: string, };
 
 /**
  * Starts a compaction, and returns as soon as it has begun. `conversation/stop` cancels it.
@@ -202,13 +217,18 @@ export type CompactionRequest = { number: number, model: string, request: string
 finish: string | null, usage: Usage, };
 
 /**
- * Replaces the folders and settings. A running task keeps the ones that it began with.
+ * Replaces the folders and settings. A running task keeps the ones that it began with. A changed endpoint or model
+ * goes to the conversation that was opened last, from its next step, and to new ones.
  */
 export type Configure = {
 /**
  * The absolute path of every workspace folder.
  */
-roots: Array<string>, settings: SettingLayers, proxy: ProxySettings, };
+roots: Array<string>, settings: SettingLayers, proxy: ProxySettings,
+/**
+ * Every conversation keeps its model, as it must when the user has chosen one in another window.
+ */
+keepModels: boolean, };
 
 export type Configured = { endpoint: EndpointInfo,
 /**
@@ -259,11 +279,19 @@ export type Decision = { "kind": "approve" } | { "kind": "allowAlways", option: 
 export type DeleteConversation = { conversation: string, };
 
 /**
- * What the endpoint says of the chosen model.
+ * What its endpoint says of a conversation's model.
  */
-export type DescribeModel = Record<symbol, never>;
+export type DescribeModel = {
+/**
+ * Null means the one that was opened last.
+ */
+conversation: string | null, };
 
-export type DescribePermissions = Record<symbol, never>;
+export type DescribePermissions = {
+/**
+ * Null means the one that was opened last.
+ */
+conversation: string | null, };
 
 export type Diagnostic = { path: string, line: number, column: number, severity: Severity, message: string, source: string | null, };
 
@@ -297,7 +325,7 @@ text: string | null, };
 export type EditorState = { activeFile: string | null, selection: Selection | null, openFiles: Array<string>, unsavedFiles: Array<string>, };
 
 /**
- * Where requests go under the current settings.
+ * Where requests go.
  */
 export type EndpointInfo = { provider: Provider,
 /**
@@ -322,6 +350,8 @@ export type ExportConversation = { conversation: string, format: ExportFormat,
 path: string, };
 
 export type ExportFormat = "json" | "markdown";
+
+export type FileEdit = { file: FileSummary, diff: Diff, };
 
 /**
  * One changed path.
@@ -492,7 +522,11 @@ export type Level = "info" | "warning" | "error";
 
 export type LineKind = "context" | "added" | "removed";
 
-export type ListAgents = Record<symbol, never>;
+export type ListAgents = {
+/**
+ * Null means the one that was opened last.
+ */
+conversation: string | null, };
 
 /**
  * This workspace's conversations, the latest first.
@@ -673,7 +707,7 @@ scripts: Array<string>,
  */
 hash: string, };
 
-export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, } | { "kind": "question", question: string, options: Array<string>, } | { "kind": "plan", plan: string, };
+export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "edits", edits: Array<FileEdit>, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, } | { "kind": "question", question: string, options: Array<string>, } | { "kind": "plan", plan: string, };
 
 export type Provider = "openai" | "anthropic" | "mock";
 
@@ -719,6 +753,11 @@ export type Selection = { startLine: number, endLine: number, text: string, };
  */
 export type SendMessage = { conversation: string, text: string, images: Array<Attachment>, };
 
+/**
+ * Keeps the message that the user is writing. It comes back in the conversation's snapshot.
+ */
+export type SetDraft = { conversation: string, text: string, };
+
 export type SetMcpCredentials = { url: string,
 /**
  * Null deletes them.
@@ -726,9 +765,13 @@ export type SetMcpCredentials = { url: string,
 credentials: string | null, };
 
 /**
- * Remembers a mode for this workspace. It applies to running tasks too.
+ * Sets the mode of a conversation, from its next call. New conversations begin in it too, unless it is `plan`.
  */
 export type SetMode = {
+/**
+ * Null means the one that was opened last.
+ */
+conversation: string | null,
 /**
  * Null goes back to the workspace's default.
  */
@@ -763,7 +806,11 @@ enabled: boolean, };
 /**
  * Everything needed to draw a conversation. Events with a higher `seq` follow it.
  */
-export type Snapshot = { conversation: string, seq: number, items: Array<Item>, status: Status, };
+export type Snapshot = { conversation: string, seq: number, items: Array<Item>, status: Status,
+/**
+ * What `conversation/setDraft` last stored.
+ */
+draft: string, };
 
 export type Status = {
 /**
@@ -782,6 +829,10 @@ context: ContextMeter | null,
  * The mode that the conversation is in, which a plan or an agent file can change. Null until a task has run.
  */
 mode: Mode | null,
+/**
+ * Where its next request goes, unless its agent file fixes the model.
+ */
+endpoint: EndpointInfo | null,
 /**
  * Null unless the running task works through todos.
  */

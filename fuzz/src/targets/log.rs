@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use harness_agent::{Agent, Config, FrontEnd, Home};
+use harness_agent::{Config, FrontEnd, Home, Host};
 use harness_protocol::{ExportFormat, Item, ItemBody, SettingLayers, UndoTarget};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -45,21 +45,25 @@ fn check(input: &[u8]) {
     RUNTIME.block_on(check_in(&dunce::canonicalize(scratch.path()).unwrap(), input));
 }
 
-fn start(scratch: &Path) -> Arc<Agent> {
+fn start(scratch: &Path) -> Arc<Host> {
     let config = Config::new(&[scratch.join("project")], &SettingLayers::default(), Default::default());
-    Agent::new(Home::at(scratch.join("home")), FrontEnd { events: Arc::new(drop), client: None, editor: None }, config)
+    Host::new(
+        Home::at(scratch.join("home")),
+        FrontEnd { events: Arc::new(drop), client: None, editor: None, keeps_sessions: false },
+        config,
+    )
 }
 
-async fn open(scratch: &Path, id: &str) -> Result<(Arc<Agent>, Vec<Item>), String> {
-    let agent = start(scratch);
-    let snapshot = agent.open(Some(id.to_owned())).await.map_err(|error| error.to_string())?;
-    Ok((agent, snapshot.items))
+async fn open(scratch: &Path, id: &str) -> Result<(Arc<Host>, Vec<Item>), String> {
+    let host = start(scratch);
+    let snapshot = host.open(Some(id.to_owned())).await.map_err(|error| error.to_string())?.snapshot();
+    Ok((host, snapshot.items))
 }
 
 async fn check_in(scratch: &Path, input: &[u8]) {
     std::fs::create_dir(scratch.join("project")).unwrap();
     std::fs::write(scratch.join("project/a.txt"), "new\n").unwrap();
-    let log = start(scratch).storage_folder().unwrap().join(ID).join("log.jsonl");
+    let log = start(scratch).chats().folder().unwrap().join(ID).join("log.jsonl");
     std::fs::create_dir_all(log.parent().unwrap()).unwrap();
     let root = serde_json::to_string(&scratch.join("project")).unwrap();
     let bytes = match str::from_utf8(input) {
@@ -69,12 +73,12 @@ async fn check_in(scratch: &Path, input: &[u8]) {
     let whole_lines = &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)];
 
     std::fs::write(&log, &bytes).unwrap();
-    let (agent, items) = match open(scratch, ID).await {
+    let (host, items) = match open(scratch, ID).await {
         Ok(opened) => opened,
         Err(refusal) => {
             assert!(refusal.contains("log.jsonl"), "{refusal}");
             assert!(std::fs::read(&log).unwrap() == bytes, "a refused log stays as it is");
-            return assert_eq!(start(scratch).conversations(None).await.unwrap().len(), 1, "it can still be deleted");
+            return assert_eq!(start(scratch).chats().list(None).await.unwrap().len(), 1, "it can still be deleted");
         }
     };
     assert!(std::fs::read(&log).unwrap().starts_with(whole_lines), "recovery only appends");
@@ -83,9 +87,9 @@ async fn check_in(scratch: &Path, input: &[u8]) {
         std::fs::write(&log, whole_lines).unwrap();
         assert_eq!(open(scratch, ID).await.unwrap().1, items, "a torn last line changes nothing");
     }
-    check_export(&agent, has_unique_ids(whole_lines).then_some(&items), scratch.join("export.json")).await;
+    check_export(&host, has_unique_ids(whole_lines).then_some(&items), scratch.join("export.json")).await;
     if let Some(item) = random_for(input).choice(&items) {
-        check_going_back(&agent, &item.id, scratch).await;
+        check_going_back(&host, &item.id, scratch).await;
     }
 }
 
@@ -95,30 +99,30 @@ fn has_unique_ids(log: &[u8]) -> bool {
     entries.skip(1).all(|entry| entry.is_ok_and(|entry| ids.insert(entry["id"].as_u64())))
 }
 
-async fn check_export(agent: &Arc<Agent>, items: Option<&[Item]>, file: PathBuf) {
+async fn check_export(host: &Host, items: Option<&[Item]>, file: PathBuf) {
     let said = |items: &[Item]| -> Vec<_> {
         let is_said = |body: &&ItemBody| matches!(body, ItemBody::User { .. } | ItemBody::Answer { .. });
         items.iter().map(|item| &item.body).filter(is_said).cloned().collect()
     };
-    agent.export(ID, ExportFormat::Markdown).await.unwrap().write_to(&mut std::io::sink()).unwrap();
-    agent.export_to(ID, ExportFormat::Json, file.clone()).await.unwrap();
-    match (agent.import(file).await, items) {
-        (Ok(id), Some(items)) => assert_eq!(said(&agent.open(Some(id)).await.unwrap().items), said(items)),
+    host.chats().export(ID, ExportFormat::Markdown).await.unwrap().write_to(&mut std::io::sink()).unwrap();
+    host.chats().export(ID, ExportFormat::Json).await.unwrap().save_as(file.clone()).await.unwrap();
+    match (host.chats().import(file).await, items) {
+        (Ok(id), Some(items)) => assert_eq!(said(&host.open(Some(id)).await.unwrap().snapshot().items), said(items)),
         (Ok(_), None) => {}
         (Err(refusal), _) => {
-            assert!(["entry id", "no messages"].iter().any(|it| refusal.0.text.contains(it)), "{refusal}")
+            assert!(["entry id", "no messages"].iter().any(|it| refusal.notice.text.contains(it)), "{refusal}")
         }
     }
 }
 
 /// A damaged log may make these refuse, but not panic.
-async fn check_going_back(agent: &Arc<Agent>, item: &str, scratch: &Path) {
+async fn check_going_back(host: &Host, item: &str, scratch: &Path) {
     let step = UndoTarget::Item { item: item.to_owned(), absolute_path: None, hunk: None };
     let rewind = UndoTarget::Rewind { item: item.to_owned(), files: true, conversation: true };
     for target in [step, rewind, UndoTarget::LastTask { absolute_path: None }] {
-        let _ = agent.preview_undo(ID, &target).await;
+        let _ = host.session(ID).await.unwrap().review().preview_undo(&target).await;
     }
-    if let Ok(fork) = agent.fork(ID, Some(item)).await {
+    if let Ok(fork) = host.chats().fork(ID, Some(item)).await {
         open(scratch, &fork).await.unwrap();
     }
 }

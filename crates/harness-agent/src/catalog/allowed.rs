@@ -2,8 +2,8 @@
 
 use harness_protocol::TOOL_GROUPS as GROUPS;
 
-use crate::error::Result;
-use crate::tools::{BUILT_IN, Tool};
+use super::ToolKind;
+use super::kinds::BUILT_IN_KINDS;
 
 /// Lists of tools and groups. A tool is allowed only if every list has it.
 #[derive(Debug, Clone, Default)]
@@ -17,12 +17,12 @@ impl AllowedTools {
     /// Says what is wrong with `entry`, unless it names a tool or a group.
     pub fn check_entry(entry: &str) -> Result<(), String> {
         if GROUPS.contains(&entry)
-            || Tool::named(entry).is_some()
+            || ToolKind::named(entry).is_some()
             || entry.strip_prefix("mcp:").is_some_and(|id| !id.is_empty())
         {
             return Ok(());
         }
-        let tools: Vec<_> = BUILT_IN.iter().map(|tool| tool.name).collect();
+        let tools: Vec<_> = BUILT_IN_KINDS.iter().map(|tool| tool.name).collect();
         Err(format!(
             "`{entry}` is not a tool or a group. The groups are {}; the tools are {}.",
             GROUPS.join(", "),
@@ -72,12 +72,12 @@ impl AllowedTools {
     }
 
     /// A tool in no group only helps the others, and comes with any of them.
-    pub fn permits(&self, tool: &Tool) -> bool {
+    pub fn permits(&self, tool: &ToolKind) -> bool {
         match tool.groups {
             [] if self.excludes(tool.name, &[]) => false,
             [] => {
                 self.may_reach_mcp_server(None)
-                    || BUILT_IN.iter().any(|other| !other.groups.is_empty() && self.permits(other))
+                    || BUILT_IN_KINDS.iter().any(|other| !other.groups.is_empty() && self.permits(other))
             }
             groups => self.has(tool.name, groups),
         }

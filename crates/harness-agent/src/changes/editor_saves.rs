@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use harness_workspace::checkpoint::{BlobStore, Change, Hash, PathState, combine};
 
-use crate::error::Result;
-use crate::host::Agent;
+use super::Changes;
 use crate::runtime::{blocking, lock, now_ms};
 
 /// Each file's saves, oldest first. It lives as long as some step is watched.
@@ -22,26 +21,21 @@ struct Save {
     after: Option<Hash>,
 }
 
-impl Agent {
-    /// Keeps the file as it is just before the editor writes it, or with `is_written` just after.
-    pub async fn note_save(&self, path: String, is_written: bool) -> Result<()> {
-        let store = self.store()?;
-        let Some(saves) = store.tracking.editor_saves() else { return Ok(()) };
-        let max_bytes = self.config().settings.max_file_bytes;
-        blocking(move || {
-            let Ok(path) = store.workspace.resolve(&path) else { return };
-            let content = store.workspace.read(&path, max_bytes).and_then(|bytes| store.blobs.put(&bytes)).ok();
-            let (mut files, at) = (lock(&saves.0), now_ms());
-            let saves = files.entry(path.absolute().to_owned()).or_default();
-            match saves.last_mut() {
-                Some(open) if is_written && open.after.is_none() => *open = Save { at, after: content, ..*open },
-                _ if is_written => saves.push(Save { at, before: None, after: content }),
-                _ => saves.push(Save { at, before: content, after: None }),
-            }
-        })
-        .await;
-        Ok(())
-    }
+/// Keeps the file as it is just before the editor writes it, or with `is_written` just after.
+pub(crate) async fn note_save(changes: Arc<Changes>, path: String, is_written: bool, max_bytes: u64) {
+    let Some(saves) = changes.tracking.editor_saves() else { return };
+    blocking(move || {
+        let Ok(path) = changes.workspace.resolve(&path) else { return };
+        let content = changes.workspace.read(&path, max_bytes).and_then(|bytes| changes.blobs.put(&bytes)).ok();
+        let (mut files, at) = (lock(&saves.0), now_ms());
+        let saves = files.entry(path.absolute().to_owned()).or_default();
+        match saves.last_mut() {
+            Some(open) if is_written && open.after.is_none() => *open = Save { at, after: content, ..*open },
+            _ if is_written => saves.push(Save { at, before: None, after: content }),
+            _ => saves.push(Save { at, before: content, after: None }),
+        }
+    })
+    .await;
 }
 
 impl EditorSaves {

@@ -1,92 +1,31 @@
-//! What the log says happened to files, and how that is shown.
+//! What happened to the files of a checkout: finding it, showing it and undoing it.
 
-mod editor_saves;
+pub(crate) mod editor_saves;
 mod tracking;
 mod undo;
+mod writing;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_protocol::{ChangeKind, FileSummary};
-use harness_workspace::checkpoint::{Change, PathState, combine, histories};
+use harness_workspace::checkpoint::{BlobStore, Change, PathState, combine, histories};
 use harness_workspace::git::Repository;
 use harness_workspace::{Workspace, diff, path_text};
 
-pub(crate) use self::tracking::{Baseline, Tracking, look_again};
-use crate::checkout::Store;
+pub(crate) use self::tracking::{Baseline, FoundChanges, Tracking, look_again};
+pub(crate) use self::undo::{UndoPlan, UndoTargets};
+pub(crate) use self::writing::write_files;
 use crate::error::{Error, Result};
-use crate::log::{CallRef, Changed, Entry, Record, State};
+use crate::log::{CallRef, Changed, Log};
 
-/// The entries of the last task in `entries`, from its message on.
-pub(crate) fn last_task(entries: &[Arc<Entry>]) -> &[Arc<Entry>] {
-    &entries[entries.iter().rposition(|entry| matches!(entry.record, Record::Task(_))).unwrap_or(entries.len())..]
+pub(crate) struct Changes {
+    pub workspace: Workspace,
+    pub blobs: Arc<BlobStore>,
+    pub tracking: Arc<Tracking>,
 }
 
-pub(crate) fn steps(entries: &[Arc<Entry>]) -> impl Iterator<Item = &Changed> {
-    entries.iter().filter_map(|entry| if let Record::Changed(changed) = &entry.record { Some(changed) } else { None })
-}
-
-/// The agent's own steps, without the user's reverts.
-pub(crate) fn task_steps(entries: &[Arc<Entry>]) -> impl Iterator<Item = &Changed> {
-    steps(entries).filter(|step| !step.by_user)
-}
-
-impl Changed {
-    /// What the model is told of a revert.
-    pub fn note(&self) -> Option<String> {
-        const MAX_NAMED: usize = 20;
-        if !self.by_user {
-            return None;
-        }
-        // A folder goes without saying where something in it is named.
-        let folders: HashSet<_> = self.changes.iter().filter_map(|change| change.path.parent()).collect();
-        let mut paths = self.changes.iter().map(|change| &*change.path).filter(|path| !folders.contains(path));
-        let mut names: Vec<_> = paths.by_ref().take(MAX_NAMED).map(|path| path.display().to_string()).collect();
-        if let rest @ 1.. = paths.count() {
-            names.push(format!("and {rest} more"));
-        }
-        (!names.is_empty()).then(|| format!("[The user reverted changes, in: {}]", names.join(", ")))
-    }
-}
-
-impl State {
-    fn position_of(&self, item: &str) -> Option<usize> {
-        self.transcript.body(item)?;
-        let id: u64 = item.split('.').next()?.parse().ok()?;
-        self.live.iter().rposition(|entry| entry.id == id)
-    }
-
-    pub fn task_began_ms(&self) -> u64 {
-        last_task(&self.live).first().map_or(0, |entry| entry.at)
-    }
-
-    /// The entry that a transcript item comes from.
-    pub fn entry_of(&self, item: &str) -> Option<&Entry> {
-        self.position_of(item).map(|position| &*self.live[position])
-    }
-
-    /// The steps behind a tool card, the end of a task, or a revert.
-    pub fn steps_of_item(&self, item: &str) -> Vec<&Changed> {
-        let Some(position) = self.position_of(item) else { return Vec::new() };
-        match self.live[position].record {
-            Record::End { .. } => task_steps(last_task(&self.live[..position])).collect(),
-            Record::Undo { first, .. } => {
-                let start = self.all.iter().rposition(|entry| entry.id == first).unwrap_or(self.all.len());
-                steps(&self.all[start..]).take(1).collect()
-            }
-            _ => steps(&self.live[position..])
-                .filter(|step| step.call.as_ref().is_some_and(|call| call.item == item))
-                .collect(),
-        }
-    }
-
-    pub fn changes_of_item(&self, item: &str) -> Vec<Change> {
-        self.store.net(self.steps_of_item(item).into_iter())
-    }
-}
-
-pub(crate) fn summary(
+pub(crate) fn file_summary(
     workspace: &Workspace,
     path: &std::path::Path,
     before: Option<&[u8]>,
@@ -101,7 +40,12 @@ pub(crate) fn summary(
     FileSummary { path: workspace.display(path), absolute_path: path_text(path), kind, added, removed }
 }
 
-impl Store {
+impl Changes {
+    /// The net changes behind a tool card, the end of a task, or a revert.
+    pub fn of_item(&self, log: &Log, item: &str) -> Vec<Change> {
+        self.net(log.steps_of_item(item).into_iter())
+    }
+
     /// One change for each path, without what the user wrote between the steps where that can be told apart.
     pub fn net<'a>(&self, steps: impl Iterator<Item = &'a Changed>) -> Vec<Change> {
         let net = histories(steps.flat_map(|step| &step.changes)).into_values().map(|history| {
@@ -141,7 +85,7 @@ impl Store {
             let [before, after] =
                 [&change.before, &change.after].map(|state| self.content(state).unwrap_or(Some(Vec::new())));
             (before.is_some() || after.is_some())
-                .then(|| summary(&self.workspace, &change.path, before.as_deref(), after.as_deref()))
+                .then(|| file_summary(&self.workspace, &change.path, before.as_deref(), after.as_deref()))
         });
         rows.collect()
     }

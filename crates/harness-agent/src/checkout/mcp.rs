@@ -1,44 +1,43 @@
-//! MCP servers as the agent keeps them. They outlive a task, and each task takes a fixed set of their tools.
+//! The MCP servers. They outlive a task, and each task takes a fixed set of their tools.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use harness_mcp::{Pool, User};
 use harness_protocol::{McpState, McpStatus, ProjectGrant};
-use tokio::sync::watch;
 
-use crate::config::{Config, Declared};
+use crate::config::{Config, DeclaredServers};
+use crate::editor::FrontEnd;
 use crate::error::Result;
-use crate::host::Agent;
+use crate::project::Project;
 use crate::runtime::lock;
 
-#[derive(Default)]
-pub(crate) struct Servers {
+pub(crate) struct McpServers {
     pub pool: Pool,
+    front_end: FrontEnd,
     /// What was declared when last read, without the live state.
     listing: Mutex<Option<McpState>>,
     /// Once servers have been wanted, a change to the settings connects at once.
-    pub are_wanted: AtomicBool,
+    are_wanted: AtomicBool,
     /// A terminal's own prompts. Without them, questions go to the client.
-    pub prompts: OnceLock<Arc<dyn User>>,
+    prompts: OnceLock<Arc<dyn User>>,
 }
 
-impl Agent {
-    /// Has `user` answer the servers' questions. A task then waits for the answers, since it gets no second chance.
-    pub fn prompt_for_mcp_with(&self, user: Arc<dyn User>) {
-        self.mcp.prompts.get_or_init(|| user);
+impl McpServers {
+    pub fn new(front_end: FrontEnd) -> Self {
+        let (pool, listing, are_wanted, prompts) = Default::default();
+        Self { pool, front_end, listing, are_wanted, prompts }
     }
 
-    /// Wakes whenever [`Self::mcp_state`] may have changed.
-    pub fn mcp_changes(&self) -> watch::Receiver<()> {
-        self.mcp.pool.changes()
+    pub fn prompt_with(&self, user: Arc<dyn User>) {
+        self.prompts.get_or_init(|| user);
     }
 
     /// The servers as they were last read, each with its live state.
-    pub fn mcp_state(&self) -> McpState {
+    pub fn state(&self) -> McpState {
         let nothing = || McpState { enabled: true, servers: Vec::new(), problems: Vec::new() };
-        let (mut state, mut statuses) =
-            (lock(&self.mcp.listing).clone().unwrap_or_else(nothing), self.mcp.pool.statuses());
+        let (mut state, mut statuses) = (lock(&self.listing).clone().unwrap_or_else(nothing), self.pool.statuses());
         for server in &mut state.servers {
             if let Some(status) = statuses.remove(&server.id) {
                 server.status = status;
@@ -48,49 +47,40 @@ impl Agent {
     }
 
     /// Reads the files and settings again. Servers that are gone or changed are stopped.
-    pub fn list_mcp_servers(&self, start: bool) -> Result<McpState> {
-        let config = self.config();
-        let declared = Declared::read(&config, config.workspace()?);
-        let accepted = self.store()?.choices.read()?.accepted;
-        self.define_servers(&config, &declared, |grant| config.trust || accepted.values().any(|it| *it == grant.hash));
-        if start {
-            self.mcp.are_wanted.store(true, Ordering::Relaxed);
-            self.mcp.pool.start(|_| true);
-        }
-        Ok(self.mcp_state())
-    }
-
-    pub fn reload_mcp_servers(&self) -> Result<McpState> {
-        self.list_mcp_servers(false)?;
-        self.mcp.are_wanted.store(true, Ordering::Relaxed);
-        self.mcp.pool.restart_all();
-        Ok(self.mcp_state())
-    }
-
-    pub async fn sign_out_of_mcp_server(&self, id: &str) {
-        self.mcp.pool.sign_out(id).await;
+    pub fn read(&self, config: &Config, project: &Project) -> Result<()> {
+        let (declared, accepted) = (DeclaredServers::read(config, config.project()?), project.choices.read()?.accepted);
+        self.define(config, &declared, |grant| config.trust || accepted.values().any(|it| *it == grant.hash));
+        Ok(())
     }
 
     /// Follows new settings or an accepted file, if anyone has looked at the servers or used them.
-    pub(crate) fn refresh_mcp_servers(&self) {
-        let were_read = lock(&self.mcp.listing).is_some();
-        if were_read && self.list_mcp_servers(self.mcp.are_wanted.load(Ordering::Relaxed)).is_err() {
-            self.define_servers(&self.config(), &Declared::default(), |_| false);
+    pub fn refresh(&self, config: &Config, project: impl FnOnce() -> Result<Arc<Project>>) {
+        if lock(&self.listing).is_none() {
+            return;
+        }
+        if project().and_then(|project| self.read(config, &project)).is_err() {
+            self.define(config, &DeclaredServers::default(), |_| false);
+        } else if self.are_wanted.load(Ordering::Relaxed) {
+            self.pool.start(|_| true);
         }
     }
 
-    pub(crate) fn define_servers(
-        &self,
-        config: &Config,
-        declared: &Declared,
-        is_accepted: impl Fn(&ProjectGrant) -> bool,
-    ) {
+    pub fn define(&self, config: &Config, declared: &DeclaredServers, is_accepted: impl Fn(&ProjectGrant) -> bool) {
         let enabled = config.settings.mcp_enabled;
         let resolved = declared.resolve(enabled, is_accepted);
         let servers = resolved.iter().map(|(server, _)| server.clone()).collect();
-        *lock(&self.mcp.listing) = Some(McpState { enabled, servers, problems: declared.problems.clone() });
+        *lock(&self.listing) = Some(McpState { enabled, servers, problems: declared.problems.clone() });
         let startable = resolved.into_iter().filter(|(server, _)| server.status == McpStatus::Idle);
-        let user = self.mcp.prompts.get().cloned().unwrap_or_else(|| Arc::new(self.front_end.clone()));
-        self.mcp.pool.define(startable.map(|(_, definition)| definition).collect(), &user);
+        let user = self.prompts.get().cloned().unwrap_or_else(|| Arc::new(self.front_end.clone()));
+        self.pool.define(startable.map(|(_, definition)| definition).collect(), &user);
+    }
+
+    pub fn mark_wanted(&self) {
+        self.are_wanted.store(true, Ordering::Relaxed);
+    }
+
+    /// Waits for those that are starting. With a terminal's prompts it also waits for the user's answers.
+    pub async fn settle(&self, patience: Duration) {
+        self.pool.settle(patience, self.prompts.get().is_some()).await;
     }
 }

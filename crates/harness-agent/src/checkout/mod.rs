@@ -1,122 +1,53 @@
-//! Where one workspace's conversations and checkpoint contents are kept.
+//! The folders that a session works in, with their change tracker, sandbox and MCP servers.
 
 mod mcp;
 mod path_search;
 pub(crate) mod sandbox;
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use harness_workspace::Workspace;
-use harness_workspace::checkpoint::{BlobStore, Tracker};
+use harness_workspace::checkpoint::Tracker;
 
-pub(crate) use self::mcp::Servers;
-pub(crate) use self::path_search::PathSearch;
-use crate::changes::Tracking;
-use crate::config::Config;
-use crate::error::{Error, Result};
-use crate::home::Home;
-use crate::log::{LOG_FILE, Log};
-use crate::project::{self, CHOICES_FILE, ChoicesFile, Project, RULES_FILE};
+pub(crate) use self::mcp::McpServers;
+use self::path_search::PathSearch;
+use crate::changes::{Changes, Tracking};
+use crate::home::short_hash;
+use crate::project::Project;
 
-/// The API keys that this process has used, which must never be written down.
-pub(crate) type Keys = Arc<Mutex<Vec<String>>>;
-
-pub(crate) struct Store {
-    pub workspace: Workspace,
-    pub project: Project,
-    pub blobs: Arc<BlobStore>,
-    pub tracking: Arc<Tracking>,
-    pub choices: ChoicesFile,
-    pub user_rules: PathBuf,
-    /// The host's own state, which is out of the agent's reach even where a workspace folder contains it.
-    pub private: Vec<PathBuf>,
-    pub conversations: PathBuf,
-    pub saves: bool,
-    pub keys: Keys,
-    /// This workspace's part of the host's state.
-    pub folder: PathBuf,
+pub(crate) struct Checkout {
+    pub project: Arc<Project>,
+    pub changes: Arc<Changes>,
+    /// They run in the project's own folders, whose files the user has accepted.
+    pub mcp: Arc<McpServers>,
+    pub path_search: PathSearch,
 }
 
-impl Store {
-    pub fn new(home: &Home, config: &Config, keys: Keys) -> Result<Self> {
-        let workspace = config.workspace()?;
-        let project = Project::open(home, workspace.roots())?;
-        let (folder, choices) = (project.folder.clone(), ChoicesFile(project.folder.join(CHOICES_FILE)));
-        if !project.moves.is_empty()
-            && let Err(error) = project::renew_accepted(&choices, config)
-        {
-            tracing::warn!(%error, "what was accepted before a move has to be accepted again");
-        }
-        let mut private = vec![home.path().to_owned()];
-        let conversations = match config.settings.chat_save_folder.as_str() {
-            "" => folder.join("conversations"),
-            chosen => {
-                let name = format!("coding-harness-{}", folder.file_name().unwrap_or_default().display());
-                private.push(config.user_path(chosen)?.join(name));
-                private[1].clone()
-            }
+impl Checkout {
+    pub fn new(project: Arc<Project>, workspace: Workspace, mcp: Arc<McpServers>) -> Self {
+        let (state, blobs) = (&project.state.path, project.blobs.clone());
+        let snapshots = match workspace.roots() == project.roots {
+            true => state.join("snapshots"),
+            false => state.join("checkouts").join(short_hash(workspace.roots()[0].as_os_str().as_encoded_bytes())),
         };
-        let blobs = Arc::new(BlobStore::new(folder.join("blobs")));
-        let tracker = Tracker::new(workspace.clone(), blobs.clone(), folder.join("snapshots"), private.clone());
-        Ok(Self {
-            workspace: workspace.clone(),
-            tracking: Arc::new(Tracking::new(tracker, blobs.clone())),
-            user_rules: folder.join(RULES_FILE),
-            saves: config.settings.chat_save_enabled,
+        let tracker = Tracker::new(workspace.clone(), blobs.clone(), snapshots, project.private.clone());
+        let tracking = Arc::new(Tracking::new(tracker, blobs.clone()));
+        Self {
             project,
-            choices,
-            blobs,
-            private,
-            conversations,
-            keys,
-            folder,
-        })
+            changes: Arc::new(Changes { workspace, blobs, tracking }),
+            mcp,
+            path_search: PathSearch::default(),
+        }
     }
 
-    pub fn new_id() -> String {
-        format!("{:012x}", fastrand::u64(..1 << 48))
+    /// The same roots under other settings. It keeps the tracker, which running tasks are using.
+    pub fn with_workspace(&self, workspace: Workspace) -> Self {
+        let changes = Changes { workspace, blobs: self.changes.blobs.clone(), tracking: self.changes.tracking.clone() };
+        let (project, mcp) = (self.project.clone(), self.mcp.clone());
+        Self { project, changes: Arc::new(changes), mcp, path_search: PathSearch::default() }
     }
 
-    /// Where a conversation is to be saved, if at all.
-    pub fn folder_for(&self, id: &str) -> Option<PathBuf> {
-        self.saves.then(|| self.conversations.join(id))
+    pub fn workspace(&self) -> &Workspace {
+        &self.changes.workspace
     }
-
-    pub fn log_at(&self, folder: PathBuf) -> Log {
-        Log::new(folder).after(&self.project.moves, Some(self.blobs.clone()))
-    }
-
-    /// What is kept beside a conversation and is of no use without it, such as long outputs.
-    pub fn scratch(&self, id: &str) -> PathBuf {
-        self.folder.join("scratch").join(id)
-    }
-
-    #[expect(clippy::disallowed_methods, reason = "this is the host's own state")]
-    pub fn remove_scratch(&self, id: &str) {
-        let _ = std::fs::remove_dir_all(self.scratch(id));
-    }
-
-    /// The folder of a saved conversation. The id comes from outside, so it is checked before it names a path.
-    pub fn saved_folder(&self, id: &str) -> Result<PathBuf> {
-        let folder = id.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| self.conversations.join(id));
-        let folder = folder.filter(|folder| folder.join(LOG_FILE).is_file());
-        folder.ok_or_else(|| Error::new(format!("This workspace has no saved conversation `{id}`.")))
-    }
-
-    /// Every saved conversation's id and folder, the last written first.
-    pub fn saved(&self) -> Vec<(String, PathBuf)> {
-        saved_in(&self.conversations)
-    }
-}
-
-pub(crate) fn saved_in(conversations: &Path) -> Vec<(String, PathBuf)> {
-    let folders = std::fs::read_dir(conversations).into_iter().flatten().flatten();
-    let dated = folders.filter_map(|folder| {
-        let log = folder.path().join(LOG_FILE).metadata().ok().filter(|log| log.len() > 0)?;
-        Some((log.modified().ok()?, folder.file_name().into_string().ok()?, folder.path()))
-    });
-    let mut dated: Vec<_> = dated.collect();
-    dated.sort_unstable_by(|a, b| b.cmp(a));
-    dated.into_iter().map(|(_, id, folder)| (id, folder)).collect()
 }

@@ -20,7 +20,7 @@ const WORKSPACE_SETTINGS: &str = ".vscode/settings.json";
 const MAX_MISSPELLINGS_NAMED: usize = 10;
 
 #[derive(Default)]
-pub(crate) struct Declared {
+pub(crate) struct DeclaredServers {
     /// Later ones override earlier ones.
     layers: Vec<Layer>,
     /// The config files, there or not, and the project's scripts that any entry names.
@@ -37,12 +37,12 @@ struct Layer {
     grant: Option<ProjectGrant>,
 }
 
-impl Declared {
+impl DeclaredServers {
     pub fn read(config: &Config, workspace: &Workspace) -> Self {
         let (mut this, settings, first_root) = (Self::default(), &config.settings, &workspace.roots()[0]);
         for (path, root, is_projects) in config_files(config, workspace) {
             if settings.mcp_load_from_files
-                && let Err(Error(problem)) = this.add_file(config, workspace, &path, root, is_projects)
+                && let Err(Error { notice: problem, .. }) = this.add_file(config, workspace, &path, root, is_projects)
             {
                 let text = format!("No MCP server is loaded from {}", problem.text);
                 this.problems.push(Notice { fixes: problem.fixes, ..Notice::warning(text) });

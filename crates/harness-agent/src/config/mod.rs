@@ -1,6 +1,6 @@
-//! The folders and settings that a task runs under.
+//! The folders and settings that a task runs under, and the files in which users configure it.
 
-mod agent_files;
+pub(crate) mod agent_files;
 mod front_matter;
 mod grant;
 pub(crate) mod hooks;
@@ -13,14 +13,14 @@ use std::path::PathBuf;
 
 use harness_model::{Endpoint, Proxy};
 use harness_protocol::rpc::ProxySettings;
-use harness_protocol::{EndpointInfo, Fix, Level, McpEntry, Mode, Notice, Scope, SettingLayers, Settings};
+use harness_protocol::{EndpointInfo, Fix, Level, McpEntry, Notice, Scope, SettingLayers, Settings};
 use harness_workspace::Workspace;
 
 pub(crate) use self::agent_files::Profile;
 pub(crate) use self::grant::{content_hash, grant};
 pub(crate) use self::hooks::{Hook, HookEvent};
-pub(crate) use self::instructions::{File, Instructions, Pattern};
-pub(crate) use self::mcp::Declared;
+pub(crate) use self::instructions::{InstructionSource, Instructions, Pattern};
+pub(crate) use self::mcp::DeclaredServers;
 pub(crate) use self::skills::{SKILL_SCHEME, Skill};
 use crate::catalog::AllowedTools;
 use crate::error::{Error, Result};
@@ -31,6 +31,9 @@ const PATH_KEYS: &[&str] = &["agentFiles.extraPaths", "chat.saveFolder", "mcp.co
 #[derive(Clone)]
 pub struct Config {
     pub(crate) settings: Settings,
+    /// The project's own folders.
+    project: Result<Workspace>,
+    /// The folders that tasks work in: the project's own, or another checkout of them.
     workspace: Result<Workspace>,
     pub(crate) proxy: Proxy,
     /// `settings.mcp_servers` holds only the user's own. These come with the project.
@@ -39,11 +42,9 @@ pub struct Config {
     pub(crate) session_mcp_servers: BTreeMap<String, McpEntry>,
     /// Settings that are wrong or were ignored.
     pub problems: Vec<Notice>,
-    /// The mode that the user chose for this run.
-    pub mode: Option<Mode>,
     /// Whether the project's power-granting files are accepted for this run, as they are at its start.
     pub trust: bool,
-    /// The name of the agent file to run under.
+    /// The agent file that a flag names for this run, in place of the conversation's own.
     pub agent: Option<String>,
     /// The key for the endpoint in the settings, where no client holds the keys.
     pub api_key: Option<String>,
@@ -63,13 +64,13 @@ impl Config {
         };
         Self {
             settings,
+            project: workspace.clone(),
             workspace,
             proxy: Proxy { url: proxy.url, no_proxy: proxy.no_proxy },
             workspace_mcp_servers,
             workspace_names_mcp_files: layers.workspace.contains_key("mcp.configFiles"),
             session_mcp_servers: BTreeMap::new(),
             problems,
-            mode: None,
             trust: false,
             agent: None,
             api_key: None,
@@ -90,9 +91,28 @@ impl Config {
         self.workspace.as_ref().map_err(Error::clone)
     }
 
+    pub(crate) fn project(&self) -> Result<&Workspace> {
+        self.project.as_ref().map_err(Error::clone)
+    }
+
+    /// The same project and settings, at work in `roots`: one folder for each of the project's, in their order.
+    pub(crate) fn in_checkout(&self, roots: &[PathBuf]) -> Result<Self> {
+        let workspace = Workspace::open(roots, self.settings.allow_outside_workspace)?;
+        let (given, wanted) = (workspace.roots().len(), self.project()?.roots().len());
+        if given != wanted {
+            return Err(Error::new(format!("The checkout has {given} folders, and the project has {wanted}.")));
+        }
+        Ok(Self { workspace: Ok(workspace), ..self.clone() })
+    }
+
+    /// Where a path of the project's own folders is in the checkout.
+    pub(crate) fn path_in_checkout(&self, path: PathBuf) -> Result<PathBuf> {
+        let mut pairs = self.project()?.roots().iter().zip(self.workspace()?.roots());
+        Ok(pairs.find_map(|(own, other)| Some(other.join(path.strip_prefix(own).ok()?))).unwrap_or(path))
+    }
+
     pub fn endpoint(&self) -> EndpointInfo {
-        let origin = Endpoint::from_settings(&self.settings).ok().and_then(|endpoint| endpoint.origin());
-        EndpointInfo { provider: self.settings.provider, origin, model: self.settings.model.clone() }
+        endpoint_info(&self.settings)
     }
 
     /// A path from a setting: absolute, under `~`, or relative to the first workspace folder.
@@ -104,10 +124,15 @@ impl Config {
     /// A wrong value stops the task: its default may be laxer than what the user meant to write.
     pub fn check(&self) -> Result<&Workspace> {
         match self.problems.iter().find(|problem| problem.level == Level::Error) {
-            Some(problem) => Err(Error(problem.clone())),
+            Some(problem) => Err(Error::from(problem.clone())),
             None => self.workspace(),
         }
     }
+}
+
+pub(crate) fn endpoint_info(settings: &Settings) -> EndpointInfo {
+    let origin = Endpoint::from_settings(settings).ok().and_then(|endpoint| endpoint.origin());
+    EndpointInfo { provider: settings.provider, origin, model: settings.model.clone() }
 }
 
 fn merge(roots: &[PathBuf], layers: &SettingLayers) -> (Settings, Vec<Notice>) {

@@ -7,9 +7,9 @@ use harness_workspace::checkpoint::Hash;
 use harness_workspace::text::shorten;
 use harness_workspace::{Workspace, is_secret};
 
+use super::Config;
 use super::front_matter::FrontMatter;
 use crate::error::{Error, Result};
-use crate::host::Agent;
 use crate::jsonc;
 use crate::log::Attached;
 
@@ -41,7 +41,7 @@ pub(crate) struct Skill {
 /// The project's skills, then the user's. The first of a name wins. Also returns what the user should be told.
 pub(crate) fn discover(workspace: &Workspace) -> (Vec<Skill>, Vec<Notice>) {
     let (mut skills, mut warnings) = (Vec::<Skill>::new(), Vec::new());
-    let mut warn = |what: String, Error(cause)| {
+    let mut warn = |what: String, Error { notice: cause, .. }| {
         warnings.push(Notice { level: Level::Warning, text: format!("{what} {}", cause.text), ..cause });
     };
     let places =
@@ -197,15 +197,12 @@ pub(crate) fn find<'a>(skills: &'a [Skill], name: &str) -> Result<&'a Skill> {
     })
 }
 
-impl Agent {
-    pub fn skills(&self) -> Result<Vec<SkillInfo>> {
-        let config = self.config();
-        let described = discover(config.check()?).0.into_iter().map(|skill| SkillInfo {
-            enabled: !config.settings.disabled_skills.contains(&skill.name),
-            absolute_path: skill.folder.join("SKILL.md").to_string_lossy().into_owned(),
-            name: skill.name,
-            description: skill.description,
-        });
-        Ok(described.collect())
-    }
+pub(crate) fn list(config: &Config) -> Result<Vec<SkillInfo>> {
+    let described = discover(config.check()?).0.into_iter().map(|skill| SkillInfo {
+        enabled: !config.settings.disabled_skills.contains(&skill.name),
+        absolute_path: skill.folder.join("SKILL.md").to_string_lossy().into_owned(),
+        name: skill.name,
+        description: skill.description,
+    });
+    Ok(described.collect())
 }

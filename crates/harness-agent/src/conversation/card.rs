@@ -1,78 +1,82 @@
-//! The one approval, plan or question that a conversation can be waiting on.
+//! The one approval, plan or question that a conversation can be waiting on. Only the user decides it.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
 
-use harness_protocol::{Approval, Decision, Phase, Proposal, ToolStatus};
+use harness_protocol::{Approval, Decision, Proposal};
 use harness_workspace::PlannedChange;
 use tokio::sync::oneshot;
 
-use super::Conversation;
 use crate::error::{Error, Result};
 use crate::runtime::lock;
 
 /// It lives in the conversation, so that it outlasts any view of it.
-pub(super) struct Question {
+#[derive(Default)]
+pub(crate) struct WaitingCard(Mutex<Option<Question>>);
+
+struct Question {
     id: String,
     item: String,
-    change: Option<Arc<PlannedChange>>,
+    writes: Option<Arc<[PlannedChange]>>,
     /// Nothing of the call has run yet, so it can be asked for again from the start.
     precedes_effect: bool,
-    /// It is the model's own question or plan, so a message answers it.
     takes_words: bool,
     answer: oneshot::Sender<Decision>,
 }
 
-impl Conversation {
-    /// Puts the question on the call's card and waits for the answer. Only one question waits at a time.
-    pub async fn ask(&self, item: &str, approval: Approval, change: Option<Arc<PlannedChange>>) -> Decision {
+/// The model's own question or plan is answered by a message.
+pub(super) fn takes_words(proposal: &Proposal) -> bool {
+    matches!(proposal, Proposal::Question { .. } | Proposal::Plan { .. })
+}
+
+impl WaitingCard {
+    pub(super) fn open(
+        &self,
+        item: &str,
+        approval: &Approval,
+        writes: Option<Arc<[PlannedChange]>>,
+    ) -> oneshot::Receiver<Decision> {
         let (answer, answered) = oneshot::channel();
-        let takes_words = matches!(approval.proposal, Proposal::Question { .. } | Proposal::Plan { .. });
-        let precedes_effect = !matches!(approval.proposal, Proposal::Command { outside_sandbox: true, .. });
-        *lock(&self.question) = Some(Question {
+        *lock(&self.0) = Some(Question {
             id: approval.id.clone(),
             item: item.to_owned(),
-            change,
-            precedes_effect,
-            takes_words,
+            writes,
+            precedes_effect: !matches!(approval.proposal, Proposal::Command { outside_sandbox: true, .. }),
+            takes_words: takes_words(&approval.proposal),
             answer,
         });
-        self.set_activity(
-            Phase::Approval,
-            if takes_words { "Waiting for your answer" } else { "Waiting for your approval" },
-        );
-        self.state().transcript.update_card(item, |card| {
-            card.status = ToolStatus::AwaitingApproval;
-            card.approval = Some(approval);
-        });
-        answered.await.unwrap_or(Decision::Reject { note: None })
+        answered
+    }
+
+    pub(super) fn close(&self) {
+        *lock(&self.0) = None;
     }
 
     pub fn answer(&self, approval: &str, decision: Decision) -> Result<()> {
-        let question = lock(&self.question).take_if(|question| question.id == approval);
+        let mut waiting = lock(&self.0);
+        let is_meant = |question: &&Question| question.id == approval;
+        let writes = waiting.as_ref().filter(is_meant).and_then(|question| question.writes.as_ref());
+        if writes.is_some_and(|writes| writes.len() > 1)
+            && matches!(decision, Decision::ApproveHunks { .. } | Decision::ApproveEdited { .. })
+        {
+            return Err(Error::new("These files are changed together or not at all. Apply or reject all of them."));
+        }
+        let question = waiting.take_if(|question| question.id == approval);
         let delivered = question.and_then(|question| question.answer.send(decision).ok());
         delivered.ok_or_else(|| Error::new("That approval is no longer waiting."))
     }
 
     /// Takes a message as the answer, if it is the model's own question or plan that waits. Says whether it did.
-    pub(super) fn answer_in_words(&self, text: &str) -> bool {
-        let question = lock(&self.question).take_if(|question| question.takes_words);
+    pub fn answer_in_words(&self, text: &str) -> bool {
+        let question = lock(&self.0).take_if(|question| question.takes_words);
         question.is_some_and(|question| question.answer.send(Decision::Reject { note: Some(text.to_owned()) }).is_ok())
     }
 
-    /// The write that waits for approval on this item.
-    pub(super) fn proposed_change(&self, item: &str) -> Option<Arc<PlannedChange>> {
-        lock(&self.question).as_ref().filter(|question| question.item == item)?.change.clone()
+    /// The writes that wait for approval on this item.
+    pub fn proposed_writes(&self, item: &str) -> Option<Arc<[PlannedChange]>> {
+        lock(&self.0).as_ref().filter(|question| question.item == item)?.writes.clone()
     }
 
-    /// Makes the coming stop count as an interruption, or leave a waiting approval for the next window to ask again.
-    pub fn lose_window(&self) {
-        self.window_has_closed.store(true, Ordering::Relaxed);
-        self.suspending
-            .store(lock(&self.question).as_ref().is_some_and(|question| question.precedes_effect), Ordering::Relaxed);
-    }
-
-    pub fn is_suspending(&self) -> bool {
-        self.suspending.load(Ordering::Relaxed)
+    pub(super) fn can_be_asked_again(&self) -> bool {
+        lock(&self.0).as_ref().is_some_and(|question| question.precedes_effect)
     }
 }

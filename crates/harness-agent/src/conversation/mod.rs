@@ -1,8 +1,11 @@
-//! A conversation: one append-only log, from which the model's history and the user's transcript both derive.
+//! What one conversation holds: its log, its choices, its queue, its waiting card and its background commands.
 
+mod background_changes;
 mod card;
 mod closing;
+mod mode;
 mod queue;
+mod state;
 mod trace;
 mod write_lock;
 
@@ -10,107 +13,170 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use harness_protocol::{Activity, Phase, Snapshot};
-use tokio_util::sync::CancellationToken;
+use harness_protocol::{Activity, Approval, Decision, Mode, Outcome, Phase, Snapshot, ToolStatus};
+use harness_workspace::{PlannedChange, Secrets};
+use tokio::sync::futures::Notified;
 
-use self::card::Question;
+use self::card::{WaitingCard, takes_words};
+pub(crate) use self::closing::Closing;
+pub(crate) use self::mode::{ModeChoice, ModeDefaults};
+use self::queue::Queue;
+pub(crate) use self::state::{SessionState, StateKeeper};
 use self::trace::Trace;
-pub(crate) use self::write_lock::Turn;
+use self::write_lock::WorkSlot;
+pub(crate) use self::write_lock::WriteLock;
 use crate::background::Background;
-use crate::changes::Baseline;
-use crate::checkout::Store;
-use crate::error::{Error, Result};
-use crate::log::{Entry, Events, Record, State};
-use crate::permissions::Standing;
+use crate::changes::{Baseline, Changes};
+use crate::checkout::Checkout;
+use crate::error::Result;
+use crate::log::{Events, Log, Record, new_conversation_id};
+use crate::permissions::ConversationRules;
+use crate::project::{Notes, Project};
 use crate::runtime::{lock, now_ms};
+
+const SALT_FILE: &str = "mask-salt";
 
 pub(crate) struct Conversation {
     pub id: String,
-    pub trace: Mutex<Trace>,
-    pub standing: Arc<Mutex<Standing>>,
+    pub card: WaitingCard,
     pub background: Background,
+    pub rules: Arc<ConversationRules>,
+    pub trace: Mutex<Trace>,
+    /// Taken before `log`, where both are held.
+    state: Mutex<StateKeeper>,
+    log: Mutex<Log>,
+    checkout: Mutex<Arc<Checkout>>,
     /// The workspace as it was last accounted for, while a background command runs.
     pub background_baseline: tokio::sync::Mutex<Option<Baseline>>,
-    /// News for the model, held until its next step so that it never parts a call from its result.
+    /// Held until the model's next step, so that it never parts a call from its result.
     news: Mutex<Vec<String>>,
-    queue: queue::Queue,
-    state: Mutex<State>,
-    /// Held by the one [`Turn`].
-    busy: Arc<tokio::sync::Mutex<()>>,
-    cancel: Mutex<CancellationToken>,
-    question: Mutex<Option<Question>>,
-    suspending: AtomicBool,
-    window_has_closed: AtomicBool,
+    secrets: Mutex<Option<Arc<Secrets>>>,
+    is_queue_running: AtomicBool,
+    work: WorkSlot,
+}
+
+/// What a conversation has beside its log. This stays in memory when the rest is unloaded.
+#[derive(Clone)]
+pub(crate) struct Memento {
+    pub state: StateKeeper,
+    events: Events,
+    /// The number of its last event.
+    seq: u64,
+    rules: Arc<ConversationRules>,
+}
+
+impl Memento {
+    pub fn new(state: StateKeeper, events: Events) -> Self {
+        Self { state, events, seq: 0, rules: Arc::default() }
+    }
 }
 
 impl Conversation {
-    /// Nothing is written until the first message.
-    pub fn begin(store: Arc<Store>, events: Events) -> Self {
-        let id = Store::new_id();
-        let log = store.folder_for(&id).map(|folder| store.log_at(folder));
-        Self::new(id, State::new(store, log), events)
-    }
-
-    /// For a subagent or a rehearsal.
-    pub fn unsaved(store: Arc<Store>, events: Events) -> Self {
-        Self::new(Store::new_id(), State::new(store, None), events)
-    }
-
-    pub fn load(store: Arc<Store>, id: String, events: Events) -> Result<Self> {
-        let mut log = store.log_at(store.saved_folder(&id)?);
-        let entries = log.read()?;
-        let mut state = State::new(store, Some(log));
-        state.replay(entries);
-        state.recover_if_abandoned();
-        Ok(Self::new(id, state, events))
-    }
-
-    fn new(id: String, mut state: State, events: Events) -> Self {
-        state.transcript.connect(&id, events);
-        Self {
+    pub fn new(id: String, checkout: Arc<Checkout>, mut log: Log, memento: Memento) -> Self {
+        Closing::new(&mut log, &checkout.changes).recover_if_abandoned();
+        let this = Self {
             id,
-            trace: Mutex::default(),
-            standing: Arc::default(),
+            card: WaitingCard::default(),
             background: Background::default(),
+            rules: memento.rules,
+            trace: Mutex::default(),
+            state: Mutex::new(memento.state),
+            log: Mutex::new(log),
+            checkout: Mutex::new(checkout),
             background_baseline: tokio::sync::Mutex::default(),
             news: Mutex::default(),
-            queue: queue::Queue::default(),
-            state: Mutex::new(state),
-            busy: Arc::default(),
-            cancel: Mutex::default(),
-            question: Mutex::default(),
-            suspending: AtomicBool::new(false),
-            window_has_closed: AtomicBool::new(false),
-        }
+            secrets: Mutex::default(),
+            is_queue_running: AtomicBool::new(false),
+            work: WorkSlot::default(),
+        };
+        this.queue().show();
+        this.log().transcript.connect(&this.id, memento.events, memento.seq);
+        this
     }
 
-    pub fn store(&self) -> Arc<Store> {
-        self.state().store.clone()
+    /// For a subagent or a preview. Nothing of it is saved.
+    pub fn unsaved(checkout: Arc<Checkout>, mode: ModeChoice, events: Events) -> Self {
+        let (id, log) = (new_conversation_id(), checkout.project.new_log(None));
+        let state = StateKeeper::new(&id, SessionState { mode, ..SessionState::default() }, false);
+        Self::new(id, checkout, log, Memento::new(state, events))
     }
 
-    /// A new conversation that begins with these entries. It is saved at once.
-    pub fn copy(store: Arc<Store>, entries: Vec<Entry>, title: String, events: Events) -> Result<Self> {
-        let id = Store::new_id();
-        let log = store.folder_for(&id).map(|folder| store.log_at(folder));
-        let mut state = State::new(store, log);
-        state.claim()?;
-        entries.into_iter().for_each(|entry| state.push(entry));
-        state.end_cut_task();
-        state.record(Record::Title(title))?;
-        state.unlock();
-        Ok(Self::new(id, state, events))
+    pub fn log(&self) -> MutexGuard<'_, Log> {
+        lock(&self.log)
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
+    /// For work on another thread, which locks the log only as it needs it.
+    pub fn shared_log(&self) -> &Mutex<Log> {
+        &self.log
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, StateKeeper> {
         lock(&self.state)
     }
 
-    pub fn snapshot(&self) -> Snapshot {
-        self.state().transcript.snapshot()
+    pub fn update_state(&self, change: impl FnOnce(&mut SessionState)) -> Result<()> {
+        self.state().update(&self.project(), change)
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.busy.try_lock().is_err()
+    pub fn queue(&self) -> Queue<'_> {
+        Queue(self)
+    }
+
+    /// The one that it last worked in.
+    pub fn checkout(&self) -> Arc<Checkout> {
+        lock(&self.checkout).clone()
+    }
+
+    pub fn project(&self) -> Arc<Project> {
+        self.checkout().project.clone()
+    }
+
+    pub fn changes(&self) -> Arc<Changes> {
+        self.checkout().changes.clone()
+    }
+
+    pub fn notes(&self) -> Notes {
+        Notes::of(&self.project(), &self.id)
+    }
+
+    /// They are kept with the conversation, so that only its first task has to wait for a walk.
+    pub fn secrets(&self) -> Arc<Secrets> {
+        let (checkout, mut kept) = (self.checkout(), lock(&self.secrets));
+        let roots = checkout.workspace().roots();
+        kept.take_if(|secrets| secrets.roots() != roots);
+        kept.get_or_insert_with(|| Arc::new(Secrets::new(roots, checkout.project.private[0].join(SALT_FILE)))).clone()
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let draft = self.state().get().draft.clone();
+        self.log().transcript.snapshot(draft)
+    }
+
+    /// Catches up with what another process has added, chosen or left unfinished.
+    pub fn refresh(&self) {
+        self.refresh_state();
+        let mut log = self.log();
+        if log.refresh() {
+            Closing::new(&mut log, &self.changes()).recover_if_abandoned();
+        }
+    }
+
+    fn refresh_state(&self) {
+        self.state().refresh(&self.project());
+        self.queue().show();
+    }
+
+    /// Puts the question on the call's card and waits for the answer. Only one question waits at a time.
+    pub async fn ask(&self, item: &str, approval: Approval, writes: Option<Arc<[PlannedChange]>>) -> Decision {
+        let answered = self.card.open(item, &approval, writes);
+        let label =
+            if takes_words(&approval.proposal) { "Waiting for your answer" } else { "Waiting for your approval" };
+        self.set_activity(Phase::Approval, label);
+        self.log().transcript.update_card(item, |card| {
+            card.status = ToolStatus::AwaitingApproval;
+            card.approval = Some(approval);
+        });
+        answered.await.unwrap_or(Decision::Reject { note: None })
     }
 
     pub fn tell_model(&self, news: String) {
@@ -122,49 +188,85 @@ impl Conversation {
     }
 
     pub fn show_background(&self) {
-        self.state().transcript.update_status(|status| status.background = self.background.running());
+        self.log().transcript.update_status(|status| status.background = self.background.running());
     }
 
-    /// Where the whole output of a call is kept. The name may come from the model.
-    pub fn output_file(&self, item: &str) -> PathBuf {
-        self.store().scratch(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
-    }
-
-    /// With saving off, its notes and the outputs of its commands must not outlast it either.
-    pub fn remove_scratch_if_unsaved(&self) {
-        if !self.state().has_had_log {
-            self.store().remove_scratch(&self.id);
-        }
-    }
-
-    pub fn stop(&self) {
-        self.park_queue();
-        lock(&self.cancel).cancel();
-    }
-
-    /// Stops its task and its background commands, and returns once each has recorded its end.
-    pub async fn end(&self) {
-        self.stop();
-        drop(self.busy.lock().await);
-        self.background.stop_all().await;
+    pub fn show_mode(&self, mode: Mode) {
+        self.log().transcript.update_status(|status| {
+            status.mode = Some(mode);
+            status.todos.iter_mut().for_each(|progress| progress.mode = mode);
+        });
     }
 
     pub fn set_activity(&self, phase: Phase, label: &str) {
-        self.state().transcript.update_status(|status| {
+        self.log().transcript.update_status(|status| {
             if status.activity.as_ref().is_none_or(|now| now.phase != phase || now.label != label) {
                 status.activity = Some(Activity { phase, label: label.to_owned(), since_ms: now_ms() });
             }
         });
     }
 
-    /// The content before and after what an item proposes or changed.
-    pub fn sides(&self, item: &str, absolute_path: &str) -> Result<[Option<Vec<u8>>; 2]> {
-        if let Some(change) = self.proposed_change(item) {
-            return Ok([change.before(), change.after()].map(|side| side.map(<[u8]>::to_vec)));
+    /// Where the whole output of a call is kept. The name may come from the model.
+    pub fn output_file(&self, item: &str) -> PathBuf {
+        self.project().scratch(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
+    }
+
+    /// Whether its log's file and its [`Memento`] would bring all of it back.
+    pub fn can_be_unloaded(&self) -> bool {
+        self.log().is_saved() && lock(&self.news).is_empty()
+    }
+
+    pub fn memento(&self) -> Memento {
+        let state = self.state().clone();
+        let (events, seq) = self.log().transcript.connection();
+        Memento { state, events: events.unwrap_or_else(|| Arc::new(drop)), seq, rules: self.rules.clone() }
+    }
+
+    pub fn stop(&self) {
+        self.queue().park();
+        self.work.cancel();
+    }
+
+    /// Stops its task and its background commands, and returns once each has recorded its end.
+    pub async fn end(&self) {
+        self.stop();
+        self.work.until_free().await;
+        self.background.stop_all().await;
+    }
+
+    /// Makes the coming stop count as an interruption, or leave a waiting card to be asked again.
+    pub fn mark_front_end_closed(&self) {
+        self.work.mark_closing(self.card.can_be_asked_again());
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.work.is_taken()
+    }
+
+    pub fn is_suspending(&self) -> bool {
+        self.work.is_suspending()
+    }
+
+    /// Ends when the present holder of the [`WriteLock`] lets go.
+    pub fn lock_released(&self) -> Notified<'_> {
+        self.work.released.notified()
+    }
+
+    /// Records something that may happen with or without a task running.
+    pub fn record_aside(&self, record: Record) -> Result<()> {
+        let mut log = self.log();
+        if log.is_locked() || log.file().is_none() {
+            return log.record(record);
         }
-        let (store, recorded) = (self.store(), self.state().changes_of_item(item));
-        let change = recorded.iter().find(|change| harness_workspace::path_text(&change.path) == absolute_path);
-        let change = change.ok_or_else(|| Error::new(format!("That step did not change {absolute_path}.")))?;
-        Ok([store.content(&change.before)?, store.content(&change.after)?])
+        let recorded = log.claim().and_then(|()| {
+            // A card that waits for its front end goes on waiting.
+            if log.needs_recovery() {
+                Closing::new(&mut log, &self.changes()).end_task(Outcome::Interrupted);
+            }
+            log.record(record)
+        });
+        log.unlock();
+        self.project().state.remember_files();
+        recorded
     }
 }

@@ -25,6 +25,9 @@ pub struct FrontEnd {
     pub client: Option<Arc<dyn Client>>,
     /// The editor's name, when the client answers the `editor/*` requests.
     pub editor: Option<String>,
+    /// Whether it shows its conversations again after a restart. If so, each keeps its model, agent, draft, queue
+    /// and waiting card. If not, those last for this run.
+    pub keeps_sessions: bool,
 }
 
 impl FrontEnd {

@@ -1,222 +1,179 @@
-//! The one object that front ends talk to.
+//! What one process shares: the settings, the open sessions, and the connections to endpoints.
 
 mod chats;
+mod files;
+mod mcp;
+mod sessions;
+#[cfg(test)]
+mod tests;
 
-use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use harness_protocol::{CompactionRequest, Decision, Diff, DiffSides, ModelInfo, Outcome, Phase, Snapshot};
-use harness_workspace::diff;
-use tokio::task::JoinHandle;
+use harness_protocol::ModelInfo;
 
-use crate::checkout::{PathSearch, Servers, Store};
+use self::chats::Chats;
+use self::files::ProjectFiles;
+use self::mcp::McpControl;
+use self::sessions::Sessions;
 use crate::config::Config;
-use crate::connection::{Connection, Connections};
-use crate::conversation::Conversation;
+use crate::connection::ModelChoice;
+use crate::conversation::SessionState;
 use crate::editor::FrontEnd;
-use crate::error::{Error, Result};
+use crate::error::{Error, FailureKind, Result};
 use crate::home::Home;
-use crate::prompt::Prompt;
+use crate::project::collect;
 use crate::runtime::{blocking, lock};
-use crate::task::{self, Task, compaction};
+use crate::session::{Services, Session, opening};
 
-pub struct Agent {
-    pub(crate) home: Home,
-    pub(crate) front_end: FrontEnd,
-    pub(crate) connections: Connections,
-    config: Mutex<Arc<Config>>,
-    /// Kept, with its `chat.saveFolder`, while the settings allow, because it holds the snapshot cache.
-    store: Mutex<Option<(String, Arc<Store>)>>,
-    pub(crate) path_search: PathSearch,
-    pub(crate) mcp: Servers,
-    conversations: Mutex<HashMap<String, Arc<Conversation>>>,
+pub struct Host {
+    services: Arc<Services>,
+    sessions: Mutex<Sessions>,
 }
 
-impl Agent {
+impl Host {
     pub fn new(home: Home, front_end: FrontEnd, config: Config) -> Arc<Self> {
-        let config = Mutex::new(Arc::new(config));
-        Arc::new(Self {
-            home,
-            front_end,
-            connections: Connections::default(),
-            config,
-            store: Mutex::default(),
-            path_search: PathSearch::default(),
-            mcp: Servers::default(),
-            conversations: Mutex::default(),
-        })
-    }
-
-    /// Applies from the next task on.
-    pub fn configure(&self, config: Config) {
-        *lock(&self.config) = Arc::new(config);
-        self.refresh_mcp_servers();
+        Arc::new(Self { services: Arc::new(Services::new(home, front_end, config)), sessions: Mutex::default() })
     }
 
     pub fn config(&self) -> Arc<Config> {
-        lock(&self.config).clone()
+        self.services.config()
     }
 
+    /// Applies from the next task on. A conversation that has a model keeps it.
+    pub fn configure(&self, config: Config) {
+        self.services.configure(config);
+        self.in_memory().iter().for_each(|session| session.choices().follow_settings());
+    }
+
+    /// Like [`Self::configure`], but a changed model goes to the conversation that was opened last.
+    pub fn configure_with_model(&self, config: Config) {
+        let has_changed = ModelChoice::of(&config.settings) != ModelChoice::of(&self.config().settings);
+        self.configure(config);
+        if let Some(Err(error)) =
+            self.last_opened().filter(|_| has_changed).map(|it| it.choices().adopt_model_of_settings())
+        {
+            tracing::warn!(%error, "a conversation's model was not saved");
+        }
+    }
+
+    /// The saved conversations.
+    pub fn chats(&self) -> Chats<'_> {
+        Chats(self)
+    }
+
+    /// The project's instruction files, skills and paths.
+    pub fn files(&self) -> ProjectFiles<'_> {
+        ProjectFiles(&self.services)
+    }
+
+    pub fn mcp(&self) -> McpControl<'_> {
+        McpControl(&self.services)
+    }
+
+    /// The models of the endpoint that the settings name.
     pub async fn models(&self) -> Result<Vec<ModelInfo>> {
-        Ok(self.connection().await?.client.models().await?)
-    }
-
-    pub async fn describe_model(&self) -> Result<ModelInfo> {
-        Ok(self.connection().await?.client.describe(&self.config().settings.model).await)
+        let config = self.config();
+        Ok(self.services.connections.get(&config.settings, &config).await?.client.models().await?)
     }
 
     /// Opens a saved conversation, or begins one. Its events go to the front end from then on.
-    pub async fn open(self: &Arc<Self>, id: Option<String>) -> Result<Snapshot> {
-        let conversation = match id {
-            Some(id) => self.load(&id).await?,
-            None => self.adopt(Conversation::begin(self.store()?, self.front_end.events.clone())),
+    pub async fn open(&self, id: Option<String>) -> Result<Session> {
+        let session = match id {
+            Some(id) => self.load(id).await?,
+            None => self.adopt(opening::begin(&self.services, None)?),
         };
-        if self.front_end.editor.is_some() && conversation.state().is_suspended() {
-            // The turn is refused if another window got there first.
-            if let Ok(turn) = conversation.clone().take_turn_as_it_is(self.store()?) {
-                conversation.set_activity(Phase::Waiting, "Starting");
-                tokio::spawn(task::resume(self.clone(), turn));
-            }
+        lock(&self.sessions).last_opened = Some(session.id().to_owned());
+        session.resume_if_suspended();
+        Ok(session)
+    }
+
+    /// Begins a conversation that works in `roots`, one for each of the project's own folders, under the project's rules.
+    pub fn begin_in_checkout(&self, roots: Vec<PathBuf>) -> Result<Session> {
+        Ok(self.adopt(opening::begin(&self.services, Some(roots))?))
+    }
+
+    /// A conversation that has been opened.
+    pub async fn session(&self, id: &str) -> Result<Session> {
+        let (found, is_unloaded) = {
+            let mut sessions = lock(&self.sessions);
+            (sessions.get(id), sessions.unloaded(id).is_some())
+        };
+        match found {
+            Some(session) => Ok(session),
+            None if is_unloaded => self.load(id.to_owned()).await,
+            None => Err(Error::new(format!("The conversation {id} is not open.")).of_kind(FailureKind::NotFound)),
         }
-        Ok(conversation.snapshot())
     }
 
-    pub(crate) async fn load(&self, id: &str) -> Result<Arc<Conversation>> {
-        if let Ok(open) = self.conversation(id) {
-            return Ok(blocking(move || {
-                open.state().refresh();
-                open
-            })
-            .await);
+    /// Without an id: the one that was opened last, or else a new one.
+    pub async fn session_or_last(&self, id: Option<String>) -> Result<Session> {
+        match (id, self.last_opened()) {
+            (Some(id), _) => self.session(&id).await,
+            (None, Some(last)) => Ok(last),
+            (None, None) => self.open(None).await,
         }
-        let (store, events, id) = (self.store()?, self.front_end.events.clone(), id.to_owned());
-        Ok(self.adopt(blocking(move || Conversation::load(store, id, events)).await?))
     }
 
-    pub(crate) fn adopt(&self, conversation: Conversation) -> Arc<Conversation> {
-        lock(&self.conversations).entry(conversation.id.clone()).or_insert(Arc::new(conversation)).clone()
-    }
-
-    pub(crate) fn forget(&self, id: &str) {
-        lock(&self.conversations).remove(id);
-    }
-
-    /// Starts a task. It runs whether or not the handle is awaited.
-    pub fn send(self: &Arc<Self>, conversation: &str, prompt: Prompt) -> Result<JoinHandle<Outcome>> {
-        let store = self.store()?;
-        let message = prompt.store(&store.blobs)?;
-        let turn = self.conversation(conversation)?.take_turn(store)?;
-        let message = turn.conversation.first_in_line(message);
-        Ok(tokio::spawn(task::run(self.clone(), turn, message)))
-    }
-
-    /// Starts a compaction, which holds the conversation as a task does.
-    pub fn compact(self: &Arc<Self>, conversation: &str, locally: bool) -> Result<JoinHandle<Outcome>> {
-        let conversation = self.conversation(conversation)?;
-        if conversation.state().history.originals.is_empty() {
-            return Err(Error::new("There is nothing to compact yet."));
+    /// Keeps the checkpoint store bounded. It costs one `stat` unless a collection is due.
+    pub async fn tidy(&self) {
+        let Some(project) = self.services.project().ok().filter(|it| it.blobs.is_collection_due()) else { return };
+        let open: Vec<_> = self.in_memory().iter().map(|session| session.conversation.log().all().to_vec()).collect();
+        if let Err(error) = blocking(move || collect(&project, &open, SessionState::queued_images(&project))).await {
+            tracing::warn!(%error, "the checkpoint store was not collected");
         }
-        let turn = conversation.clone().take_turn(self.store()?)?;
-        let set_up = Task::set_up(self.clone(), conversation, turn.cancel.clone());
-        Ok(tokio::spawn(task::supervise(turn, async move {
-            let task = set_up.await?;
-            compaction::compact_now(&task, locally).await?;
-            Ok(if task.cancel.is_cancelled() { Outcome::Cancelled } else { Outcome::Done })
-        })))
     }
 
-    pub fn compaction_trace(&self, conversation: &str, clear: bool) -> Result<Vec<CompactionRequest>> {
-        let conversation = self.conversation(conversation)?;
-        let mut trace = lock(&conversation.trace);
-        if clear {
-            trace.clear();
+    /// For a host that outlives its tasks. It never ends.
+    pub async fn tidy_after_each_task(self: Arc<Self>) {
+        loop {
+            self.services.task_ended.notified().await;
+            self.tidy().await;
         }
-        Ok(trace.requests())
-    }
-
-    /// An attached image as a `data:` URL.
-    pub fn image(&self, conversation: &str, id: &str) -> Result<String> {
-        let bytes = self.conversation(conversation)?.store().blobs.get(&id.parse()?)?;
-        let image = harness_model::Image::from_bytes(&bytes).map_err(|cause| Error::new(cause.to_string()))?;
-        Ok(format!("data:{};base64,{}", image.media_type, image.base64))
-    }
-
-    pub fn stop(&self, conversation: &str) -> Result<()> {
-        self.conversation(conversation).map(|conversation| conversation.stop())
-    }
-
-    pub fn stop_background_command(&self, conversation: &str, id: &str) -> Result<()> {
-        self.conversation(conversation)?.background.get(id).map(|job| job.stop.cancel())
-    }
-
-    pub fn answer(&self, conversation: &str, approval: &str, decision: Decision) -> Result<()> {
-        self.conversation(conversation)?.answer(approval, decision)
-    }
-
-    pub async fn diff_sides(&self, conversation: &str, item: String, absolute_path: String) -> Result<DiffSides> {
-        let conversation = self.conversation(conversation)?;
-        let path = absolute_path.clone();
-        let [before, after] = blocking(move || conversation.sides(&item, &path)).await?;
-        let shown = |side| self.front_end.display(&absolute_path, side);
-        Ok(DiffSides { before: shown(before).await?, after: shown(after).await? })
-    }
-
-    pub async fn diff_hunks(&self, conversation: &str, item: String, absolute_path: String) -> Result<Diff> {
-        let conversation = self.conversation(conversation)?;
-        blocking(move || {
-            conversation
-                .sides(&item, &absolute_path)
-                .map(|[before, after]| diff::between(before.as_deref(), after.as_deref()))
-        })
-        .await
     }
 
     /// Stops every task, background command and MCP server, and returns once each has recorded its end.
     pub async fn shut_down(&self) {
-        let conversations = self.open_conversations();
-        if self.front_end.editor.is_some() {
-            conversations.iter().for_each(|conversation| conversation.lose_window());
+        let conversations: Vec<_> = self.in_memory().into_iter().map(|session| session.conversation).collect();
+        if self.services.front_end.keeps_sessions {
+            conversations.iter().for_each(|conversation| conversation.mark_front_end_closed());
         }
         futures_util::future::join_all(conversations.iter().map(|conversation| conversation.end())).await;
-        for conversation in &conversations {
-            // A terminal prints them instead.
-            if self.front_end.editor.is_some() {
-                conversation.keep_unsent_messages();
-            }
-            conversation.remove_scratch_if_unsaved();
+        // With saving off, notes and the outputs of commands must not outlast the conversation either.
+        for unsaved in conversations.iter().filter(|conversation| !conversation.log().has_had_file()) {
+            unsaved.project().remove_scratch(&unsaved.id);
         }
-        self.mcp.pool.shut_down().await;
+        self.services.mcp.pool.shut_down().await;
     }
 
-    pub(crate) async fn connection(&self) -> Result<Arc<Connection>> {
-        self.connections.get(&self.config(), &self.front_end, &self.home).await
-    }
-
-    pub(crate) fn store(&self) -> Result<Arc<Store>> {
-        let (config, mut cached) = (self.config(), lock(&self.store));
-        let (roots, settings) = (config.workspace()?.roots(), &config.settings);
-        let is_current = |(folder, store): &&(String, Arc<Store>)| {
-            store.workspace.roots() == roots
-                && (store.project.is_in_place() || !roots[0].exists())
-                && store.saves == settings.chat_save_enabled
-                && *folder == settings.chat_save_folder
+    /// Reads a conversation, or brings the one in memory up to date.
+    async fn load(&self, id: String) -> Result<Session> {
+        let services = self.services.clone();
+        let (found, memento) = {
+            let mut sessions = lock(&self.sessions);
+            (sessions.get(&id), sessions.unloaded(&id))
         };
-        if let Some((_, store)) = cached.as_ref().filter(is_current) {
-            return Ok(store.clone());
-        }
-        let store = Arc::new(Store::new(&self.home, &config, self.connections.keys.clone())?);
-        if !settings.chat_save_folder.is_empty() {
-            store.choices.update(|choices| choices.save_folders.extend([store.conversations.clone()]))?;
-        }
-        Ok(cached.insert((settings.chat_save_folder.clone(), store)).1.clone())
+        let loaded = blocking(move || match found {
+            Some(session) => {
+                session.conversation.refresh();
+                Ok(session)
+            }
+            None => opening::load(&services, id, memento),
+        });
+        Ok(self.adopt(loaded.await?))
     }
 
-    pub(crate) fn open_conversations(&self) -> Vec<Arc<Conversation>> {
-        lock(&self.conversations).values().cloned().collect()
+    fn adopt(&self, session: Session) -> Session {
+        lock(&self.sessions).adopt(session)
     }
 
-    pub(crate) fn conversation(&self, id: &str) -> Result<Arc<Conversation>> {
-        let found = lock(&self.conversations).get(id).cloned();
-        found.ok_or_else(|| Error::new(format!("The conversation {id} is not open.")))
+    fn in_memory(&self) -> Vec<Session> {
+        lock(&self.sessions).all()
+    }
+
+    fn last_opened(&self) -> Option<Session> {
+        let mut sessions = lock(&self.sessions);
+        let id = sessions.last_opened.clone()?;
+        sessions.get(&id)
     }
 }

@@ -3,7 +3,7 @@
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use harness_workspace::checkpoint::BlobStore;
@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{Entry, FORMAT, Header, Record};
 use super::relocation::{Move, relocate_entries};
-use crate::checkout::Keys;
 use crate::error::{Error, Result};
 use crate::home::write_private;
 use crate::runtime::lock;
@@ -20,7 +19,10 @@ pub(crate) const LOG_FILE: &str = "log.jsonl";
 /// Later entries count on from the highest id, and must never run out.
 const MAX_ID: u64 = 1 << 62;
 
-pub(crate) struct Log {
+/// The API keys that this process has used, which must never be written down.
+pub(crate) type Keys = Arc<Mutex<Vec<String>>>;
+
+pub(crate) struct LogFile {
     folder: PathBuf,
     /// The length of the whole lines that this process has read or written.
     known_bytes: u64,
@@ -57,7 +59,7 @@ impl Drop for Writer {
     }
 }
 
-impl Log {
+impl LogFile {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, known_bytes: 0, writer: None, moves: Vec::new(), blobs: None }
     }
@@ -65,6 +67,15 @@ impl Log {
     /// Its paths are read, and taken to be written, as they are after these moves of the project.
     pub fn after(self, moves: &[Move], blobs: Option<Arc<BlobStore>>) -> Self {
         Self { moves: moves.to_vec(), blobs, ..self }
+    }
+
+    /// The same file, as if this process had not read or locked it.
+    pub fn reopened(&self) -> Self {
+        Self::new(self.folder.clone()).after(&self.moves, self.blobs.clone())
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
     }
 
     pub fn folder(&self) -> &Path {
@@ -176,19 +187,35 @@ impl Log {
     }
 }
 
+pub(crate) fn new_conversation_id() -> String {
+    format!("{:012x}", fastrand::u64(..1 << 48))
+}
+
+/// Every saved conversation's id and folder, the last written first.
+pub(crate) fn saved_in(conversations: &Path) -> Vec<(String, PathBuf)> {
+    let folders = std::fs::read_dir(conversations).into_iter().flatten().flatten();
+    let dated = folders.filter_map(|folder| {
+        let log = folder.path().join(LOG_FILE).metadata().ok().filter(|log| log.len() > 0)?;
+        Some((log.modified().ok()?, folder.file_name().into_string().ok()?, folder.path()))
+    });
+    let mut dated: Vec<_> = dated.collect();
+    dated.sort_unstable_by(|a, b| b.cmp(a));
+    dated.into_iter().map(|(_, id, folder)| (id, folder)).collect()
+}
+
 /// With its paths as they were written.
 pub(crate) fn read_log(folder: &Path) -> Result<Vec<Entry>> {
     read_log_after(folder, &[])
 }
 
 pub(crate) fn read_log_after(folder: &Path, moves: &[Move]) -> Result<Vec<Entry>> {
-    Log::new(folder.to_owned()).after(moves, None).read()
+    LogFile::new(folder.to_owned()).after(moves, None).read()
 }
 
 /// Refuses while another process is writing to it.
 #[expect(clippy::disallowed_methods, reason = "the log is the host's own state")]
 pub(crate) fn delete_log(folder: &Path) -> Result<()> {
-    let log = Log::new(folder.to_owned());
+    let log = LogFile::new(folder.to_owned());
     let writer = log.open_writer()?;
     std::fs::remove_file(log.path()).map_err(|error| log.failed("deleted", &error))?;
     drop(writer);

@@ -7,7 +7,7 @@ use harness_protocol::{Mode, Todo, TodoStatus, ToolStatus};
 use harness_workspace::checkpoint::{BlobStore, Hash};
 use harness_workspace::text::shorten;
 
-use super::known::KnownFiles;
+use super::known::SeenFiles;
 use super::record::{Attached, Entry, Record, Seen, Setup};
 
 const TOKENS_PER_IMAGE: u64 = 800;
@@ -39,7 +39,7 @@ pub(crate) struct History {
     pub setup: Option<Setup>,
     /// The mode that the latest task began in.
     pub mode: Option<Mode>,
-    pub known: KnownFiles,
+    pub known: SeenFiles,
     /// The originals before this one have reached the model. It wrote its latest calls without the rest.
     pub answered: usize,
     /// The nested instruction files that the active messages hold.
@@ -162,6 +162,7 @@ impl History {
             Record::Rewind { .. }
             | Record::Undo { .. }
             | Record::Title(_)
+            | Record::Model(_)
             | Record::Suspended
             | Record::Resumed
             | Record::Intent { .. }
@@ -288,4 +289,23 @@ fn with_images(text: &str, hashes: &[Hash], blobs: &BlobStore) -> Content {
     let images: Vec<_> = hashes.iter().filter_map(|hash| Image::from_bytes(&blobs.get(hash).ok()?).ok()).collect();
     let lost = if images.len() < hashes.len() { "\n[An attached image is no longer available.]" } else { "" };
     Content { text: [text, lost].concat().into(), images }
+}
+
+/// A message as plain text.
+pub(crate) fn transcribe(message: &Message) -> String {
+    match message {
+        Message::User(content) if content.images.is_empty() => format!("USER: {}\n", content.text),
+        Message::User(content) => format!("USER (with {} images): {}\n", content.images.len(), content.text),
+        Message::ToolResult(result) => {
+            format!("{}: {}\n", if result.is_error { "ERROR" } else { "RESULT" }, result.content.text)
+        }
+        Message::Assistant(reply) => {
+            let lines = reply.blocks.iter().filter_map(|block| match block {
+                Block::Text { text, .. } if tokens_in(text.trim()) > 0 => Some(format!("ASSISTANT: {text}\n")),
+                Block::Call(call) => Some(format!("CALL: {} {}\n", call.name, call.arguments)),
+                _ => None,
+            });
+            lines.collect()
+        }
+    }
 }

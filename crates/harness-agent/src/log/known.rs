@@ -12,11 +12,11 @@ use super::step::Changed;
 
 /// The files that it has read or written, by absolute path.
 #[derive(Default, Clone)]
-pub(crate) struct KnownFiles(HashMap<String, Known>);
+pub(crate) struct SeenFiles(HashMap<String, FileKnowledge>);
 
 /// A place is that of a message among the history's originals.
 #[derive(Clone)]
-struct Known {
+struct FileKnowledge {
     text: Hash,
     /// Its own command or hook has since left these bytes there.
     rewritten: Option<Hash>,
@@ -39,13 +39,14 @@ pub(crate) enum Familiarity {
     Stale,
 }
 
-impl KnownFiles {
+impl SeenFiles {
     pub fn learn(&mut self, seen: &Seen, place: usize) {
         if let Some(Shown::Written) = seen.shown {
             // The write itself is already recorded, and a hook may have changed the file since.
             return self.0.get_mut(&seen.path).into_iter().for_each(|known| known.is_written = known.text == seen.hash);
         }
-        let fresh = Known { text: seen.hash, rewritten: None, place, parts: Vec::new(), length: 0, is_written: false };
+        let fresh =
+            FileKnowledge { text: seen.hash, rewritten: None, place, parts: Vec::new(), length: 0, is_written: false };
         let known = self.0.entry(seen.path.clone()).or_insert_with(|| fresh.clone());
         if known.text != seen.hash {
             *known = fresh;
@@ -75,7 +76,7 @@ impl KnownFiles {
     }
 }
 
-impl Known {
+impl FileKnowledge {
     fn is_whole(&self, answered: usize) -> bool {
         let sent = self.parts.iter().filter(|(_, place)| *place < answered);
         let reach = sent.fold(

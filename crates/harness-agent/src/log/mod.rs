@@ -1,46 +1,55 @@
-//! The entries of a conversation and everything that is derived from them.
+//! The append-only log of a conversation, and the history, transcript and usage that derive from it.
 
 mod file;
 mod history;
 mod known;
+mod queries;
 mod record;
-pub(crate) mod relocation;
+mod relocation;
 mod step;
 pub(crate) mod summary;
+mod tally;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use std::sync::Arc;
 
-use harness_protocol::ConversationSummary;
+use harness_protocol::{ConversationSummary, ItemBody, Notice};
+use harness_workspace::checkpoint::BlobStore;
 
-pub(crate) use self::file::{LOG_FILE, Log, delete_log, read_log, read_log_after, without_keys};
-pub(crate) use self::history::{History, Size, tokens_in, wrap_context};
+pub(crate) use self::file::{
+    Keys, LOG_FILE, LogFile, delete_log, new_conversation_id, read_log, read_log_after, saved_in, without_keys,
+};
+pub(crate) use self::history::{History, Size, tokens_in, transcribe, wrap_context};
 pub(crate) use self::known::Familiarity;
+pub(crate) use self::queries::{last_task, steps, task_steps};
 pub(crate) use self::record::{Attached, CallRef, CallResult, Entry, Record, Seen, Setup, Shown, Summary, TaskRecord};
-pub(crate) use self::relocation::{Move, Moved, join};
-pub(crate) use self::step::{Changed, GitChange, RepositoryState, Watch, unconfirmed};
+pub(crate) use self::relocation::{Move, Moved, join, relocate_text};
+pub(crate) use self::step::{Changed, GitChange, RepositoryState, Watch};
 pub(crate) use self::summary::title_of;
-pub(crate) use self::transcript::{Events, Transcript, reasoning_id};
-use crate::checkout::Store;
-use crate::error::{Error, Result};
+use self::tally::Tally;
+pub(crate) use self::transcript::{Events, Transcript, model_notice, reasoning_id};
+use crate::error::Result;
 use crate::runtime::now_ms;
 
-pub(crate) struct State {
-    pub store: Arc<Store>,
+pub(crate) struct Log {
     /// `None` while saving is off.
-    pub log: Option<Log>,
-    /// Whether it has a log, or had one under earlier settings.
-    pub has_had_log: bool,
-    /// Every entry, in the order written. Files have only this one past.
-    pub all: Vec<Arc<Entry>>,
-    /// The entries that no rewind has set aside.
-    pub live: Vec<Arc<Entry>>,
+    file: Option<LogFile>,
+    /// Whether it has a file, or had one under earlier settings.
+    has_had_file: bool,
+    blobs: Arc<BlobStore>,
+    keys: Keys,
+    all: Vec<Arc<Entry>>,
+    live: Vec<Arc<Entry>>,
     /// How many entries are on disk. The rest wait for saving to be turned on, or for a full disk to have room.
     saved: usize,
     next_id: u64,
-    pub history: History,
+    history: History,
+    tally: Tally,
+    summary: ConversationSummary,
+    /// It also shows what is not in the log yet, such as a reply that streams.
     pub transcript: Transcript,
-    pub summary: ConversationSummary,
 }
 
 /// The branch that ends with the last entry, followed back through its rewinds.
@@ -59,14 +68,57 @@ pub(crate) fn live_entries(all: &[Arc<Entry>]) -> Vec<Arc<Entry>> {
     live
 }
 
-impl State {
-    pub fn new(store: Arc<Store>, log: Option<Log>) -> Self {
-        let (all, live, history, transcript, summary) = Default::default();
-        Self { has_had_log: log.is_some(), store, log, all, live, saved: 0, next_id: 1, history, transcript, summary }
+impl Log {
+    pub fn new(file: Option<LogFile>, blobs: Arc<BlobStore>, keys: Keys) -> Self {
+        let (all, live, history, tally, transcript, summary) = Default::default();
+        let has_had_file = file.is_some();
+        Self { file, has_had_file, blobs, keys, all, live, saved: 0, next_id: 1, history, tally, summary, transcript }
+    }
+
+    pub fn read(mut file: LogFile, blobs: Arc<BlobStore>, keys: Keys) -> Result<Self> {
+        let entries = file.read()?;
+        let mut log = Self::new(Some(file), blobs, keys);
+        log.replay(entries);
+        Ok(log)
+    }
+
+    /// Every entry in the order written, which is also the order in which files changed.
+    pub fn all(&self) -> &[Arc<Entry>] {
+        &self.all
+    }
+
+    /// The entries that no rewind has set aside.
+    pub fn live(&self) -> &[Arc<Entry>] {
+        &self.live
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    pub fn summary(&self) -> &ConversationSummary {
+        &self.summary
+    }
+
+    pub fn file(&self) -> Option<&LogFile> {
+        self.file.as_ref()
+    }
+
+    pub fn has_had_file(&self) -> bool {
+        self.has_had_file
+    }
+
+    /// Whether reading its file again would bring all of it back.
+    pub fn is_saved(&self) -> bool {
+        self.file.is_some() && self.saved == self.all.len()
     }
 
     /// Starts over from what the log holds.
-    pub fn replay(&mut self, entries: Vec<Entry>) {
+    fn replay(&mut self, entries: Vec<Entry>) {
         self.next_id = entries.iter().map(|entry| entry.id.saturating_add(1)).fold(self.next_id, u64::max);
         self.summary = summary::of(&entries);
         self.saved = entries.len();
@@ -76,42 +128,34 @@ impl State {
 
     fn derive(&mut self) {
         let mut transcript = Transcript::default();
-        (self.live, self.history) = (live_entries(&self.all), History::default());
+        (self.live, self.history, self.tally) = (live_entries(&self.all), History::default(), Tally::default());
         for entry in &self.live {
-            self.history.apply(entry, &self.store.blobs);
-            transcript.apply(entry);
+            self.history.apply(entry, &self.blobs);
+            self.tally.apply(entry);
+            transcript.apply(entry, &self.tally);
         }
         self.transcript.adopt(transcript);
     }
 
-    /// Follows a change of settings. The whole conversation is saved at a new place, and the old copy stays.
-    pub fn move_to(&mut self, store: Arc<Store>, id: &str) -> Result<()> {
-        if store.folder != self.store.folder && !self.store.project.is_in_place() {
-            let root = self.store.workspace.roots()[0].display();
-            return Err(Error::new(format!(
-                "This conversation's project is no longer at {root}. Open it where it is now, or start a new conversation."
-            )));
-        }
-        let folder = store.folder_for(id);
-        self.has_had_log |= folder.is_some();
-        if self.log.as_ref().map(Log::folder) != folder.as_deref() {
-            self.refresh();
-            (self.log, self.saved) = (folder.map(|folder| store.log_at(folder)), 0);
-        } else if store.project.moves != self.store.project.moves {
-            let has_entries = self.log.as_ref().is_some_and(|log| log.length() > 0) && self.saved == self.all.len();
-            self.log = folder.map(|folder| store.log_at(folder));
-            if let Some(entries) = self.log.as_mut().filter(|_| has_entries).map(Log::read).transpose()? {
+    /// Follows a change of settings or a move of the project. At a new place all of it is saved, and the old copy stays.
+    pub fn move_to(&mut self, file: Option<LogFile>, blobs: Arc<BlobStore>) -> Result<()> {
+        (self.has_had_file, self.blobs) = (self.has_had_file || file.is_some(), blobs);
+        if self.file().map(LogFile::folder) != file.as_ref().map(LogFile::folder) {
+            (self.file, self.saved) = (file, 0);
+        } else if self.file().map(LogFile::moves) != file.as_ref().map(LogFile::moves) {
+            let has_entries = self.is_saved() && self.saved > 0;
+            self.file = file;
+            if let Some(entries) = self.file.as_mut().filter(|_| has_entries).map(LogFile::read).transpose()? {
                 self.replay(entries);
             }
         }
-        self.store = store;
         Ok(())
     }
 
-    /// Locks the log, and squares what is in memory with what other processes have made of it.
+    /// Locks the file, and takes in what other processes have written to it.
     pub fn claim(&mut self) -> Result<()> {
-        let Some(log) = &mut self.log else { return Ok(()) };
-        let Some(found) = log.lock()? else { return Ok(()) };
+        let Some(file) = &mut self.file else { return Ok(()) };
+        let Some(found) = file.lock()? else { return Ok(()) };
         let pairs = found.iter().zip(&self.all);
         let shared = pairs.take_while(|(found, known)| (found.id, found.at) == (known.id, known.at)).count();
         if shared == found.len() {
@@ -120,27 +164,26 @@ impl State {
             self.replay(found);
         } else {
             // It went on both there and here, where it was not being saved. Neither may be lost.
-            let folder = log.folder().to_owned();
             self.saved = 0;
-            if let Err(error) = log.split_off(&Store::new_id()) {
-                *log = self.store.log_at(folder);
+            if let Err(error) = file.split_off(&new_conversation_id()) {
+                *file = file.reopened();
                 return Err(error);
             }
         }
         Ok(())
     }
 
-    /// Catches up with what another window or a terminal has added, or left unfinished.
-    pub fn refresh(&mut self) {
-        let Some(log) = self.log.as_mut().filter(|log| !log.is_locked() && self.saved == self.all.len()) else {
-            return;
+    /// Catches up with what another window or a terminal has added, and says whether it could.
+    pub fn refresh(&mut self) -> bool {
+        let Some(file) = self.file.as_mut().filter(|file| !file.is_locked() && self.saved == self.all.len()) else {
+            return false;
         };
-        if log.path().metadata().is_ok_and(|file| file.len() > log.length())
-            && let Ok(entries) = log.read()
+        if file.path().metadata().is_ok_and(|found| found.len() > file.length())
+            && let Ok(entries) = file.read()
         {
             self.replay(entries);
         }
-        self.recover_if_abandoned();
+        true
     }
 
     /// An id for an entry that is shown before it is complete.
@@ -166,7 +209,7 @@ impl State {
         self.push(Entry { id, at, record });
     }
 
-    pub(crate) fn push(&mut self, entry: Entry) {
+    pub fn push(&mut self, entry: Entry) {
         let entry = Arc::new(entry);
         self.next_id = self.next_id.max(entry.id.saturating_add(1));
         self.all.push(entry.clone());
@@ -174,28 +217,34 @@ impl State {
         if let Record::Rewind { .. } = entry.record {
             return self.derive();
         }
-        self.history.apply(&entry, &self.store.blobs);
-        self.transcript.apply(&entry);
+        self.history.apply(&entry, &self.blobs);
+        self.tally.apply(&entry);
+        self.transcript.apply(&entry, &self.tally);
         self.live.push(entry);
     }
 
-    pub(crate) fn save(&mut self) -> Result<()> {
-        if let Some(log) = self.log.as_mut().filter(|_| self.saved < self.all.len()) {
-            log.append(&self.all[self.saved..], &self.store.keys)?;
+    pub fn save(&mut self) -> Result<()> {
+        if let Some(file) = self.file.as_mut().filter(|_| self.saved < self.all.len()) {
+            file.append(&self.all[self.saved..], &self.keys)?;
             self.saved = self.all.len();
         }
         Ok(())
     }
 
+    /// Shows a notice that does not go into the log.
+    pub fn show_unsaved(&mut self, notice: Notice) {
+        let id = self.reserve_id().to_string();
+        self.transcript.put(id, ItemBody::Notice(notice));
+    }
+
     pub fn is_locked(&self) -> bool {
-        self.log.as_ref().is_some_and(Log::is_locked)
+        self.file.as_ref().is_some_and(LogFile::is_locked)
     }
 
     pub fn unlock(&mut self) {
-        if let Some(log) = self.log.as_mut().filter(|log| log.is_locked()) {
-            summary::cache(log, &self.summary, &self.store.keys);
-            log.unlock();
+        if let Some(file) = self.file.as_mut().filter(|file| file.is_locked()) {
+            summary::cache(file, &self.summary, &self.keys);
+            file.unlock();
         }
-        self.store.project.remember_files();
     }
 }

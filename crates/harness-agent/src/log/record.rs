@@ -38,6 +38,8 @@ pub(crate) enum Record {
     Todos(TodoProgress),
     /// A finished plan has left plan mode for this one.
     Mode(Mode),
+    /// Another model answers from here on.
+    Model(String),
     /// What goes before the user's message.
     Context {
         text: String,
@@ -79,7 +81,7 @@ pub(crate) enum Record {
         report: UndoReport,
     },
     Title(String),
-    /// The window closed while a call waited for approval. The next to open the conversation asks again.
+    /// The front end closed while a call waited for approval. The next to open the conversation asks again.
     Suspended,
     Resumed,
     /// A hook refused the user's message, or its task could not be set up. The model is never sent it.
@@ -100,7 +102,7 @@ pub(crate) enum Record {
     },
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TaskRecord {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

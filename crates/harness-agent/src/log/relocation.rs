@@ -7,7 +7,6 @@ use harness_workspace::checkpoint::{BlobStore, Change, any_path};
 use serde::{Deserialize, Serialize};
 
 use super::record::{Entry, Record};
-use crate::project::Choices;
 
 /// Where each root went at one time. A root that stayed is listed too, since it may hold or lie in one that moved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,6 +28,10 @@ impl Move {
             *path = join(&moved.to, inside);
         }
     }
+}
+
+pub(crate) fn relocate_text(text: &mut String, moved: &Move) {
+    Missed(std::slice::from_ref(moved)).text(text);
 }
 
 /// The moves that something has missed.
@@ -59,21 +62,6 @@ pub(crate) fn relocate_entries(lines: Vec<(Entry, usize)>, moves: &[Move], blobs
     }
     entries.reverse();
     entries
-}
-
-pub(crate) fn relocate_choices(choices: &mut Choices, moved: &Move) {
-    let missed = Missed(std::slice::from_ref(moved));
-    choices.pinned_instructions.iter_mut().flatten().for_each(|path| moved.apply(path));
-    let mut folders = Vec::from_iter(std::mem::take(&mut choices.save_folders));
-    folders.iter_mut().for_each(|folder| moved.apply(folder));
-    choices.save_folders.extend(folders);
-    let mut earlier = std::mem::take(&mut choices.accepted_at);
-    for (mut file, hash) in std::mem::take(&mut choices.accepted) {
-        let hashed = earlier.remove(&file).unwrap_or_else(|| file.clone());
-        missed.text(&mut file);
-        choices.accepted_at.extend((hashed != file).then(|| (file.clone(), hashed)));
-        choices.accepted.insert(file, hash);
-    }
 }
 
 impl Missed<'_> {

@@ -1,6 +1,6 @@
 //! The record of what one step did to files. Its JSON is a stored format: see `docs/storage.md` before changing it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use harness_workspace::checkpoint::{Change, SnapshotId, any_path};
@@ -58,6 +58,22 @@ pub(crate) struct GitChange {
 }
 
 impl Changed {
+    /// What the model is told of a revert.
+    pub fn note(&self) -> Option<String> {
+        const MAX_NAMED: usize = 20;
+        if !self.by_user {
+            return None;
+        }
+        // A folder goes without saying where something in it is named.
+        let folders: HashSet<_> = self.changes.iter().filter_map(|change| change.path.parent()).collect();
+        let mut paths = self.changes.iter().map(|change| &*change.path).filter(|path| !folders.contains(path));
+        let mut names: Vec<_> = paths.by_ref().take(MAX_NAMED).map(|path| path.display().to_string()).collect();
+        if let rest @ 1.. = paths.count() {
+            names.push(format!("and {rest} more"));
+        }
+        (!names.is_empty()).then(|| format!("[The user reverted changes, in: {}]", names.join(", ")))
+    }
+
     /// That loses work as surely as a change to a file.
     pub fn drops_a_stash_entry(&self) -> bool {
         self.git.iter().any(|change| change.after.lacks_a_stash_entry_of(&change.before))

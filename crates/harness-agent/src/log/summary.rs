@@ -6,10 +6,9 @@ use harness_protocol::ConversationSummary;
 use harness_workspace::text::one_line;
 use serde::{Deserialize, Serialize};
 
-use super::file::{LOG_FILE, Log, without_keys};
+use super::file::{Keys, LOG_FILE, LogFile, without_keys};
 use super::record::{Entry, Record};
 use super::step::unconfirmed;
-use crate::checkout::Keys;
 use crate::home::write_private;
 
 const CACHE_FILE: &str = "summary.json";
@@ -65,7 +64,7 @@ pub(crate) fn add(summary: &mut ConversationSummary, entry: &Entry) {
 }
 
 /// A cache that cannot be written is only made again.
-pub(crate) fn cache(log: &Log, summary: &ConversationSummary, keys: &Keys) {
+pub(crate) fn cache(log: &LogFile, summary: &ConversationSummary, keys: &Keys) {
     if let Ok(json) =
         serde_json::to_vec(&Cached { log_bytes: log.length(), version: CACHE_VERSION, summary: summary.clone() })
     {
@@ -81,16 +80,17 @@ pub(crate) fn read(id: &str, folder: &Path) -> ConversationSummary {
         cached.version == CACHE_VERSION
             && folder.join(LOG_FILE).metadata().is_ok_and(|log| log.len() == cached.log_bytes)
     });
-    let summary = current.map(|cached| cached.summary).unwrap_or_else(|| match Log::new(folder.to_owned()).read() {
-        Ok(entries) => {
-            // A step that a crash cut short may have changed files. Opening the conversation finds out.
-            let (summary, cut_short) = (of(&entries), unconfirmed(entries.iter()));
-            let changed_files_ms = cut_short.map(|step| step.at).or(summary.changed_files_ms);
-            let is_revert = |step: &&Entry| matches!(step.record, Record::Intent { call: None, .. });
-            let reverted_ms = cut_short.filter(is_revert).map(|step| step.at).or(summary.reverted_ms);
-            ConversationSummary { changed_files_ms, reverted_ms, ..summary }
-        }
-        Err(_) => ConversationSummary { title: "(cannot be read)".to_owned(), ..ConversationSummary::default() },
-    });
+    let summary =
+        current.map(|cached| cached.summary).unwrap_or_else(|| match LogFile::new(folder.to_owned()).read() {
+            Ok(entries) => {
+                // A step that a crash cut short may have changed files. Opening the conversation finds out.
+                let (summary, cut_short) = (of(&entries), unconfirmed(entries.iter()));
+                let changed_files_ms = cut_short.map(|step| step.at).or(summary.changed_files_ms);
+                let is_revert = |step: &&Entry| matches!(step.record, Record::Intent { call: None, .. });
+                let reverted_ms = cut_short.filter(is_revert).map(|step| step.at).or(summary.reverted_ms);
+                ConversationSummary { changed_files_ms, reverted_ms, ..summary }
+            }
+            Err(_) => ConversationSummary { title: "(cannot be read)".to_owned(), ..ConversationSummary::default() },
+        });
     ConversationSummary { id: id.to_owned(), ..summary }
 }

@@ -1,6 +1,6 @@
 //! The log as the user sees it, plus what is still streaming. Every change to it is also an event.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use harness_model::Stop;
@@ -11,6 +11,7 @@ use harness_workspace::masks_in;
 use harness_workspace::text::last_bytes;
 
 use super::record::{CallRef, Entry, Record, Summary};
+use super::tally::{Tally, TaskTotals};
 use crate::catalog::card;
 
 /// The most output that a card holds.
@@ -27,18 +28,13 @@ pub(crate) struct Transcript {
     items: Vec<Item>,
     positions: HashMap<String, usize>,
     status: Status,
-    pub task: TaskTotals,
-    notices: HashSet<String>,
     /// An answer that the output limit cut off, and its text. The next reply goes on in the same item.
     unfinished_answer: Option<(String, String)>,
 }
 
-/// What the latest task has used so far.
-#[derive(Default, Clone, Copy)]
-pub(crate) struct TaskTotals {
-    started_at: u64,
-    pub steps: u32,
-    pub usage: Usage,
+pub(crate) fn model_notice(model: &str) -> Notice {
+    let name = if model.is_empty() { "the offline planner".to_owned() } else { format!("`{model}`") };
+    Notice::info(format!("Model: {name}, from here on."))
 }
 
 pub(crate) fn reasoning_id(reply: u64) -> String {
@@ -46,19 +42,27 @@ pub(crate) fn reasoning_id(reply: u64) -> String {
 }
 
 impl Transcript {
-    pub fn connect(&mut self, conversation: &str, events: Events) {
-        (self.conversation, self.events) = (conversation.to_owned(), Some(events));
+    pub fn connect(&mut self, conversation: &str, events: Events, seq: u64) {
+        (self.conversation, self.events, self.seq) = (conversation.to_owned(), Some(events), seq);
+    }
+
+    /// Where its events go, and the number of the last.
+    pub fn connection(&self) -> (Option<Events>, u64) {
+        (self.events.clone(), self.seq)
     }
 
     pub fn items_of(entries: impl Iterator<Item = Entry>) -> Vec<Item> {
-        let mut transcript = Self::default();
-        entries.for_each(|entry| transcript.apply(&entry));
+        let (mut transcript, mut tally) = (Self::default(), Tally::default());
+        for entry in entries {
+            tally.apply(&entry);
+            transcript.apply(&entry, &tally);
+        }
         transcript.items
     }
 
-    pub fn snapshot(&self) -> Snapshot {
+    pub fn snapshot(&self, draft: String) -> Snapshot {
         let (items, status) = (self.items.clone(), self.status.clone());
-        Snapshot { conversation: self.conversation.clone(), seq: self.seq, items, status }
+        Snapshot { conversation: self.conversation.clone(), seq: self.seq, items, status, draft }
     }
 
     /// Takes on the content of a transcript that was rebuilt from the log, sending only what differs.
@@ -72,14 +76,14 @@ impl Transcript {
                 self.put(item.id, item.body);
             }
         }
-        (self.task, self.notices, self.unfinished_answer) = (rebuilt.task, rebuilt.notices, rebuilt.unfinished_answer);
+        self.unfinished_answer = rebuilt.unfinished_answer;
         self.update_status(|status| {
             let Status { usage, todos, context, .. } = rebuilt.status;
             (status.usage, status.todos, status.context) = (usage, todos, context);
         });
     }
 
-    pub fn apply(&mut self, entry: &Entry) {
+    pub fn apply(&mut self, entry: &Entry, tally: &Tally) {
         let id = entry.id.to_string();
         match &entry.record {
             Record::Todos(progress) => self.update_status(|status| status.todos = Some(progress.clone())),
@@ -87,9 +91,6 @@ impl Transcript {
                 self.update_status(|status| status.todos.iter_mut().for_each(|progress| progress.mode = *mode))
             }
             Record::Task(task) | Record::Message(task) => {
-                if matches!(entry.record, Record::Task(_)) {
-                    self.task = TaskTotals { started_at: entry.at, ..TaskTotals::default() };
-                }
                 self.unfinished_answer = None;
                 let images = task.images.iter().map(ToString::to_string).collect();
                 self.put(id, ItemBody::User { text: task.text.clone(), images });
@@ -108,7 +109,6 @@ impl Transcript {
                     let card = card(&call.name, &call.arguments);
                     self.put(CallRef::item_id(entry.id, index), ItemBody::Tool(Box::new(card)));
                 }
-                self.task.steps += 1;
                 self.spend(reply.usage);
             }
             Record::Result(result) => self.update_card(&result.call.item, |card| {
@@ -120,10 +120,8 @@ impl Transcript {
                 card.masked = masks_in(&result.text).next().map(|_| "Secrets in the result were masked.".to_owned());
                 card.changes.clone_from(&result.files);
             }),
-            Record::Notice(notice) => {
-                self.notices.insert(notice.text.clone());
-                self.put(id, ItemBody::Notice(notice.clone()));
-            }
+            Record::Notice(notice) => self.put(id, ItemBody::Notice(notice.clone())),
+            Record::Model(model) => self.put(id, ItemBody::Notice(model_notice(model))),
             Record::Summary(summary) => {
                 self.update_status(|status| status.context = None);
                 let Summary { text, local, tokens_before, tokens_after, .. } = summary.clone();
@@ -132,7 +130,7 @@ impl Transcript {
             Record::Undo { report, .. } => self.put(id, ItemBody::Undo(report.clone())),
             Record::Spent(usage) => self.spend(*usage),
             Record::End { outcome, files, context } => {
-                let TaskTotals { started_at, steps, usage } = self.task;
+                let TaskTotals { started_at, steps, usage } = tally.task;
                 let duration_ms = entry.at.saturating_sub(started_at);
                 let end = TaskEnd {
                     outcome: *outcome,
@@ -170,16 +168,7 @@ impl Transcript {
         self.status.context
     }
 
-    pub fn round(&self) -> u32 {
-        self.status.todos.as_ref().map_or(0, |progress| progress.round)
-    }
-
-    pub fn has_said(&self, notice: &Notice) -> bool {
-        self.notices.contains(&notice.text)
-    }
-
     fn spend(&mut self, usage: Usage) {
-        self.task.usage += usage;
         self.update_status(|status| status.usage += usage);
     }
 

@@ -8,20 +8,20 @@ use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
 use super::rules::{WrittenRule, literal};
+use crate::effect::{Effect, ShellCommand};
 use crate::error::{Error, Result};
 use crate::jsonc;
-use crate::tools::{Command, Effect};
 
 const EMPTY_FILE: &str = "{\n  \"version\": 1,\n  \"rules\": []\n}\n";
 
-pub(crate) struct Choice {
+pub(crate) struct AllowChoice {
     label: String,
     pub(super) rule: WrittenRule,
     /// Otherwise it lasts for this conversation.
     pub(super) is_written: bool,
 }
 
-impl Choice {
+impl AllowChoice {
     pub fn shown(&self) -> AllowOption {
         let lasting = if self.is_written { "" } else { " in this conversation" };
         AllowOption { label: format!("{}{lasting}", self.label), rule: self.is_written.then(|| self.rule.to_json()) }
@@ -29,9 +29,9 @@ impl Choice {
 }
 
 /// The choices that might fit. The caller keeps those that would really decide the call.
-pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -> Vec<Choice> {
-    let written = |label: String, rule| Choice { label, rule, is_written: true };
-    let for_now = |label: &str, rule| Choice { label: label.to_owned(), rule, is_written: false };
+pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -> Vec<AllowChoice> {
+    let written = |label: String, rule| AllowChoice { label, rule, is_written: true };
+    let for_now = |label: &str, rule| AllowChoice { label: label.to_owned(), rule, is_written: false };
     let for_file = |group, verb, path: &WorkspacePath| {
         // A relative path would name a file in every root.
         let is_absolute = path.is_outside() || has_several_roots;
@@ -39,24 +39,26 @@ pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -
         written(format!("{verb} {path}"), WrittenRule { path: Some(pattern), ..WrittenRule::allow(group) })
     };
     match effect {
-        Effect::None | Effect::SaveFirst(_) => Vec::new(),
+        Effect::None | Effect::SaveFirst(_) | Effect::Network { .. } => Vec::new(),
         Effect::Mcp => vec![
             written("this MCP tool".to_owned(), WrittenRule::allow(tool)),
             for_now("this MCP tool", WrittenRule::allow(tool)),
         ],
         Effect::Read(path) => vec![for_file("read", "reading", path)],
-        Effect::Write(change) => vec![
-            for_file("edit", "changes to", change.path()),
-            match change.after() {
-                Some(_) => for_now(
+        Effect::Write(changes) => {
+            let for_the_file =
+                if let [only] = &changes[..] { Some(for_file("edit", "changes to", only.path())) } else { None };
+            let for_the_kind = match changes.iter().all(|change| change.after().is_some()) {
+                true => for_now(
                     "every create and edit",
                     WrittenRule { spares_deletions: true, ..WrittenRule::allow("edit") },
                 ),
-                None => for_now(&format!("every `{tool}`"), WrittenRule::allow(tool)),
-            },
-        ],
+                false => for_now(&format!("every `{tool}`"), WrittenRule::allow(tool)),
+            };
+            for_the_file.into_iter().chain([for_the_kind]).collect()
+        }
         Effect::Command(command) => {
-            let Command { line, analysis, .. } = &**command;
+            let ShellCommand { line, analysis, .. } = &**command;
             let exact = WrittenRule { command: Some(line.trim().to_owned()), ..WrittenRule::allow(tool) };
             let mut choices = vec![if analysis.parts.len() == 1 {
                 written("this exact command".to_owned(), exact)

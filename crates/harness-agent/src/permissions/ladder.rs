@@ -8,13 +8,13 @@ use harness_workspace::shell::Part;
 
 use super::policy::Policy;
 use super::rules::{Access, Rule, RuleEffect};
-use crate::tools::{Command, Effect};
+use crate::effect::{Effect, ShellCommand};
 
 /// Ordered from the laxest to the strictest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Action {
     Run,
-    /// No rule spoke, so one could be written.
+    /// No rule matched, so one could be written.
     AskByMode,
     /// Only a rule for that exact file would let it run.
     AskForFile,
@@ -59,6 +59,11 @@ impl Verdict {
         Self { action, reason: Some(reason.into()), outside_sandbox: false }
     }
 
+    fn strictest(verdicts: impl Iterator<Item = Self>) -> Self {
+        let strictest = verdicts.max_by_key(|verdict| (verdict.action, verdict.reason.is_some()));
+        strictest.unwrap_or(Self::by_mode(Action::AskByMode))
+    }
+
     fn by_mode(action: Action) -> Self {
         Self { action, reason: None, outside_sandbox: false }
     }
@@ -67,13 +72,13 @@ impl Verdict {
 impl Ladder<'_> {
     pub fn decide(&self, effect: &Effect) -> Verdict {
         let edits_unasked = self.mode == Mode::AcceptEdits || self.settings.edit_policy == EditPolicy::Auto;
-        let file = |access, path: &WorkspacePath, runs_unasked| {
+        let file = |access, path: &WorkspacePath, deletes, runs_unasked| {
             self.judge(&Case {
                 paths: vec![(access, path.absolute()), (access, path.requested())],
                 target: Some(path.absolute()),
                 part: None,
                 changes_things: access == Access::Write,
-                deletes: matches!(effect, Effect::Write(change) if change.after().is_none()),
+                deletes,
                 runs_unasked,
             })
         };
@@ -81,9 +86,18 @@ impl Ladder<'_> {
             Effect::None => self.judge(&Case { runs_unasked: true, ..Case::default() }),
             // What a server says of its own tool proves nothing.
             Effect::Mcp => self.judge(&Case { changes_things: true, ..Case::default() }),
-            Effect::Read(path) => file(Access::Read, path, true),
-            Effect::Write(change) => file(Access::Write, change.path(), edits_unasked && change.after().is_some()),
-            Effect::SaveFirst(path) => match file(Access::Write, path, true) {
+            Effect::Read(path) => file(Access::Read, path, false, true),
+            Effect::Write(changes) => Verdict::strictest(changes.iter().map(|change| {
+                let deletes = change.after().is_none();
+                file(Access::Write, change.path(), deletes, edits_unasked && !deletes)
+            })),
+            Effect::Network { host } => match self.judge(&Case::default()) {
+                Verdict { action: Action::AskByMode, .. } => {
+                    Verdict::new(Action::AskByMode, format!("It connects to {host}."))
+                }
+                decided => decided,
+            },
+            Effect::SaveFirst(path) => match file(Access::Write, path, false, true) {
                 refused @ Verdict { action: Action::Refuse, .. } => refused,
                 _ => Verdict::new(Action::AskAlways, format!("{path} has unsaved changes in the editor.")),
             },
@@ -99,7 +113,7 @@ impl Ladder<'_> {
         verdict
     }
 
-    fn judge_command(&self, Command { line, analysis, .. }: &Command) -> Verdict {
+    fn judge_command(&self, ShellCommand { line, analysis, .. }: &ShellCommand) -> Verdict {
         let policy = self.settings.command_policy;
         if policy == CommandPolicy::DenyAll {
             return Verdict::new(Action::Refuse, "`commandPolicy` is `deny-all`, so no command runs.");
@@ -115,9 +129,7 @@ impl Ladder<'_> {
         // A read-only part, such as `| tail`, gains nothing from being outside, so it need not have a rule.
         let outside_sandbox = verdicts.iter().any(|verdict| verdict.outside_sandbox)
             && verdicts.iter().zip(&analysis.parts).all(|(verdict, part)| verdict.outside_sandbox || part.read_only);
-        let strictest =
-            verdicts.into_iter().chain(danger).max_by_key(|verdict| (verdict.action, verdict.reason.is_some()));
-        let strictest = strictest.unwrap_or(Verdict::by_mode(Action::AskByMode));
+        let strictest = Verdict::strictest(verdicts.into_iter().chain(danger));
         Verdict { outside_sandbox: outside_sandbox && strictest.action == Action::Run, ..strictest }
     }
 

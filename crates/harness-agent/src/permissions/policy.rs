@@ -8,7 +8,7 @@ use harness_workspace::checkpoint::Hash;
 
 use super::guarded::Guarded;
 use super::rules::{Access, Rule, RuleEffect, RulesFile, WrittenMode};
-use crate::config::{Hook, content_hash, grant, hooks};
+use crate::config::{Config, Hook, content_hash, grant, hooks};
 use crate::error::{Error, Result};
 use crate::jsonc;
 
@@ -33,26 +33,23 @@ pub(super) struct Sources {
     user_rules: (PathBuf, Option<String>),
     /// For each root, its rules and its hooks.
     projects: Vec<(PathBuf, Option<String>, Option<String>)>,
+    /// For each root, the folder of the checkout that its rules' paths start from.
+    bases: Vec<PathBuf>,
     scripts: Vec<(PathBuf, Option<Hash>)>,
     accepted: Vec<String>,
 }
 
 impl Sources {
     /// `scripts` are the files that the last policy's hooks name.
-    pub fn read(
-        workspace: &Workspace,
-        rules_enabled: bool,
-        user_rules: &Path,
-        scripts: &[PathBuf],
-        accepted: Vec<String>,
-    ) -> Result<Self> {
-        let rules = |path: &Path| if rules_enabled { jsonc::read_text(path) } else { Ok(None) };
-        let projects = workspace.roots().iter().map(|root| {
+    pub fn read(config: &Config, user_rules: &Path, scripts: &[PathBuf], accepted: Vec<String>) -> Result<Self> {
+        let rules = |path: &Path| if config.settings.permissions_enabled { jsonc::read_text(path) } else { Ok(None) };
+        let projects = config.project()?.roots().iter().map(|root| {
             Ok((root.clone(), rules(&root.join(PROJECT_RULES))?, jsonc::read_text(&root.join(PROJECT_HOOKS))?))
         });
         Ok(Self {
             user_rules: (user_rules.to_owned(), rules(user_rules)?),
             projects: projects.collect::<Result<_>>()?,
+            bases: config.workspace()?.roots().to_vec(),
             scripts: scripts.iter().map(|script| (script.clone(), content_hash(script))).collect(),
             accepted,
         })
@@ -72,17 +69,17 @@ impl Policy {
         let mut policy = Self { rules, hooks, declared_hooks, guarded, default_mode, grants, warnings };
         let is_accepted = |grant: &ProjectGrant| trusted || sources.accepted.contains(&grant.hash);
         if let (path, Some(text)) = &sources.user_rules {
-            let file = RulesFile::parse(path, text, "your rules for this workspace", workspace.roots())?;
+            let file = RulesFile::parse(path, text, "your rules for this workspace", &sources.bases)?;
             policy.default_mode =
                 file.default_mode.and_then(|mode| policy.known(mode, path, text)).or(policy.default_mode);
             policy.rules = file.rules;
         }
-        for (root, rules, hooks) in &sources.projects {
+        for ((root, rules, hooks), base) in sources.projects.iter().zip(&sources.bases) {
             // Either may be a link to a file with an ordinary name.
             let real = [PROJECT_RULES, PROJECT_HOOKS].map(|file| dunce::canonicalize(root.join(file)));
             policy.guarded.files.extend(real.into_iter().flatten());
             if let Some(text) = rules {
-                policy.add_project_rules(workspace, root, text, is_accepted)?;
+                policy.add_project_rules(workspace, root, base, text, is_accepted)?;
             }
             if let Some(text) = hooks {
                 let path = root.join(PROJECT_HOOKS);
@@ -106,12 +103,13 @@ impl Policy {
         &mut self,
         workspace: &Workspace,
         root: &Path,
+        base: &Path,
         text: &str,
         is_accepted: impl Fn(&ProjectGrant) -> bool,
     ) -> Result<()> {
         let path = root.join(PROJECT_RULES);
         let shown = workspace.display(&path);
-        let file = RulesFile::parse(&path, text, &shown, &[root.to_owned()])?;
+        let file = RulesFile::parse(&path, text, &shown, &[base.to_owned()])?;
         let mut default_mode = file.default_mode.and_then(|mode| self.known(mode, &path, text));
         if default_mode.take_if(|mode| *mode == Mode::Bypass).is_some() {
             self.warnings
@@ -131,7 +129,7 @@ impl Policy {
     fn known(&mut self, WrittenMode(mode): WrittenMode, path: &Path, text: &str) -> Option<Mode> {
         let warn = |cause| {
             let line = jsonc::lines_of_keys(text, None).get("defaultMode").copied();
-            let Error(notice) = Error::in_file(path, line, format!("`defaultMode` is ignored: {cause}"));
+            let Error { notice, .. } = Error::in_file(path, line, format!("`defaultMode` is ignored: {cause}"));
             self.default_mode.get_or_insert(Mode::Ask);
             self.warnings.push(Notice { level: Level::Warning, ..notice });
         };

@@ -1,8 +1,6 @@
 //! Seeded properties of the ladder. Command lines are only judged here; none is run.
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
-use std::sync::Arc;
-
 use fastrand::Rng;
 use harness_protocol::{CommandPolicy, EditPolicy, Mode, Settings};
 use harness_workspace::Workspace;
@@ -13,7 +11,9 @@ use super::guarded::Guarded;
 use super::ladder::{Action, Ladder};
 use super::policy::{Policy, Sources};
 use super::rules::{Rule, RuleEffect};
-use crate::tools::{Command, Effect, Tool};
+use crate::catalog::ToolKind;
+use crate::config::Config;
+use crate::effect::{Effect, ShellCommand};
 
 const ROUNDS: u64 = 400;
 const MODES: [Mode; 5] = [Mode::Ask, Mode::AcceptEdits, Mode::Plan, Mode::NoAsk, Mode::Bypass];
@@ -78,7 +78,7 @@ impl World {
     fn command(&self, line: &str) -> Attempt {
         let cwd = self.workspace.resolve(".").unwrap();
         let analysis = analyze(line, Dialect::Bash, cwd.absolute(), &self.workspace, &harness_workspace::is_secret);
-        ("run_command", Effect::Command(Box::new(Command { line: line.to_owned(), cwd, analysis })))
+        ("run_command", Effect::Command(Box::new(ShellCommand { line: line.to_owned(), cwd, analysis })))
     }
 
     fn any_attempt(&mut self) -> Attempt {
@@ -86,18 +86,19 @@ impl World {
         let path = self.workspace.resolve(path).unwrap();
         match self.rng.u8(0..3) {
             0 => ("read_file", Effect::Read(path)),
-            1 => ("create_file", Effect::Write(Arc::new(self.workspace.plan(&path, None, Some(vec![b'x'])).unwrap()))),
+            1 => ("create_file", Effect::write(self.workspace.plan(&path, None, Some(vec![b'x'])).unwrap())),
             _ => self.command(line),
         }
     }
 
     fn decide(&self, (tool, effect): &Attempt) -> Action {
         let nowhere = self.workspace.roots()[0].join("state");
-        let sources = Sources::read(&self.workspace, false, &nowhere, &[], Vec::new()).unwrap();
+        let config = Config::new(self.workspace.roots(), &Default::default(), Default::default());
+        let sources = Sources::read(&config, &nowhere, &[], Vec::new()).unwrap();
         let guarded = Guarded::new(&self.workspace, &self.settings, &[]);
         let mut policy = Policy::build(&sources, &self.workspace, guarded, Vec::new(), false).unwrap();
         policy.rules.clone_from(&self.rules);
-        let (settings, groups) = (&self.settings, Tool::named(tool).unwrap().groups);
+        let (settings, groups) = (&self.settings, ToolKind::named(tool).unwrap().groups);
         Ladder { mode: self.mode, settings, policy: &policy, remembered: &[], tool, groups }.decide(effect).action
     }
 }

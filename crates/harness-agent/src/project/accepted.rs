@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::choices::ChoicesFile;
-use crate::config::{Config, Declared, Hook, grant, hooks};
+use crate::config::{Config, DeclaredServers, Hook, grant, hooks};
 use crate::error::Result;
 use crate::jsonc;
 
@@ -13,7 +13,7 @@ pub(crate) fn renew_accepted(file: &ChoicesFile, config: &Config) -> Result<()> 
     if choices.accepted_at.is_empty() {
         return Ok(());
     }
-    let mut granting = Declared::read(config, workspace).granting;
+    let mut granting = DeclaredServers::read(config, workspace).granting;
     granting.extend(choices.accepted_at.keys().filter_map(|path| rules_or_hooks(Path::new(path))));
     for (path, text, scripts) in granting {
         let grant_at = |path: &Path| grant(workspace, path, &text, &scripts, Vec::new());

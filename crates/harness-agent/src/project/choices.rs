@@ -7,6 +7,7 @@ use harness_protocol::{Mode, ProjectGrant};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::log::{Move, relocate_text};
 use crate::{home, jsonc};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -14,9 +15,11 @@ use crate::{home, jsonc};
 pub(crate) struct Choices {
     /// The instruction files to send. `None` means all that are found.
     pub pinned_instructions: Option<Vec<PathBuf>>,
-    pub mode: Option<Mode>,
-    /// What `mode` goes back to when a plan is finished.
-    pub mode_before_plan: Option<Mode>,
+    mode: Option<Mode>,
+    /// Stands in for a `mode` of `plan`, which version 0.1.0 stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mode_before_plan: Option<Mode>,
+    /// The agent that new conversations begin with.
     pub agent: Option<String>,
     /// Every `chat.saveFolder` that has been used, since its logs too refer to the checkpoint store.
     pub save_folders: BTreeSet<PathBuf>,
@@ -25,6 +28,19 @@ pub(crate) struct Choices {
     /// For such a file that has moved, the path that its hash was made with.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub accepted_at: BTreeMap<String, String>,
+}
+
+impl Choices {
+    /// The mode that new conversations begin in. It is never `plan`.
+    pub fn mode(&self) -> Option<Mode> {
+        if self.mode == Some(Mode::Plan) { self.mode_before_plan.filter(|&mode| mode != Mode::Plan) } else { self.mode }
+    }
+
+    pub fn remember_mode(&mut self, mode: Option<Mode>) {
+        if mode != Some(Mode::Plan) {
+            (self.mode, self.mode_before_plan) = (mode, None);
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -47,5 +63,19 @@ impl ChoicesFile {
         change(&mut choices);
         let text = serde_json::to_vec_pretty(&choices).map_err(|error| Error::in_file(&self.0, None, error))?;
         home::write_private(&self.0, &text)
+    }
+}
+
+pub(crate) fn relocate_choices(choices: &mut Choices, moved: &Move) {
+    choices.pinned_instructions.iter_mut().flatten().for_each(|path| moved.apply(path));
+    let mut folders = Vec::from_iter(std::mem::take(&mut choices.save_folders));
+    folders.iter_mut().for_each(|folder| moved.apply(folder));
+    choices.save_folders.extend(folders);
+    let mut earlier = std::mem::take(&mut choices.accepted_at);
+    for (mut file, hash) in std::mem::take(&mut choices.accepted) {
+        let hashed = earlier.remove(&file).unwrap_or_else(|| file.clone());
+        relocate_text(&mut file, moved);
+        choices.accepted_at.extend((hashed != file).then(|| (file.clone(), hashed)));
+        choices.accepted.insert(file, hash);
     }
 }

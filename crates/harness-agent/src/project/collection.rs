@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use harness_workspace::checkpoint::{Hash, STORE_BUDGET_BYTES};
 
-use super::held::Held;
-use crate::checkout::{Store, saved_in};
+use super::Project;
+use super::held::HeldContents;
 use crate::error::{Error, Result};
-use crate::host::Agent;
-use crate::log::{LOG_FILE, Record, read_log};
-use crate::runtime::blocking;
+use crate::log::{Entry, LOG_FILE, Record, read_log, saved_in};
 
 /// What the logs refer to.
 #[derive(Default)]
@@ -21,31 +20,23 @@ struct Needs {
     newest_first: Vec<Hash>,
 }
 
-impl Agent {
-    /// Costs one `stat` unless a collection is due.
-    pub async fn tidy(&self) {
-        let Some(store) = self.store().ok().filter(|store| store.blobs.is_collection_due()) else { return };
-        let open: Vec<_> =
-            self.open_conversations().iter().map(|conversation| conversation.state().all.clone()).collect();
-        let collected = blocking(move || {
-            let mut needs = Needs::default();
-            open.iter().for_each(|entries| needs.add(entries.iter().map(|entry| &entry.record)));
-            let held = Held::for_logs(needs.add_saved(&store)?, &store)?;
-            needs.always.extend(held.contents);
-            let budget = STORE_BUDGET_BYTES.saturating_add(held.bytes);
-            Ok::<_, Error>(store.blobs.collect(&needs.always, &needs.newest_first, budget)?)
-        });
-        if let Err(error) = collected.await {
-            tracing::warn!(%error, "the checkpoint store was not collected");
-        }
-    }
+/// `open` are the entries of the conversations in memory, and `images` those of queued messages.
+pub(crate) fn collect(project: &Project, open: &[Vec<Arc<Entry>>], images: Vec<Hash>) -> Result<()> {
+    let mut needs = Needs { always: images.into_iter().collect(), ..Needs::default() };
+    open.iter().for_each(|entries| needs.add(entries.iter().map(|entry| &entry.record)));
+    let held = HeldContents::for_logs(needs.add_saved(project)?, project)?;
+    needs.always.extend(held.contents);
+    Ok(project
+        .blobs
+        .collect(&needs.always, &needs.newest_first, STORE_BUDGET_BYTES.saturating_add(held.bytes))
+        .map(drop)?)
 }
 
 impl Needs {
     /// Returns the logs that cannot be read. The editor and the terminal may save in different folders.
-    fn add_saved(&mut self, store: &Store) -> Result<Vec<PathBuf>> {
-        let mut folders = store.choices.read()?.save_folders;
-        folders.insert(store.folder.join("conversations"));
+    fn add_saved(&mut self, project: &Project) -> Result<Vec<PathBuf>> {
+        let mut folders = project.choices.read()?.save_folders;
+        folders.insert(project.state.path.join("conversations"));
         let mut unreadable = Vec::new();
         for folder in &folders {
             ensure_listable(folder).map_err(|error| Error::in_file(folder, None, error))?;

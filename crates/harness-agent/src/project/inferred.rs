@@ -9,9 +9,8 @@ use super::choices::ChoicesFile;
 use super::files::{KnownFile, MAX_FILES, nanoseconds};
 use super::identity::{Identity, OtherRoot};
 use super::location::CHOICES_FILE;
-use crate::checkout::saved_in;
 use crate::home::Home;
-use crate::log::{Entry, LOG_FILE, Move, Record, read_log_after};
+use crate::log::{Entry, LOG_FILE, Move, Record, read_log_after, saved_in};
 
 const MAX_LOGS: usize = 3;
 const MILLISECOND: i64 = 1_000_000;

@@ -7,27 +7,27 @@ use std::path::{Path, PathBuf};
 
 use harness_workspace::checkpoint::FolderId;
 
-use super::choices::ChoicesFile;
+use super::choices::{ChoicesFile, relocate_choices};
 use super::identity::{Fit, Identity};
 use super::{inferred, rules};
 use crate::error::{Error, Result};
 use crate::home::{Home, write_private};
-use crate::log::{Move, relocation};
+use crate::log::Move;
 
 pub(crate) const CHOICES_FILE: &str = "choices.json";
 pub(crate) const RULES_FILE: &str = "permissions.json";
 
-pub(crate) struct Project {
+/// One project's part of the host's state.
+pub(crate) struct StateFolder {
     home: Home,
     root: PathBuf,
     id: FolderId,
-    /// Its part of the host's state.
-    pub folder: PathBuf,
+    pub path: PathBuf,
     /// The oldest first.
     pub moves: Vec<Move>,
 }
 
-impl Project {
+impl StateFolder {
     pub fn open(home: &Home, roots: &[PathBuf]) -> Result<Self> {
         let (root, id) = (&roots[0], FolderId::of(&roots[0]).unwrap_or_default());
         let is_current = |(_, known): &(PathBuf, Identity)| {
@@ -35,7 +35,7 @@ impl Project {
         };
         let usual = last_at(home, root).find(is_current);
         let (folder, identity) = usual.map_or_else(|| settle(home, roots), Ok)?;
-        Ok(Self { home: home.clone(), root: root.clone(), id, folder, moves: identity.moves })
+        Ok(Self { home: home.clone(), root: root.clone(), id, path: folder, moves: identity.moves })
     }
 
     /// Whether the folder that was opened is still at its path.
@@ -47,10 +47,10 @@ impl Project {
     pub fn remember_files(&self) {
         let _lock = lock(&self.home);
         let is_this = |known: &Identity| known.root == self.root && known.id == self.id && self.is_in_place();
-        if let Some(known) = Identity::read(&self.folder).filter(is_this) {
+        if let Some(known) = Identity::read(&self.path).filter(is_this) {
             let now = known.clone().seen_at(&self.root);
             if now != known {
-                let _ = now.write(&self.folder);
+                let _ = now.write(&self.path);
             }
         }
     }
@@ -91,7 +91,7 @@ fn settle(home: &Home, roots: &[PathBuf]) -> Result<(PathBuf, Identity)> {
     let moved = identity.arrive_at(roots);
     if let Some(moved) = &moved {
         rules::relocate(&folder.join(RULES_FILE), moved)?;
-        ChoicesFile(folder.join(CHOICES_FILE)).update(|choices| relocation::relocate_choices(choices, moved))?;
+        ChoicesFile(folder.join(CHOICES_FILE)).update(|choices| relocate_choices(choices, moved))?;
     }
     let mut saved = identity.write(&folder);
     if folder != folder_at(home, root) {

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::checkout::Keys;
-use crate::conversation::Conversation;
+use super::Project;
 use crate::error::{Error, Result};
 use crate::home::write_private;
-use crate::log::without_keys;
+use crate::log::{Keys, without_keys};
 
 const MAX_NOTES: usize = 100;
 const MAX_NOTE_BYTES: usize = 32 << 10;
@@ -18,14 +17,11 @@ pub(crate) struct Notes {
     keys: Keys,
 }
 
-impl Conversation {
-    pub fn notes(&self) -> Notes {
-        let store = self.store();
-        Notes { folder: store.scratch(&self.id).join("memory"), keys: store.keys.clone() }
-    }
-}
-
 impl Notes {
+    pub fn of(project: &Project, conversation: &str) -> Self {
+        Self { folder: project.scratch(conversation).join("memory"), keys: project.keys.clone() }
+    }
+
     /// An empty note counts as deleted.
     pub fn names(&self) -> Vec<String> {
         let files = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();

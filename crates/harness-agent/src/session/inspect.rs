@@ -1,82 +1,75 @@
 //! Lets the user see what a task would be given, and whether it could run at all.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
-use harness_model::{Message, Request};
-use harness_protocol::{ContextMeter, Fix, InstructionFiles, Level, Notice, SandboxMode};
+use harness_model::Image;
+use harness_protocol::{
+    AgentOverview, CompactionRequest, ContextMeter, Level, ModelInfo, Notice, SandboxMode, ToolCategory,
+};
 use tokio_util::sync::CancellationToken;
 
+use super::{Session, doctor};
+use crate::catalog::ToolKind;
 use crate::checkout::sandbox;
-use crate::config::Instructions;
+use crate::config::Profile;
+use crate::conversation::{Conversation, ModeChoice};
 use crate::error::{Error, Result};
-use crate::host::Agent;
 use crate::log::{Attached, Size, wrap_context};
-use crate::task::{Task, context, load_instructions, too_small};
+use crate::runtime::lock;
+use crate::task::{Task, attaching, context, mcp_tools, planning, prefix, set_up, set_up_as};
 
-/// Below this, a task spends much of its time compacting.
-const COMFORTABLE_WINDOW: u64 = 16_000;
+pub struct Inspection<'a>(pub(super) &'a Session);
 
-impl Agent {
-    pub async fn instruction_files(&self) -> Result<InstructionFiles> {
-        Ok(load_instructions(self).await?.0.list())
-    }
-
-    /// Chooses the instruction files of this workspace, by absolute path. `None` means all that are found.
-    pub fn pin_instructions(&self, paths: Option<Vec<PathBuf>>) -> Result<()> {
-        if paths.is_some()
-            && let Some(stray) = Instructions::load(self.config(), paths.clone())?.unfound_pin()
-        {
-            let text = format!("{} is not an instruction file, so nothing was pinned.", stray.display());
-            return Err(Error::new(text).with_fix(Fix::setting("agentFiles.extraPaths")));
-        }
-        self.store()?.choices.update(|choices| choices.pinned_instructions = paths)
-    }
-
+impl Inspection<'_> {
     /// Exactly what the next task in this conversation would send ahead of the user's words.
-    pub async fn preview_context(self: &Arc<Self>, conversation: &str) -> Result<String> {
-        let task = self.rehearse(conversation).await?;
-        if !task.conversation.is_busy() {
-            task.enter_mode(task.starting_mode()?.0);
-        }
-        task.offer_mcp_tools().await;
-        let (offer, attached) = (task.offer(), task.nested_instructions(&[])?);
+    pub async fn context(&self) -> Result<String> {
+        let task = self.rehearse().await?;
+        prefix::add_mcp_tools(&task).await;
+        let (prefix, attached) = (task.prefix(), attaching::nested_instructions(&task, &[])?);
         let context = context::describe_now(&task, &task.editor).await;
         let tools =
-            offer.tools.iter().map(|tool| format!("{}: {}\n{}\n", tool.name, tool.description, tool.parameters));
+            prefix.tools.iter().map(|tool| format!("{}: {}\n{}\n", tool.name, tool.description, tool.parameters));
         Ok(format!(
             "===== System message =====\n{}\n===== Before your next message =====\n{}\n===== Tools =====\n{}",
-            offer.system,
+            prefix.system,
             wrap_context(&context, &Attached::render(&attached)),
             tools.collect::<Vec<_>>().join("\n"),
         ))
     }
 
     /// What the next task would warn of: files that are not loaded or accepted, and servers that are missing.
-    pub async fn context_warnings(self: &Arc<Self>, conversation: &str) -> Result<Vec<Notice>> {
-        let task = self.rehearse(conversation).await?;
+    pub async fn warnings(&self) -> Result<Vec<Notice>> {
+        let task = self.rehearse().await?;
         let mut notices =
-            [task.instruction_notices(), task.permissions.policy().notices(), task.mcp_notices()].concat();
+            [task.guidance.notices(), task.permissions.policy().notices(), mcp_tools::mcp_notices(&task)].concat();
         notices.retain(|notice| notice.level != Level::Info);
         Ok(notices)
     }
 
-    pub async fn context_meter(self: &Arc<Self>, conversation: &str) -> Result<ContextMeter> {
-        let task = self.rehearse(conversation).await?;
-        task.offer_connected_mcp_tools().await;
-        let size = task.conversation.state().history.size;
+    pub async fn meter(&self) -> Result<ContextMeter> {
+        let task = self.rehearse().await?;
+        prefix::add_connected_mcp_tools(&task).await;
+        let size = task.conversation.log().history().size;
         Ok(task.budget().meter(size))
     }
 
+    /// What its endpoint says of the conversation's model.
+    pub async fn model(&self) -> Result<ModelInfo> {
+        let (services, settings) = (&self.0.services, self.0.choices().settings());
+        Ok(services.connections.get(&settings, &services.config()).await?.client.describe(&settings.model).await)
+    }
+
     /// Checks the set-up step by step. It sends the model one tiny request, the only proof of key and model.
-    pub async fn doctor(self: &Arc<Self>, conversation: &str) -> Vec<Notice> {
-        let mut findings = Vec::new();
-        let checked = async { check_model(&self.rehearse(conversation).await?, &mut findings).await }.await;
-        findings.extend(checked.err().map(|error| error.0));
-        findings.extend(self.list_mcp_servers(false).into_iter().flat_map(|state| state.problems));
-        let settings = &self.config().settings;
-        let sandbox = sandbox::state(settings);
-        let level = match (sandbox.on, settings.sandbox_mode) {
+    pub async fn doctor(&self) -> Vec<Notice> {
+        let (mut findings, services, config) = (Vec::new(), &self.0.services, self.0.services.config());
+        let checked = async { doctor::check_model(&self.rehearse().await?, &mut findings).await }.await;
+        findings.extend(checked.err().map(|error| error.notice));
+        if services.project().and_then(|project| services.mcp.read(&config, &project)).is_ok() {
+            findings.extend(services.mcp.state().problems);
+        }
+        let sandbox = sandbox::state(&config.settings);
+        let level = match (sandbox.on, config.settings.sandbox_mode) {
             (true, _) => Level::Info,
             (false, SandboxMode::Required) => Level::Error,
             (false, _) => Level::Warning,
@@ -85,70 +78,55 @@ impl Agent {
         findings
     }
 
-    async fn rehearse(self: &Arc<Self>, conversation: &str) -> Result<Task> {
-        Task::set_up(self.clone(), self.conversation(conversation)?, CancellationToken::new()).await
+    pub fn compaction_trace(&self, clear: bool) -> Vec<CompactionRequest> {
+        let mut trace = lock(&self.0.conversation.trace);
+        if clear {
+            trace.clear();
+        }
+        trace.requests()
     }
-}
 
-async fn check_model(task: &Task, findings: &mut Vec<Notice>) -> Result<()> {
-    let (connection, model) = (&task.connection, &task.settings().model);
-    let Some(origin) = connection.endpoint.origin() else {
-        findings.push(Notice::info("Endpoint: the offline planner, which needs no key and is not a model"));
-        return Ok(());
-    };
-    let endpoint = format!("Endpoint: {origin} ({:?} API)", connection.endpoint.author().api);
-    if let Err(Error(notice)) = greet_model(task).await {
-        return Err(Error(Notice { text: format!("{endpoint}. {}", notice.text), ..notice }));
+    /// An attached image as a `data:` URL.
+    pub fn image(&self, id: &str) -> Result<String> {
+        let bytes = self.0.conversation.project().blobs.get(&id.parse()?)?;
+        let image = Image::from_bytes(&bytes).map_err(|cause| Error::new(cause.to_string()))?;
+        Ok(format!("data:{};base64,{}", image.media_type, image.base64))
     }
-    findings.push(Notice::info(endpoint));
-    findings.push(Notice::info(if connection.has_key { "Key: accepted" } else { "Key: none, and none is needed" }));
-    findings.push(Notice::info(format!("Model: {model} answers")));
 
-    connection.discover();
-    connection.discovered().await;
-    let (described, budget) = (connection.known().model, task.budget());
-    let source = match (task.settings().context_window_tokens, described.context_window) {
-        (Some(_), _) => "set by `compaction.contextWindowTokens`",
-        (None, Some(_)) => "as the endpoint reports",
-        (None, None) => "assumed, since the endpoint reports none; an overflow corrects it",
-    };
-    let fixed = budget.used(Size::default());
-    let window =
-        format!("Window: {} tokens, {source}. Instructions, tools and the reply take about {fixed}", budget.window);
-    findings.push(if budget.window < COMFORTABLE_WINDOW {
-        Notice::warning(window + ", so tasks will compact often")
-    } else {
-        Notice::info(window)
-    });
-    if fixed > budget.share(0.9) {
-        return Err(too_small(task, "The instructions and tools alone fill it."));
+    /// What a new conversation would get if `text` were its agent's file.
+    pub async fn agent_file(&self, path: &Path, text: &str) -> Result<AgentOverview> {
+        let inputs = self.0.task_inputs()?;
+        let profile = Profile::parse(path, text, inputs.config.check()?)?;
+        let mode = ModeChoice::new(inputs.checkout.project.choices.read()?.mode());
+        let blank = Arc::new(Conversation::unsaved(inputs.checkout.clone(), mode, Arc::new(drop)));
+        let task = set_up_as(profile, inputs, blank, CancellationToken::new()).await?;
+        task.connection().discover();
+        task.connection().discovered().await;
+        prefix::add_connected_mcp_tools(&task).await;
+        let (settings, budget) = (task.settings(), task.budget());
+        let tools: Vec<_> = task.prefix().tools.iter().map(|spec| spec.name.clone()).collect();
+        let offered = || tools.iter().filter_map(|name| ToolKind::named(name));
+        let is_choosable = |name: &&String| ToolKind::named(name).is_some_and(|tool| !tool.groups.is_empty());
+        Ok(AgentOverview {
+            model: task.connection().model().to_owned(),
+            effort: settings.reasoning_effort,
+            choosable_tools: tools.iter().filter(is_choosable).cloned().collect(),
+            writes_files: offered().any(|tool| tool.category == ToolCategory::Edit),
+            runs_commands: offered().any(|tool| tool.category == ToolCategory::Execute),
+            memory: task.prefix().offers("memory"),
+            todos: task.prefix().offers("update_todos"),
+            tools,
+            skills: task.guidance.skills.iter().map(|skill| skill.name.clone()).collect(),
+            web_search: settings.web_search,
+            mode: task.mode(),
+            plan_approval: planning::plan_approval(&task),
+            max_rounds: task.guidance.profile.max_rounds(),
+            budget: budget.meter(Size::default()),
+            summarize_at: settings.compaction_enabled.then(|| budget.share(settings.compaction_threshold.0)),
+        })
     }
-    if described.supports_tools == Some(false) {
-        return Err(Error::new(
-            "The model cannot call tools as this server runs it. Choose one whose chat template supports them.",
-        )
-        .with_fix(Fix::ChooseModel));
-    }
-    Ok(())
-}
 
-async fn greet_model(task: &Task) -> Result<()> {
-    let (connection, model) = (&task.connection, &task.settings().model);
-    if model.is_empty() {
-        let listed: Vec<_> = connection.client.models().await?.into_iter().map(|model| model.id).collect();
-        return Err(Error::new(format!("No model is chosen. The endpoint has: {}", listed.join(", ")))
-            .with_fix(Fix::ChooseModel));
+    async fn rehearse(&self) -> Result<Task> {
+        set_up(self.0.task_inputs()?, self.0.conversation.clone(), CancellationToken::new()).await
     }
-    let messages = [Message::user("Say OK.")];
-    let request = Request {
-        model,
-        system: "",
-        tools: &[],
-        messages: &messages,
-        max_output_tokens: 16,
-        reasoning_from: 0,
-        cache_key: Request::SUMMARY,
-    };
-    connection.client.complete(&request, &mut |_| {}).await?;
-    Ok(())
 }

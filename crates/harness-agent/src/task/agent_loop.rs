@@ -9,8 +9,7 @@ use serde_json::json;
 
 use super::compaction::Backoff;
 use super::limits::Repeats;
-use super::setup::Task;
-use super::{context_window, hooks, messages, pipeline};
+use super::{Task, context_window, hooks, messages, pipeline, planning};
 use crate::config::HookEvent;
 use crate::error::{Error, Result};
 use crate::log::Record;
@@ -62,7 +61,7 @@ impl Handover {
     }
 }
 
-struct Loop<'a> {
+struct AgentLoop<'a> {
     task: &'a Task,
     continuations: u32,
     hook_rounds: u32,
@@ -74,7 +73,7 @@ struct Loop<'a> {
 type Next = Result<Option<Outcome>>;
 
 pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Notice>) -> Result<Outcome> {
-    let mut this = Loop { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
+    let mut this = AgentLoop { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
     let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
     while !task.cancel.is_cancelled() {
         if task.handover.is_due() {
@@ -85,7 +84,7 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
         }
         messages::deliver_waiting(task).await?;
         // A hook has refused the queued message that the task went on for, so there is nothing to answer.
-        if matches!(task.conversation.state().history.active.last(), Some(Message::Assistant(reply)) if reply.stop != Stop::Paused)
+        if matches!(task.conversation.log().history().active.last(), Some(Message::Assistant(reply)) if reply.stop != Stop::Paused)
         {
             return Ok(Outcome::Waiting);
         }
@@ -103,11 +102,11 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
     Ok(Outcome::Cancelled)
 }
 
-impl Loop<'_> {
+impl AgentLoop<'_> {
     fn after_calls(&mut self) -> Next {
         self.continuations = 0;
         self.steps_in_round += 1;
-        if !self.task.profile.is_set() || self.steps_in_round < AGENT_FILE_STEPS_PER_ROUND {
+        if !self.task.guidance.profile.is_set() || self.steps_in_round < AGENT_FILE_STEPS_PER_ROUND {
             return Ok(None);
         }
         match self.next_round()? {
@@ -142,24 +141,24 @@ impl Loop<'_> {
     fn next_round(&mut self) -> Next {
         let task = self.task;
         self.steps_in_round = 0;
-        if task.conversation.has_queued() {
+        if !task.conversation.queue().is_empty() {
             return Ok(None);
         }
-        let open = task.conversation.state().history.open_todos();
-        if open == 0 || !task.offers("update_todos") {
+        let open = task.conversation.log().history().open_todos();
+        if open == 0 || !task.prefix().offers("update_todos") {
             return Ok(Some(Outcome::Done));
         }
-        if task.permissions.mode() == Mode::Plan || task.handover.after_answer.load(Ordering::Relaxed) {
+        if task.mode() == Mode::Plan || task.handover.after_answer.load(Ordering::Relaxed) {
             return Ok(Some(Outcome::Waiting));
         }
-        if self.rounds == task.profile.max_rounds() {
+        if self.rounds == task.guidance.profile.max_rounds() {
             return self.stop_short(&format!(
                 "Stopped after {} rounds with {open} of the todos still open. Send another message to go on.",
                 self.rounds
             ));
         }
         self.rounds += 1;
-        task.record_todos(None, self.rounds)?;
+        planning::record_todos(task, None, self.rounds)?;
         self.nudge("[Todos are still open. Go on with them, mark them done, or call ask_user if you need the user.]")
     }
 

@@ -2,48 +2,58 @@
 
 use std::sync::Arc;
 
-use harness_protocol::{AllowOption, Approval, Decision, LineEndings, LineKind, Notice, Proposal};
+use harness_protocol::{AllowOption, Approval, Decision, FileEdit, LineEndings, LineKind, Notice, Proposal};
 use harness_workspace::text::shorten;
 use harness_workspace::{PlannedChange, TextFile, diff};
 
 use super::pipeline::Halt;
-use crate::changes;
+use super::{Task, messages};
+use crate::catalog::ToolKind;
+use crate::changes::file_summary;
+use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
-use crate::permissions::{Choice, Verdict};
+use crate::permissions::{AllowChoice, Verdict};
 use crate::runtime::blocking;
-use crate::tools::{Call, Effect, Prepared, Tool, key_of};
+use crate::tools::{Call, Prepared};
 
 pub(super) enum Approved {
     AsProposed,
     /// The user's own version of the write.
-    Write(Arc<PlannedChange>),
+    Write(PlannedChange),
     Command(String),
 }
 
-impl Call<'_> {
-    /// Shows the proposal on this call's card, and waits.
-    pub async fn ask(
-        &self,
-        proposal: Proposal,
-        reason: Option<String>,
-        always: Vec<AllowOption>,
-        change: Option<Arc<PlannedChange>>,
-    ) -> Decision {
-        let _my_turn = self.task.asking.lock().await;
-        let approval = Approval { id: format!("{:016x}", fastrand::u64(..)), reason, proposal, always };
-        self.task.conversation.ask(&self.reference.item, approval, change).await
-    }
+/// Shows the proposal on a call's card, and waits.
+pub(super) async fn show_card(
+    task: &Task,
+    item: &str,
+    proposal: Proposal,
+    reason: Option<String>,
+    always: Vec<AllowOption>,
+    writes: Option<Arc<[PlannedChange]>>,
+) -> Decision {
+    let _only_card = task.asking.lock().await;
+    let approval = Approval { id: format!("{:016x}", fastrand::u64(..)), reason, proposal, always };
+    task.conversation.ask(item, approval, writes).await
 }
 
-pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: Verdict) -> Result<Approved, Halt> {
-    let change = if let Effect::Write(change) = effect { Some(change.clone()) } else { None };
-    let choices = call.task.permissions.choices(&call.request.name, &call.groups(tool), effect, verdict.action);
-    let always = choices.iter().map(Choice::shown).collect();
-    match (call.ask(propose(call, effect).await, verdict.reason, always, change.clone()).await, change) {
-        (Decision::Reject { note }, _) => Err(rejected(call.task.screen_note(note).await)),
+pub(super) async fn ask(
+    task: &Task,
+    call: &Call<'_>,
+    tool: &ToolKind,
+    effect: &Effect,
+    verdict: Verdict,
+) -> Result<Approved, Halt> {
+    let writes = if let Effect::Write(changes) = effect { Some(changes.clone()) } else { None };
+    let choices = task.decider().choices(&call.request.name, &call.groups(tool), effect, verdict.action);
+    let (always, proposal) = (choices.iter().map(AllowChoice::shown).collect(), propose(call, effect).await);
+    let decision = show_card(task, &call.reference.item, proposal, verdict.reason, always, writes.clone()).await;
+    // The card takes a part or an edited version only of a single write.
+    match (decision, writes.as_deref().and_then(<[_]>::first)) {
+        (Decision::Reject { note }, _) => Err(rejected(messages::screen_note(task, note).await)),
         (Decision::AllowAlways { option, in_project }, _) => {
-            if let Some(Err(error)) = choices.get(option).map(|choice| call.task.permissions.keep(choice, in_project)) {
-                call.task.notify(Notice::warning(format!("The rule was not kept. {error}")))?;
+            if let Some(Err(error)) = choices.get(option).map(|choice| task.permissions.keep(choice, in_project)) {
+                task.notify(Notice::warning(format!("The rule was not kept. {error}")))?;
             }
             Ok(Approved::AsProposed)
         }
@@ -54,10 +64,10 @@ pub(super) async fn ask(call: &Call<'_>, tool: &Tool, effect: &Effect, verdict: 
             if change.after().is_none() && bytes.is_empty() {
                 Ok(Approved::AsProposed)
             } else {
-                amend(call, &change, bytes)
+                amend(call, change, bytes)
             }
         }
-        (Decision::ApproveEdited { text }, Some(change)) => amend(call, &change, encode(call, &change, &text).await?),
+        (Decision::ApproveEdited { text }, Some(change)) => amend(call, change, encode(call, change, &text).await?),
         (Decision::ApproveEdited { text }, None) => Ok(Approved::Command(text)),
         (Decision::Approve | Decision::ApproveHunks { .. }, _) => Ok(Approved::AsProposed),
     }
@@ -70,7 +80,7 @@ fn rejected(note: Option<String>) -> Halt {
 
 async fn propose(call: &Call<'_>, effect: &Effect) -> Proposal {
     match effect {
-        Effect::None | Effect::Mcp => {
+        Effect::None | Effect::Network { .. } | Effect::Mcp => {
             Proposal::Call { tool: call.request.name.clone(), arguments: format!("{:#}", call.effective_arguments()) }
         }
         Effect::Read(path) => Proposal::Read { path: path.to_string() },
@@ -78,13 +88,17 @@ async fn propose(call: &Call<'_>, effect: &Effect) -> Proposal {
         Effect::Command(command) => {
             Proposal::Command { command: command.line.clone(), cwd: command.cwd.to_string(), outside_sandbox: false }
         }
-        Effect::Write(change) => {
-            let (workspace, change) = (call.task.workspace.clone(), change.clone());
-            blocking(move || Proposal::Edit {
-                file: changes::summary(&workspace, change.path().absolute(), change.before(), change.after()),
+        Effect::Write(changes) => {
+            let (workspace, changes) = (call.context.workspace.clone(), changes.clone());
+            let describe = move |change: &PlannedChange| FileEdit {
+                file: file_summary(&workspace, change.path().absolute(), change.before(), change.after()),
                 diff: diff::between(change.before(), change.after()),
-            })
-            .await
+            };
+            let edits: Vec<_> = blocking(move || changes.iter().map(describe).collect()).await;
+            match <[_; 1]>::try_from(edits) {
+                Ok([FileEdit { file, diff }]) => Proposal::Edit { file, diff },
+                Err(edits) => Proposal::Edits { edits },
+            }
         }
     }
 }
@@ -92,7 +106,7 @@ async fn propose(call: &Call<'_>, effect: &Effect) -> Proposal {
 /// The user's text in the proposal's own encoding and line endings.
 async fn encode(call: &Call<'_>, change: &PlannedChange, text: &str) -> Result<Vec<u8>> {
     let proposed = TextFile::decode(change.path().to_string(), change.after().unwrap_or_default().to_vec(), None)?;
-    let proposed = call.task.front_end().with_named_encoding(&key_of(change.path()), proposed).await?;
+    let proposed = call.context.front_end.with_named_encoding(&key_of(change.path()), proposed).await?;
     let is_unchanged = proposed.text() == text.replace("\r\n", "\n");
     Ok(if is_unchanged { proposed.bytes().to_vec() } else { proposed.overwrite(text, LineEndings::Auto)? })
 }
@@ -104,20 +118,20 @@ fn amend(call: &Call<'_>, proposed: &PlannedChange, bytes: Vec<u8>) -> Result<Ap
     if proposed.before() == Some(&bytes) {
         return Err(rejected(None));
     }
-    let change = call.task.workspace.plan(proposed.path(), proposed.before().map(<[u8]>::to_vec), Some(bytes));
-    Ok(Approved::Write(Arc::new(change.map_err(Error::from)?)))
+    let change = call.context.workspace.plan(proposed.path(), proposed.before().map(<[u8]>::to_vec), Some(bytes));
+    Ok(Approved::Write(change.map_err(Error::from)?))
 }
 
 /// The model is told exactly what was applied in place of its own version, unless it may not read the file.
-pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: Arc<PlannedChange>) -> Result<Prepared<'a>> {
+pub(super) fn amended_write<'a>(call: &'a Call<'a>, change: PlannedChange) -> Result<Prepared<'a>> {
     let mut report = format!("The user changed your proposal for {}.", change.path());
-    if call.task.permissions.withheld_through_links(None)(change.path().requested()) {
+    if call.context.screen.decider().withheld_through_links(None)(change.path().requested()) {
         report += " Their version was applied.";
     } else {
-        let applied = shorten(&call.masker().mask(&unified_diff(&change)), call.task.result_budget());
+        let applied = shorten(&call.masker().mask(&unified_diff(&change)), call.result_budget());
         report += &format!(" This, and nothing else, was applied:\n{applied}");
     }
-    Prepared::new(Effect::Write(change), async { Ok(report.into()) })
+    Prepared::new(Effect::write(change), async { Ok(report.into()) })
 }
 
 fn unified_diff(change: &PlannedChange) -> String {

@@ -1,8 +1,9 @@
 //! How full the context window is.
 
+use harness_model::ToolSpec;
 use harness_protocol::ContextMeter;
 
-use super::setup::Task;
+use super::Task;
 use crate::log::{Size, tokens_in};
 
 /// The room in the window, in the endpoint's tokens.
@@ -17,6 +18,22 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    pub(super) fn of(task: &Task) -> Self {
+        let (known, prefix, cap) = (task.connection().known(), task.prefix(), task.guidance.profile.window_cap());
+        Self {
+            window: known.window(task.settings()).min(cap),
+            output: known.output(task.settings(), cap),
+            system: tokens_in(&prefix.system),
+            tools: tokens_of_tools(&prefix.tools),
+            scale: known.scale,
+        }
+    }
+
+    /// The most bytes in one tool result: a fifth of the window, so that a small model can still read.
+    pub fn result_bytes(&self) -> usize {
+        self.bytes_for(self.window / 5).clamp(1500, 48 << 10)
+    }
+
     /// Our own estimate of a request with these messages.
     pub fn estimate(&self, messages: Size) -> u64 {
         self.system + self.tools + messages.total()
@@ -56,30 +73,13 @@ impl Budget {
     }
 }
 
-impl Task {
-    pub fn budget(&self) -> Budget {
-        let (known, offer) = (self.connection.known(), self.offer());
-        let window = known.window(self.settings()).min(self.profile.window_cap());
-        let tools = offer.tools.iter().map(|tool| 15 + tokens_in(&tool.description) + tokens_in(tool.parameters.get()));
-        Budget {
-            window,
-            output: known.output(self.settings(), self.profile.window_cap()),
-            system: tokens_in(&offer.system),
-            tools: tools.sum(),
-            scale: known.scale,
-        }
-    }
+pub(crate) fn show_meter(task: &Task) {
+    let budget = task.budget();
+    let mut log = task.conversation.log();
+    let meter = budget.meter(log.history().size);
+    log.transcript.update_status(|status| status.context = Some(meter));
+}
 
-    /// The most bytes in one tool result: a fifth of the window, so that a small model can still read.
-    pub fn result_budget(&self) -> usize {
-        let budget = self.budget();
-        budget.bytes_for(budget.window / 5).clamp(1500, 48 << 10)
-    }
-
-    pub fn show_meter(&self) {
-        let budget = self.budget();
-        let mut state = self.conversation.state();
-        let meter = budget.meter(state.history.size);
-        state.transcript.update_status(|status| status.context = Some(meter));
-    }
+pub(super) fn tokens_of_tools(tools: &[ToolSpec]) -> u64 {
+    tools.iter().map(|tool| 15 + tokens_in(&tool.description) + tokens_in(tool.parameters.get())).sum()
 }

@@ -4,7 +4,7 @@ use harness_protocol::{Notice, Phase};
 use harness_workspace::process::{Exit, Launch};
 use serde_json::{Value, json};
 
-use super::setup::Task;
+use super::{Task, commands, watching};
 use crate::config::{Hook, HookEvent};
 use crate::error::Result;
 use crate::log::CallRef;
@@ -25,7 +25,7 @@ async fn run(hook: &Hook, task: &Task, input: &str) -> Result<Result<HookAnswer,
         return Ok(Err("changed during this task, and has not been accepted since".to_owned()));
     }
     let launch = Launch::shell(&hook.command, &hook.root)
-        .sandbox(task.sandbox()?)
+        .sandbox(commands::sandbox_of(task)?)
         .stdin(input)
         .separate_stderr()
         .masker(task.masker())
@@ -77,13 +77,18 @@ pub(crate) async fn fire(
     }
     let mut input = details();
     (input["hook_event_name"], input["session_id"]) = (json!(event), json!(task.conversation.id));
-    input["cwd"] = json!(task.workspace.roots()[0].to_string_lossy());
+    input["cwd"] = json!(task.workspace().roots()[0].to_string_lossy());
     // Other agents' hooks look for the file under this name.
-    if let Some(path) = input["tool_input"]["path"].as_str().and_then(|path| task.workspace.resolve(path).ok()) {
+    if let Some(path) = input["tool_input"]["path"].as_str().and_then(|path| task.workspace().resolve(path).ok()) {
         input["tool_input"]["file_path"] = json!(path.absolute().to_string_lossy());
     }
-    task.watching(call.map(|(call, _)| call), &Default::default(), run_in_order(task, &hooks, &input.to_string()))
-        .await?
+    watching::watch(
+        task,
+        call.map(|(call, _)| call),
+        &Default::default(),
+        run_in_order(task, &hooks, &input.to_string()),
+    )
+    .await?
 }
 
 async fn run_in_order(task: &Task, hooks: &[&Hook], input: &str) -> Result<HookAnswer> {

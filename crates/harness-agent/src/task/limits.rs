@@ -6,7 +6,7 @@ use harness_model::ToolCall;
 use harness_protocol::{Fix, Notice, ToolStatus, Usage};
 use harness_workspace::text::counted;
 
-use super::setup::Task;
+use super::Task;
 
 const IDENTICAL_FAILURES: u32 = 5;
 
@@ -33,44 +33,42 @@ impl Repeats {
     }
 }
 
-impl Task {
-    /// Why no further request may be made in this task.
-    pub fn limit_reached(&self) -> Option<Notice> {
-        let (settings, mut totals) = (self.settings(), self.conversation.state().transcript.task);
-        totals.steps += self.subagent_requests.load(Ordering::Relaxed);
-        let stop = |key: &str, what: String| {
-            let text = format!("Stopped at `{key}`: {what}. Send another message to go on.");
-            Some(Notice::warning(text).with_fix(Fix::setting(key)))
-        };
-        if settings.max_steps.is_some_and(|max| totals.steps >= max) {
-            let requests = counted(totals.steps as usize, "request", "requests");
-            return stop("limits.maxSteps", format!("the task has made {requests}"));
-        }
-        if settings.max_tokens.is_some_and(|max| totals.usage.total_tokens() >= max) {
-            return stop("limits.maxTokens", format!("the task has used {} tokens", totals.usage.total_tokens()));
-        }
-        let max = settings.max_cost_usd?;
-        match totals.usage.cost_usd {
-            Some(cost) if cost >= max => stop("limits.maxCostUsd", format!("the task has cost ${cost:.4}")),
-            None if totals.steps > 0 && self.connection.endpoint.origin().is_some() => {
-                let text = format!(
-                    "Stopped: `limits.maxCostUsd` cannot be kept, because the endpoint reports no cost. Add `{}` to `pricing`.",
-                    settings.model
-                );
-                Some(Notice::warning(text).with_fix(Fix::setting("pricing")))
-            }
-            _ => None,
-        }
+/// Why no further request may be made in this task.
+pub(crate) fn limit_reached(task: &Task) -> Option<Notice> {
+    let (settings, mut totals) = (task.settings(), task.conversation.log().tally().task);
+    totals.steps += task.subagent_requests.load(Ordering::Relaxed);
+    let stop = |key: &str, what: String| {
+        let text = format!("Stopped at `{key}`: {what}. Send another message to go on.");
+        Some(Notice::warning(text).with_fix(Fix::setting(key)))
+    };
+    if settings.max_steps.is_some_and(|max| totals.steps >= max) {
+        let requests = counted(totals.steps as usize, "request", "requests");
+        return stop("limits.maxSteps", format!("the task has made {requests}"));
     }
+    if settings.max_tokens.is_some_and(|max| totals.usage.total_tokens() >= max) {
+        return stop("limits.maxTokens", format!("the task has used {} tokens", totals.usage.total_tokens()));
+    }
+    let max = settings.max_cost_usd?;
+    match totals.usage.cost_usd {
+        Some(cost) if cost >= max => stop("limits.maxCostUsd", format!("the task has cost ${cost:.4}")),
+        None if totals.steps > 0 && task.connection().endpoint.origin().is_some() => {
+            let text = format!(
+                "Stopped: `limits.maxCostUsd` cannot be kept, because the endpoint reports no cost. Add `{}` to `pricing`.",
+                task.connection().model()
+            );
+            Some(Notice::warning(text).with_fix(Fix::setting("pricing")))
+        }
+        _ => None,
+    }
+}
 
-    /// Fills in what the endpoint left out, so that the limits hold there too: tokens from our estimates, and the cost.
-    pub fn account(&self, model: &str, mut usage: Usage, estimates: impl FnOnce() -> (u64, u64)) -> Usage {
-        let settings = self.settings();
-        let price = settings.pricing.get(model);
-        if usage.total_tokens() == 0 && (settings.max_tokens.is_some() || price.is_some()) {
-            (usage.input_tokens, usage.output_tokens) = estimates();
-        }
-        usage.cost_usd = usage.cost_usd.or_else(|| price.map(|price| price.of(&usage)));
-        usage
+/// Fills in what the endpoint left out, so that the limits hold there too: tokens from our estimates, and the cost.
+pub(crate) fn account(task: &Task, model: &str, mut usage: Usage, estimates: impl FnOnce() -> (u64, u64)) -> Usage {
+    let settings = task.settings();
+    let price = settings.pricing.get(model);
+    if usage.total_tokens() == 0 && (settings.max_tokens.is_some() || price.is_some()) {
+        (usage.input_tokens, usage.output_tokens) = estimates();
     }
+    usage.cost_usd = usage.cost_usd.or_else(|| price.map(|price| price.of(&usage)));
+    usage
 }

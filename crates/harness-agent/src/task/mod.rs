@@ -2,181 +2,150 @@
 
 mod agent_loop;
 mod approval;
-mod attaching;
+pub(crate) mod attaching;
 mod budget;
-pub(crate) mod compaction;
+mod commands;
+mod compaction;
 pub(crate) mod context;
 mod context_window;
+mod guidance;
 mod hooks;
 mod limits;
 mod masking;
+pub(crate) mod mcp_tools;
 mod messages;
+mod model;
 mod pipeline;
-mod planning;
-mod prefix;
+pub(crate) mod planning;
+pub(crate) mod prefix;
+pub(crate) mod run;
 mod setup;
 mod streaming;
 mod subagent;
+mod tool_context;
+mod watching;
 
-use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use futures_util::FutureExt;
-use harness_protocol::{ModeOrigin, Notice, Outcome};
+use harness_protocol::{EditorState, Mode, Notice, Settings};
+use harness_workspace::sandbox::Sandbox;
+use harness_workspace::{Masker, Secrets, Workspace};
+use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::compaction::transcribe;
+use self::agent_loop::Handover;
+use self::budget::Budget;
 pub(crate) use self::context_window::too_small;
-pub(crate) use self::masking::secrets_of;
-pub(crate) use self::setup::{Task, load_instructions};
-use crate::conversation::Turn;
-use crate::error::{Error, Result};
-use crate::host::Agent;
-use crate::log::{Record, TaskRecord};
-use crate::runtime::blocking;
+use self::guidance::Guidance;
+use self::model::ModelInUse;
+use self::prefix::RequestPrefix;
+pub(crate) use self::setup::{load_instructions, set_up, set_up_as};
+use crate::checkout::Checkout;
+use crate::config::Config;
+use crate::connection::{Connection, Connections};
+use crate::conversation::{Conversation, ModeDefaults};
+use crate::editor::FrontEnd;
+use crate::error::Result;
+use crate::log::Record;
+use crate::permissions::{Decider, Permissions};
+use crate::runtime::lock;
+use crate::tools::Toolset;
 
-/// Does `work` with the conversation to itself, and records how it ended. Not even a panic leaves it open.
-pub(crate) async fn supervise(turn: Turn, work: impl Future<Output = Result<Outcome>>) -> Outcome {
-    let bug =
-        || Err(Error::new("The task hit a bug in the host. The log has the details; the conversation is intact."));
-    let worked = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| bug());
-    let outcome = worked.unwrap_or_else(|Error(notice)| {
-        tracing::warn!("the task failed: {}", notice.text);
-        // If this cannot be saved, `finish` says so.
-        let _ = turn.conversation.state().record(Record::Notice(notice));
-        Outcome::Failed
-    });
-    if matches!(outcome, Outcome::Failed | Outcome::StoppedShort) {
-        turn.conversation.park_queue();
-    }
-    blocking(move || turn.finish(outcome)).await;
-    outcome
+/// What a session gives a task. None of it changes while the task runs.
+#[derive(Clone)]
+pub(crate) struct TaskInputs {
+    pub config: Arc<Config>,
+    pub checkout: Arc<Checkout>,
+    pub front_end: FrontEnd,
+    pub connections: Arc<Connections>,
+    /// The name of the agent file to run under.
+    pub agent: Option<String>,
 }
 
-pub(crate) async fn run(agent: Arc<Agent>, turn: Turn, mut message: TaskRecord) -> Outcome {
-    let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
-    let work = async {
-        conversation.record_background_changes(&agent.front_end).await?;
-        // The key must be known before the message is logged, since the message may hold it.
-        let set_up =
-            cancel.run_until_cancelled(Task::set_up(agent.clone(), conversation.clone(), cancel.clone())).await;
-        if let Some(Ok(task)) = &set_up {
-            task.mask_piped_input(&mut message.text).await;
-        }
-        let prompt = message.text.clone();
-        conversation.state().record(Record::Task(message))?;
-        let task = match set_up {
-            Some(Ok(task)) => task,
-            // No hook has seen the message, so a later task must not send it.
-            unready => {
-                conversation.state().record(Record::Withdrawn)?;
-                return unready.transpose().map(|_| Outcome::Cancelled);
-            }
-        };
-        begin(&task, &prompt).await?;
-        see_through(&task).await
-    };
-    let outcome = supervise(turn, work).await;
-    if agent.front_end.editor.is_some() {
-        agent.tidy().await;
-    }
-    outcome
+pub(crate) struct Task {
+    pub inputs: TaskInputs,
+    pub conversation: Arc<Conversation>,
+    pub cancel: CancellationToken,
+    pub guidance: Guidance,
+    pub permissions: Permissions,
+    pub editor: EditorState,
+    mode_defaults: ModeDefaults,
+    secrets: Arc<Secrets>,
+    model: Mutex<ModelInUse>,
+    /// Calls that run side by side ask the user one after another.
+    asking: tokio::sync::Mutex<()>,
+    handover: Handover,
+    is_subagent: bool,
+    sandbox: OnceLock<Result<Option<Sandbox>>>,
+    mcp: OnceLock<Toolset>,
+    prefix: Mutex<Arc<RequestPrefix>>,
+    subagent_requests: AtomicU32,
 }
 
-/// Goes on with a task whose window closed while it waited for an approval, by asking again.
-pub(crate) async fn resume(agent: Arc<Agent>, turn: Turn) -> Outcome {
-    let (conversation, cancel) = (turn.conversation.clone(), turn.cancel.clone());
-    supervise(turn, async move {
-        let unanswered =
-            Some(conversation.state()).filter(|state| state.is_suspended()).and_then(|state| state.unanswered());
-        let Some((entry, reply, answered)) = unanswered else { return Ok(Outcome::Interrupted) };
-        conversation.state().record(Record::Resumed)?;
-        let task = Task::set_up(agent, conversation, cancel).await?;
-        task.enter_mode(task.starting_mode()?.0);
-        task.connection.discover();
-        task.offer_mcp_tools().await;
-        pipeline::run_calls(&task, entry, &reply, Some(answered), |_, _| {}).await?;
-        task.record_offer()?;
-        see_through(&task).await
-    })
-    .await
-}
-
-async fn see_through(task: &Task) -> Result<Outcome> {
-    let outcome = agent_loop::converse(task, || task.limit_reached()).await?;
-    task.handover.check()?;
-    if outcome == Outcome::Done {
-        // A model that cannot call tools ends the task at once, and the user should hear why.
-        let _ = tokio::time::timeout(Duration::from_millis(200), task.connection.discovered()).await;
-        context_window::check_model(task)?;
+impl Task {
+    /// Its `model` may be out of date: the connection has the conversation's.
+    pub fn settings(&self) -> &Settings {
+        &self.inputs.config.settings
     }
-    task.conversation.record_background_changes(task.front_end()).await?;
-    task.show_meter();
-    Ok(outcome)
-}
 
-async fn begin(task: &Task, prompt: &str) -> Result<()> {
-    task.refresh_permissions()?;
-    let (mode, origin) = task.starting_mode()?;
-    task.enter_mode(mode);
-    let source = match origin {
-        ModeOrigin::Project => Some("from the rules file"),
-        ModeOrigin::AgentFile => Some("as the agent begins"),
-        // The panel shows the mode all the time, and the terminal does not.
-        ModeOrigin::Remembered if task.front_end().editor.is_none() => Some("as last chosen for this workspace"),
-        _ => None,
-    };
-    if let Some(source) = source {
-        task.notify_once(Notice::info(format!("Mode: `{}`, {source}.", mode.as_str())))?;
+    pub fn workspace(&self) -> &Workspace {
+        self.inputs.checkout.workspace()
     }
-    messages::complete(task, prompt, true).await?;
-    task.connection.discover();
-    task.secrets.start_walk();
-    task.offer_mcp_tools().await;
-    task.mcp_notices().into_iter().try_for_each(|notice| task.notify_once(notice))?;
-    if task.conversation.state().history.open_todos() > 0 {
-        task.record_todos(None, 0)?;
+
+    pub fn front_end(&self) -> &FrontEnd {
+        &self.inputs.front_end
     }
-    task.record_offer()
-}
 
-#[cfg(test)]
-mod tests {
-    use harness_protocol::{ItemBody, SettingLayers, ToolStatus};
-    use serde_json::json;
+    pub fn connection(&self) -> Arc<Connection> {
+        lock(&self.model).connection.clone()
+    }
 
-    use super::*;
-    use crate::checkout::Store;
-    use crate::config::Config;
-    use crate::conversation::Conversation;
-    use crate::home::Home;
+    pub fn prefix(&self) -> Arc<RequestPrefix> {
+        lock(&self.prefix).clone()
+    }
 
-    #[tokio::test]
-    async fn a_panic_does_not_report_a_running_call_as_not_run() {
-        let [root, home] = [(); 2].map(|()| tempfile::tempdir().unwrap());
-        let config = Config::new(&[root.path().to_owned()], &SettingLayers::default(), Default::default());
-        let store = Arc::new(Store::new(&Home::at(home.path().to_owned()), &config, Arc::default()).unwrap());
-        let conversation = Arc::new(Conversation::unsaved(store.clone(), Arc::new(drop)));
-        let call = |id| json!({"type": "call", "id": id, "name": "run_command", "arguments": "{}"});
-        let reply = json!({
-            "author": {"api": "planner", "origin": "", "model": ""},
-            "blocks": [call("first"), call("second")],
-            "stop": "finished",
-            "usage": harness_protocol::Usage::default(),
-        });
-        let work = async {
-            for record in [json!({"task": {"text": "Go."}}), json!({"reply": {"reply": reply, "reasoning_ms": 0}})] {
-                conversation.state().record(serde_json::from_value(record).unwrap())?;
-            }
-            conversation.state().transcript.update_card("2.0", |card| card.status = ToolStatus::Running);
-            panic!("a bug");
-        };
-        assert_eq!(supervise(conversation.clone().take_turn(store).unwrap(), work).await, Outcome::Failed);
-        let results = conversation.snapshot().items.into_iter().filter_map(|item| match item.body {
-            ItemBody::Tool(card) => Some(card.output),
-            _ => None,
-        });
-        let results: Vec<_> = results.collect();
-        assert!(results[0].contains("may have run") && results[1].starts_with("Not run"), "{results:?}");
+    pub fn mcp(&self) -> &Toolset {
+        static NONE: Toolset = Toolset::EMPTY;
+        self.mcp.get().unwrap_or(&NONE)
+    }
+
+    pub fn budget(&self) -> Budget {
+        Budget::of(self)
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.conversation.state().get().mode.resolve(self.mode_defaults).0
+    }
+
+    pub fn decider(&self) -> Decider<'_> {
+        self.permissions.in_mode(self.mode())
+    }
+
+    pub fn masker(&self) -> Masker {
+        self.secrets.masker()
+    }
+
+    pub fn result_budget(&self) -> usize {
+        self.budget().result_bytes()
+    }
+
+    pub fn refresh_permissions(&self) -> Result<()> {
+        self.permissions.refresh()?;
+        self.permissions.policy().notices().into_iter().try_for_each(|notice| self.notify_once(notice))
+    }
+
+    pub fn record(&self, mut record: Record) -> Result<()> {
+        masking::mask_record(self, &mut record);
+        self.conversation.log().record(record)
+    }
+
+    pub fn notify(&self, notice: Notice) -> Result<()> {
+        self.record(Record::Notice(notice))
+    }
+
+    /// For what stays true from task to task, and needs saying once in a conversation.
+    pub fn notify_once(&self, notice: Notice) -> Result<()> {
+        let said = self.conversation.log().tally().has_said(&notice);
+        if said { Ok(()) } else { self.notify(notice) }
     }
 }

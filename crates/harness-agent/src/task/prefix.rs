@@ -5,8 +5,8 @@ use std::sync::Arc;
 use harness_model::ToolSpec;
 use harness_workspace::checkpoint::Hash;
 
-use super::context;
-use super::setup::Task;
+use super::tool_context::tool_context;
+use super::{Task, context, mcp_tools};
 use crate::config::skills;
 use crate::error::Result;
 use crate::log::{Record, Setup};
@@ -14,81 +14,72 @@ use crate::runtime::lock;
 use crate::tools::{BUILT_IN, Tool, Toolset};
 
 #[derive(Default)]
-pub(crate) struct Offer {
+pub(crate) struct RequestPrefix {
     pub system: String,
     pub tools: Vec<ToolSpec>,
     pub(super) facts: String,
 }
 
-impl Task {
-    pub fn offer(&self) -> Arc<Offer> {
-        lock(&self.offer).clone()
-    }
-
+impl RequestPrefix {
     pub fn offers(&self, tool: &str) -> bool {
-        self.offer().tools.iter().any(|spec| spec.name == tool)
+        self.tools.iter().any(|spec| spec.name == tool)
     }
+}
 
-    pub(super) fn make_offer(&self, kept_facts: Option<String>) {
-        let offered = BUILT_IN.iter().filter(|tool| self.offered_tools.permits(tool) && (tool.available)(self));
-        let mut tools: Vec<_> = offered.map(Tool::spec).chain(self.mcp().specs.iter().cloned()).collect();
-        let facts = kept_facts.unwrap_or_else(|| self.gather_facts());
-        let mut system = facts.clone();
-        if self.settings().context_tools && !tools.is_empty() {
-            system += &context::tool_catalogue(&tools);
-        }
-        if tools.iter().any(|tool| tool.name == "load_skill") {
-            system += &skills::render(&self.skills);
-        }
-        system += &lock(&self.instructions).render();
-        system += &self.profile.render();
-        let masker = self.masker();
-        masker.mask_in_place(&mut system);
-        tools.iter_mut().for_each(|tool| masker.mask_in_place(&mut tool.description));
-        *lock(&self.offer) = Arc::new(Offer { system, tools, facts });
+pub(super) fn build(task: &Task, kept_facts: Option<String>) {
+    let (guidance, context) = (&task.guidance, tool_context(task));
+    let offered =
+        BUILT_IN.iter().filter(|tool| guidance.offered_tools.permits(tool.kind) && (tool.available)(&context));
+    let mut tools: Vec<_> = offered.map(Tool::spec).chain(task.mcp().specs.iter().cloned()).collect();
+    let facts = kept_facts.unwrap_or_else(|| gather_facts(task));
+    let mut system = facts.clone();
+    if task.settings().context_tools && !tools.is_empty() {
+        system += &context::tool_catalogue(&tools);
     }
-
-    fn gather_facts(&self) -> String {
-        let (facts, notes) = (context::facts(&self.workspace, self.settings()), self.conversation.notes().names());
-        if notes.is_empty() { facts } else { format!("{facts}# Memory\nNotes: {}\n", notes.join(", ")) }
+    if tools.iter().any(|tool| tool.name == "load_skill") {
+        system += &skills::render(&guidance.skills);
     }
+    system += &guidance.render();
+    let masker = task.masker();
+    masker.mask_in_place(&mut system);
+    tools.iter_mut().for_each(|tool| masker.mask_in_place(&mut tool.description));
+    *lock(&task.prefix) = Arc::new(RequestPrefix { system, tools, facts });
+}
 
-    /// A compaction has broken the cached prefix anyway, so the facts and the tools are brought up to date.
-    pub fn renew_offer(&self) -> Result<()> {
-        self.make_offer(None);
-        self.record_offer()
-    }
+fn gather_facts(task: &Task) -> String {
+    let (facts, notes) = (context::facts(task.workspace(), task.settings()), task.conversation.notes().names());
+    if notes.is_empty() { facts } else { format!("{facts}# Memory\nNotes: {}\n", notes.join(", ")) }
+}
 
-    pub(super) fn record_offer(&self) -> Result<()> {
-        let offer = self.offer();
-        let tools = offer.tools.iter().flat_map(|tool| [tool.name.as_str(), &tool.description, tool.parameters.get()]);
-        let prefix = Hash::of(std::iter::once(offer.system.as_str()).chain(tools).collect::<String>().as_bytes());
-        let setup = Setup {
-            facts: offer.facts.clone(),
-            facts_key: context::facts_key(&self.workspace, self.settings()),
-            prefix,
-        };
-        let mut state = self.conversation.state();
-        if state.history.setup.as_ref() == Some(&setup) { Ok(()) } else { state.record(Record::Setup(setup)) }
-    }
+/// A compaction has broken the cached prefix anyway, so the facts and the tools are brought up to date.
+pub(super) fn renew(task: &Task) -> Result<()> {
+    build(task, None);
+    record(task)
+}
 
-    /// Adds the MCP tools to the offer. It is apart from setting up because it may wait, and start servers.
-    pub async fn offer_mcp_tools(&self) {
-        self.add_to_offer(self.gather_mcp_tools(&self.offered_tools).await);
-    }
+/// Logs the prefix, if it differs from the last.
+pub(super) fn record(task: &Task) -> Result<()> {
+    let now = task.prefix();
+    let tools = now.tools.iter().flat_map(|tool| [tool.name.as_str(), &tool.description, tool.parameters.get()]);
+    let prefix = Hash::of(std::iter::once(now.system.as_str()).chain(tools).collect::<String>().as_bytes());
+    let facts_key = context::facts_key(task.workspace(), task.settings());
+    let setup = Setup { facts: now.facts.clone(), facts_key, prefix };
+    let mut log = task.conversation.log();
+    if log.history().setup.as_ref() == Some(&setup) { Ok(()) } else { log.record(Record::Setup(setup)) }
+}
 
-    pub async fn offer_connected_mcp_tools(&self) {
-        self.add_to_offer(self.connected_mcp_tools(&self.offered_tools).await);
-    }
+/// Starts the MCP servers, and adds their tools. It is apart from setting up because it may wait.
+pub(crate) async fn add_mcp_tools(task: &Task) {
+    add_toolset(task, mcp_tools::gather_mcp_tools(task).await);
+}
 
-    fn add_to_offer(&self, toolset: Toolset) {
-        if !toolset.specs.is_empty() && self.mcp.set(toolset).is_ok() {
-            self.make_offer(Some(self.offer().facts.clone()));
-        }
-    }
+/// Adds the tools of the servers that are already connected.
+pub(crate) async fn add_connected_mcp_tools(task: &Task) {
+    add_toolset(task, mcp_tools::connected_mcp_tools(task).await);
+}
 
-    pub fn mcp(&self) -> &Toolset {
-        static NONE: Toolset = Toolset::EMPTY;
-        self.mcp.get().unwrap_or(&NONE)
+fn add_toolset(task: &Task, toolset: Toolset) {
+    if !toolset.specs.is_empty() && task.mcp.set(toolset).is_ok() {
+        build(task, Some(task.prefix().facts.clone()));
     }
 }

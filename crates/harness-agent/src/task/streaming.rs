@@ -9,7 +9,7 @@ use harness_protocol::{ItemBody, Notice, Phase, Usage};
 use tokio::sync::Notify;
 
 use super::budget::Budget;
-use super::setup::Task;
+use super::{Task, limits};
 use crate::catalog::card;
 use crate::error::Result;
 use crate::log::{CallRef, Record, Size, reasoning_id};
@@ -23,14 +23,16 @@ const DELTA_INTERVAL: Duration = Duration::from_millis(4);
 /// endpoint's, which the caller may be able to mend.
 pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Option<(u64, Arc<Reply>)>, ModelError>> {
     let (messages, reasoning_from, estimate) = {
-        let history = &task.conversation.state().history;
+        let log = task.conversation.log();
+        let history = log.history();
         (history.active.clone(), history.reasoning_from, budget.estimate(history.size))
     };
-    let (offer, model) = (task.offer(), &task.settings().model);
+    let (prefix, connection) = (task.prefix(), task.connection());
+    let model = connection.model();
     let request = Request {
         model,
-        system: &offer.system,
-        tools: &offer.tools,
+        system: &prefix.system,
+        tools: &prefix.tools,
         messages: &messages,
         max_output_tokens: budget.output,
         reasoning_from,
@@ -41,7 +43,7 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
     let mut show = |progress: Progress<'_>| lock(&live).show(progress);
     let completed = tokio::select! {
         biased;
-        completed = task.cancel.run_until_cancelled(task.connection.client.complete(&request, &mut show)) => completed,
+        completed = task.cancel.run_until_cancelled(connection.client.complete(&request, &mut show)) => completed,
         never = keep_showing(&live, &has_gathered) => match never {},
     };
     drop(messages);
@@ -49,9 +51,9 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
     live.show_gathered();
     match completed {
         Some(Ok(mut reply)) => {
-            task.connection.calibrate(estimate, reply.usage.input_tokens);
+            connection.calibrate(estimate, reply.usage.input_tokens);
             let output = || Size::of([&Message::Assistant(Arc::new(reply.clone()))]).total();
-            reply.usage = task.account(model, reply.usage, || (estimate, output()));
+            reply.usage = limits::account(task, model, reply.usage, || (estimate, output()));
             live.record(reply).map(|recorded| Ok(Some(recorded)))
         }
         Some(Err(error)) => {
@@ -91,8 +93,8 @@ struct LiveReply<'a> {
 impl<'a> LiveReply<'a> {
     fn new(task: &'a Task, has_gathered: &'a Notify) -> Self {
         task.conversation.set_activity(Phase::Waiting, "Waiting for the model");
-        let id = task.conversation.state().reserve_id();
-        let (answer, earlier) = task.conversation.state().transcript.answer_item(id);
+        let id = task.conversation.log().reserve_id();
+        let (answer, earlier) = task.conversation.log().transcript.answer_item(id);
         Self {
             task,
             id,
@@ -151,12 +153,12 @@ impl<'a> LiveReply<'a> {
 
     fn show_gathered(&mut self) {
         if let Some(text) = self.gathered.as_mut().filter(|text| !text.is_empty()).map(std::mem::take) {
-            self.task.conversation.state().transcript.append(self.growing_item(), &text);
+            self.task.conversation.log().transcript.append(self.growing_item(), &text);
         }
     }
 
     fn append(&mut self, text: &str, begin: impl FnOnce(String) -> ItemBody) {
-        let (id, transcript) = (self.growing_item(), &mut self.task.conversation.state().transcript);
+        let (id, transcript) = (self.growing_item(), &mut self.task.conversation.log().transcript);
         if transcript.body(id).is_some() {
             transcript.append(id, text);
         } else if !text.trim().is_empty() {
@@ -175,7 +177,7 @@ impl<'a> LiveReply<'a> {
         if argument_bytes >= 1000 {
             card.subject = format!("{:.1} kB so far", argument_bytes as f64 / 1000.0);
         }
-        self.task.conversation.state().transcript.put(CallRef::item_id(self.id, index), ItemBody::Tool(Box::new(card)));
+        self.task.conversation.log().transcript.put(CallRef::item_id(self.id, index), ItemBody::Tool(Box::new(card)));
     }
 
     fn enter(&mut self, phase: Phase, label: &str) {
@@ -192,19 +194,19 @@ impl<'a> LiveReply<'a> {
         self.reasoning_ms += ms_since(since);
         if let Some(text) = self.text_of(&self.reasoning) {
             let body = ItemBody::Reasoning { text, duration_ms: Some(self.reasoning_ms) };
-            self.task.conversation.state().transcript.put(self.reasoning.clone(), body);
+            self.task.conversation.log().transcript.put(self.reasoning.clone(), body);
         }
     }
 
     fn text_of(&self, id: &str) -> Option<String> {
-        match self.task.conversation.state().transcript.body(id)? {
+        match self.task.conversation.log().transcript.body(id)? {
             ItemBody::Answer { text, .. } | ItemBody::Reasoning { text, .. } => Some(text.clone()),
             _ => None,
         }
     }
 
     fn remove_calls_from(&mut self, first: usize) {
-        let transcript = &mut self.task.conversation.state().transcript;
+        let transcript = &mut self.task.conversation.log().transcript;
         (first..self.calls).rev().for_each(|index| transcript.remove(&CallRef::item_id(self.id, index)));
         self.calls = first;
     }
@@ -213,7 +215,7 @@ impl<'a> LiveReply<'a> {
         self.remove_calls_from(0);
         self.enter(Phase::Waiting, "Waiting for the model");
         self.reasoning_ms = 0;
-        let transcript = &mut self.task.conversation.state().transcript;
+        let transcript = &mut self.task.conversation.log().transcript;
         let earlier = ItemBody::Answer { text: self.earlier.clone(), streaming: false };
         transcript.put_or_remove(self.answer.clone(), (!self.earlier.trim().is_empty()).then_some(earlier));
         transcript.remove(&self.reasoning);
@@ -224,7 +226,7 @@ impl<'a> LiveReply<'a> {
         self.remove_calls_from(reply.calls().count());
         let reply = Arc::new(reply);
         let record = Record::Reply { reply: reply.clone(), reasoning_ms: self.reasoning_ms };
-        self.task.conversation.state().record_as(self.id, record)?;
+        self.task.conversation.log().record_as(self.id, record)?;
         Ok((self.id, reply))
     }
 
@@ -239,7 +241,7 @@ impl<'a> LiveReply<'a> {
             self.discard();
             return Ok(());
         }
-        let author = self.task.connection.endpoint.author();
+        let author = self.task.connection().endpoint.author();
         self.record(Reply { author, blocks, stop: Stop::Cancelled, usage: Usage::default() }).map(drop)
     }
 }

@@ -1,17 +1,15 @@
-use harness_protocol::{Decision, Mode, Proposal, ToolCategory};
+use harness_protocol::{Decision, Mode, Proposal};
 
 use super::Tool;
-use super::call::{Call, Effect, Output, Prepared};
-use crate::catalog::Heading;
+use super::call::{Call, Output, Prepared};
+use crate::catalog;
+use crate::effect::Effect;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "ask_user",
+    kind: &catalog::ASK_USER,
     description: "Ask the user something that you cannot find out, and wait for the answer.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &[],
-    category: ToolCategory::Other,
-    heading: |arguments| Heading::with_prose("Ask", &arguments["question"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -27,13 +25,13 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { question, options } = call.arguments()?;
     let proposal = Proposal::Question { question, options: options.unwrap_or_default() };
     Prepared::new(Effect::None, async move {
-        if call.task.permissions.mode() != Mode::NoAsk
-            && let Decision::Reject { note } = call.ask(proposal, None, Vec::new(), None).await
-            && let Some(answer) = call.task.screen_note(note).await
+        if (call.was_waiting || call.context.user.mode() != Mode::NoAsk)
+            && let Decision::Reject { note } = call.ask(proposal, None).await
+            && let Some(answer) = call.context.user.screen_note(note).await
         {
             return Ok(Output { is_users_words: true, ..format!("The user answered: {answer}").into() });
         }
-        call.task.handover.at_once();
+        call.context.user.hand_over();
         Ok("No answer yet. The user's next message may give it.".to_owned().into())
     })
 }

@@ -1,24 +1,21 @@
 use std::time::Duration;
 
-use harness_protocol::ToolCategory;
 use harness_workspace::Masker;
 use harness_workspace::text::keep_last_bytes;
 
 use super::Tool;
-use super::call::{Call, Effect, Prepared};
+use super::call::{Call, Prepared};
 use crate::background::Job;
-use crate::catalog::Heading;
+use crate::catalog;
+use crate::effect::Effect;
 use crate::error::{Error, Result};
 
 const MAX_WAIT_MS: u64 = 10 * 60 * 1000;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "background_command",
+    kind: &catalog::BACKGROUND_COMMAND,
     description: "List background commands, read one's new output (waiting up to wait_ms for some), or stop one.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["execute"],
-    category: ToolCategory::Other,
-    heading: |arguments| Heading::new("Background command", &arguments["action"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -26,14 +23,14 @@ pub(super) const TOOL: Tool = Tool {
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-    action: Action,
+    action: JobAction,
     id: Option<String>,
     wait_ms: Option<u64>,
 }
 
 #[derive(serde::Deserialize, schemars::JsonSchema, PartialEq)]
 #[serde(rename_all = "lowercase")]
-enum Action {
+enum JobAction {
     List,
     Read,
     Stop,
@@ -41,8 +38,8 @@ enum Action {
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { action, id, wait_ms } = call.arguments()?;
-    let background = &call.task.conversation.background;
-    if action == Action::List {
+    let background = call.context.shell.background();
+    if action == JobAction::List {
         let lines: Vec<_> =
             background.all().iter().map(|job| format!("{}: `{}` {}", job.id, job.command, job.state())).collect();
         let list = if lines.is_empty() { "There are no background commands.".to_owned() } else { lines.join("\n") };
@@ -50,7 +47,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     }
     let job = background.get(&id.ok_or_else(|| Error::new("Give the command's id. `list` shows them."))?)?;
     Prepared::new(Effect::None, async move {
-        if action == Action::Stop {
+        if action == JobAction::Stop {
             job.stop.cancel();
             job.ended().await;
         } else {
@@ -58,8 +55,8 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             let news = progress.wait_for(|progress| !progress.unread.is_empty() || progress.settled);
             let _ = tokio::time::timeout(Duration::from_millis(wait_ms.unwrap_or(0).min(MAX_WAIT_MS)), news).await;
         }
-        call.task.look_for_secrets(&[]).await;
-        Ok(take_unread(&job, &call.masker(), call.task.result_budget() / 2).into())
+        call.context.screen.look_for_secrets().await;
+        Ok(take_unread(&job, &call.masker(), call.result_budget() / 2).into())
     })
 }
 

@@ -1,29 +1,26 @@
 //! What a tool is given, and what it hands back.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolCall;
-use harness_protocol::ToolStatus;
 use harness_protocol::rpc::GetUnsavedText;
-use harness_workspace::checkpoint::{Hash, Named};
-use harness_workspace::shell::Analysis;
-use harness_workspace::{PlannedChange, TextFile, Workspace, WorkspacePath};
+use harness_protocol::{Decision, Proposal, ToolStatus};
+use harness_workspace::checkpoint::Hash;
+use harness_workspace::{Masker, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+use super::context::ToolContext;
+use crate::catalog::ToolKind;
+use crate::effect::{Effect, key_of};
 use crate::error::Result;
 use crate::log::{Attached, CallRef, Seen};
 use crate::runtime::blocking;
-use crate::task::Task;
-
-const MAX_NAMED_FILES: usize = 24;
 
 pub(crate) struct Call<'a> {
-    pub task: &'a Task,
+    pub context: ToolContext<'a>,
     pub reference: CallRef,
     pub request: &'a ToolCall,
     /// The command that the user wrote in place of the model's.
@@ -31,7 +28,8 @@ pub(crate) struct Call<'a> {
     /// `mcp:SERVER`, for a call to an MCP tool.
     server_group: Option<String>,
     outside_sandbox: AtomicBool,
-    must_ask: AtomicBool,
+    /// Its card was waiting when the front end closed. It is asked again, whatever the mode has become.
+    pub was_waiting: bool,
     /// The text of the files whose secrets the user has agreed to send with this call.
     pub approved_text: OnceLock<String>,
 }
@@ -41,70 +39,6 @@ pub(crate) struct Prepared<'a> {
     pub effect: Effect,
     /// Not polled until the effect is allowed and, for a write, applied.
     pub run: BoxFuture<'a, Result<Output>>,
-}
-
-/// Exactly what an approval covers.
-pub(crate) enum Effect {
-    /// It touches no file and starts nothing.
-    None,
-    /// The result reveals something of this path.
-    Read(WorkspacePath),
-    Write(Arc<PlannedChange>),
-    /// The write cannot be worked out until the editor has saved this file.
-    SaveFirst(WorkspacePath),
-    Command(Box<Command>),
-    /// A call to an MCP server, which may do anything.
-    Mcp,
-}
-
-pub(crate) struct Command {
-    pub line: String,
-    pub cwd: WorkspacePath,
-    pub analysis: Analysis,
-}
-
-impl Command {
-    /// The files that words of the line name.
-    pub fn named_files(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        let quoted = ['"', '\''].into_iter().flat_map(|quote| self.line.split(quote).skip(1).step_by(2));
-        let words = self.line.split(|c: char| c.is_whitespace() || "\"';|&<>()".contains(c)).chain(quoted);
-        let words = words.filter(|word| !word.is_empty() && !word.starts_with('-')).take(MAX_NAMED_FILES);
-        let paths: BTreeSet<_> = words.map(|word| self.cwd.absolute().join(word)).collect();
-        paths.into_iter().filter(|path| path.is_file()).filter_map(|path| dunce::canonicalize(path).ok())
-    }
-}
-
-impl Effect {
-    /// Where in the workspace it acts.
-    pub fn place(&self) -> Option<&WorkspacePath> {
-        match self {
-            Self::None | Self::Mcp => None,
-            Self::Read(path) | Self::SaveFirst(path) => Some(path),
-            Self::Write(change) => Some(change.path()),
-            Self::Command(command) => Some(&command.cwd),
-        }
-    }
-
-    pub fn only_reads(&self) -> bool {
-        matches!(self, Self::None | Self::Read(_))
-            || matches!(self, Self::Command(command) if command.analysis.is_read_only())
-    }
-
-    /// The paths that a command's line names.
-    pub fn named(&self) -> Named {
-        let Self::Command(command) = self else { return Named::default() };
-        let written = command.analysis.parts.iter().flat_map(|part| part.writes.clone()).collect();
-        Named { written, mentioned: command.named_files().collect() }
-    }
-
-    /// What it is known to do that restoring files cannot take back.
-    pub fn irreversible(&self) -> Option<&'static str> {
-        match self {
-            Self::Command(command) => command.analysis.irreversible,
-            Self::Mcp => Some("whatever the MCP server does outside the workspace"),
-            _ => None,
-        }
-    }
 }
 
 pub(crate) struct Output {
@@ -143,21 +77,21 @@ impl<'a> Prepared<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(task: &'a Task, reference: CallRef, request: &'a ToolCall) -> Self {
+    pub fn new(context: ToolContext<'a>, reference: CallRef, request: &'a ToolCall, was_waiting: bool) -> Self {
         Self {
-            task,
+            context,
             reference,
             request,
             users_command: OnceLock::new(),
-            server_group: task.mcp().server_group(&request.name),
+            server_group: context.mcp.server_group(&request.name),
             outside_sandbox: AtomicBool::new(false),
-            must_ask: AtomicBool::new(false),
+            was_waiting,
             approved_text: OnceLock::new(),
         }
     }
 
     /// The groups by which rules and `tools` lists can name this call.
-    pub fn groups(&self, tool: &super::Tool) -> Vec<&str> {
+    pub fn groups(&self, tool: &ToolKind) -> Vec<&str> {
         tool.groups.iter().copied().chain(self.server_group.as_deref()).collect()
     }
 
@@ -182,12 +116,18 @@ impl<'a> Call<'a> {
         self.users_command.get().map(String::as_str)
     }
 
-    pub fn insist_on_asking(&self) {
-        self.must_ask.store(true, Ordering::Relaxed);
+    pub async fn ask(&self, proposal: Proposal, reason: Option<String>) -> Decision {
+        self.context.user.ask(&self.reference.item, proposal, reason).await
     }
 
-    pub fn must_ask(&self) -> bool {
-        self.must_ask.load(Ordering::Relaxed)
+    /// Spares the secrets of the files that the user has approved for this call.
+    pub fn masker(&self) -> Masker {
+        let masker = self.context.screen.masker();
+        self.approved_text.get().map(|text| masker.except(text)).unwrap_or(masker)
+    }
+
+    pub fn result_budget(&self) -> usize {
+        self.context.screen.result_budget()
     }
 
     pub fn set_outside_sandbox(&self, outside: bool) {
@@ -199,7 +139,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn resolve(&self, path: &str) -> Result<WorkspacePath> {
-        Ok(self.task.workspace.resolve(path)?)
+        Ok(self.context.workspace.resolve(path)?)
     }
 
     /// Models write an optional path that they do not need as an empty string.
@@ -211,23 +151,18 @@ impl<'a> Call<'a> {
         &self,
         work: impl FnOnce(&Workspace) -> Result<T, harness_workspace::Error> + Send + 'static,
     ) -> Result<T> {
-        let workspace = self.task.workspace.clone();
+        let workspace = self.context.workspace.clone();
         blocking(move || Ok(work(&workspace)?)).await
     }
 
     /// The file on disk. The editor is asked for the encoding of one that is not UTF-8.
     pub async fn read_text(&self, path: &WorkspacePath) -> Result<TextFile> {
-        let (target, max_bytes) = (path.clone(), self.task.settings().max_file_bytes);
+        let (target, max_bytes) = (path.clone(), self.context.settings.max_file_bytes);
         let file = self.on_disk(move |workspace| workspace.read_text(&target, max_bytes)).await?;
-        self.task.front_end().with_named_encoding(&key_of(path), file).await
+        self.context.front_end.with_named_encoding(&key_of(path), file).await
     }
 
     pub async fn unsaved_text(&self, path: &WorkspacePath) -> Result<Option<String>> {
-        self.task.front_end().ask_editor(GetUnsavedText { path: key_of(path) }).await
+        self.context.front_end.ask_editor(GetUnsavedText { path: key_of(path) }).await
     }
-}
-
-/// The name that the editor and the log know a file by.
-pub(crate) fn key_of(path: &WorkspacePath) -> String {
-    path.absolute().to_string_lossy().into_owned()
 }

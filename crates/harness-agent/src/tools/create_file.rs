@@ -1,17 +1,12 @@
-use harness_protocol::ToolCategory;
-
 use super::call::{Call, Prepared};
 use super::{Tool, editing};
-use crate::catalog::Heading;
+use crate::catalog;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
-    name: "create_file",
+    kind: &catalog::CREATE_FILE,
     description: "Create a file, and its folders. Fails if it exists.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["edit"],
-    category: ToolCategory::Edit,
-    heading: |arguments| Heading::new("Create", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

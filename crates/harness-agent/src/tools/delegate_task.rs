@@ -1,18 +1,14 @@
-use harness_protocol::ToolCategory;
-
 use super::Tool;
-use super::call::{Call, Effect, Prepared};
-use crate::catalog::Heading;
+use super::call::{Call, Prepared};
+use crate::catalog;
+use crate::effect::Effect;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "delegate_task",
+    kind: &catalog::DELEGATE_TASK,
     description: "Have a read-only subagent investigate and report back. It sees none of this conversation. Several in one reply run side by side.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["subagent"],
-    category: ToolCategory::Subagent,
-    heading: |arguments| Heading::first_line("Subagent", &arguments["task"]),
-    available: |task| task.settings().subagents_enabled,
+    available: |context| context.settings.subagents_enabled,
     prepare: |call| Box::pin(prepare(call)),
 };
 
@@ -27,7 +23,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { task, context } = call.arguments()?;
     let request = format!("{task}\n\n{}", context.unwrap_or_default()).trim().to_owned();
     Prepared::new(Effect::None, async move {
-        let findings = call.task.delegate(&call.reference, request).await?;
+        let findings = call.context.shell.delegate(&call.reference, request).await?;
         Ok(format!("The subagent's findings, not verified:\n{findings}").into())
     })
 }

@@ -1,14 +1,13 @@
 //! What the tools that write have in common.
 
-use std::sync::Arc;
-
 use harness_protocol::{LineEndings, ToolStatus};
 use harness_workspace::text::{self, counted};
 use harness_workspace::{TextFile, WorkspacePath};
 
-use super::call::{Call, Effect, Output, Prepared, key_of};
+use super::call::{Call, Output, Prepared};
 use super::masks::Masks;
 use super::showing;
+use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
 use crate::log::{Familiarity, Seen, Shown};
 use crate::runtime::blocking;
@@ -39,7 +38,7 @@ pub(super) async fn edit<'a>(
     if let Some(save) = save_first(call, &path).await? {
         return Ok(save);
     }
-    let (file, endings) = (call.read_text(&path).await?, call.task.settings().line_endings);
+    let (file, endings) = (call.read_text(&path).await?, call.context.settings.line_endings);
     let (name, masker) = (path.to_string(), call.masker());
     let (edited, file, masked) = blocking(move || {
         let masks = Masks::of(name, file.text(), masker);
@@ -54,7 +53,7 @@ pub(super) async fn edit<'a>(
     })
     .await;
     let texts: Vec<_> = masked.as_deref().into_iter().chain([file.text()]).collect();
-    let familiarity = familiarity(call, &path, file.bytes(), &texts);
+    let familiarity = call.context.memory.familiarity(&path, file.bytes(), &texts);
     if extent == Extent::Part && familiarity == Familiarity::Stale {
         return Err(stale(&path));
     }
@@ -89,7 +88,7 @@ fn refuse_unseen<'a>(
         }
         _ => format!("{path} has content that you have not seen, so nothing was written."),
     };
-    let budget = call.task.result_budget().saturating_sub(cause.len() + REFUSAL_BYTES);
+    let budget = call.result_budget().saturating_sub(cause.len() + REFUSAL_BYTES);
     if file.text().len() + REFUSAL_BYTES > budget {
         return Err(Error::new(format!("{cause} Change it with replace_in_file, or read all of it first.")));
     }
@@ -113,7 +112,7 @@ pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content:
         return Ok(save);
     }
     Masks::of(path.to_string(), "", call.masker()).check(content.as_bytes())?;
-    let endings = call.task.settings().line_endings;
+    let endings = call.context.settings.line_endings;
     let (bytes, lines) = blocking(move || (text::new_file(&content, endings), content.lines().count())).await;
     let report = format!("Created {path} ({}).", counted(lines, "line", "lines"));
     write(call, path, None, Edited { bytes, report }, true).await
@@ -127,14 +126,9 @@ pub(super) async fn save_first<'a>(call: &Call<'_>, path: &WorkspacePath) -> Res
         .transpose()
 }
 
-fn familiarity(call: &Call<'_>, path: &WorkspacePath, bytes: &[u8], texts: &[&str]) -> Familiarity {
-    let offer = call.task.offer();
-    call.task.conversation.state().history.familiarity(key_of(path), bytes, texts, &offer.system)
-}
-
 pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8]) -> Result<()> {
     let text = text::display(now);
-    match familiarity(call, path, now, &[&call.masker().mask(&text::to_lf(&text))]) {
+    match call.context.memory.familiarity(path, now, &[&call.masker().mask(&text::to_lf(&text))]) {
         Familiarity::Stale => Err(stale(path)),
         _ => Ok(()),
     }
@@ -153,5 +147,5 @@ async fn write<'a>(
 ) -> Result<Prepared<'a>> {
     let seen = knows_all.then(|| Seen { shown: Some(Shown::Written), ..Seen::of(key_of(&path), &bytes) });
     let change = call.on_disk(move |workspace| workspace.plan(&path, before, Some(bytes))).await?;
-    Prepared::new(Effect::Write(Arc::new(change)), async { Ok(Output { seen, ..report.into() }) })
+    Prepared::new(Effect::write(change), async { Ok(Output { seen, ..report.into() }) })
 }

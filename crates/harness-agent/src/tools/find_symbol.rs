@@ -1,22 +1,20 @@
 use std::path::Path;
 
 use harness_protocol::rpc::FindSymbols;
-use harness_protocol::{Location, SymbolQuery, ToolCategory};
+use harness_protocol::{Location, SymbolQuery};
 use harness_workspace::WorkspacePath;
 use harness_workspace::text::shorten;
 
 use super::Tool;
-use super::call::{Call, Effect, Prepared, key_of};
-use crate::catalog::Heading;
+use super::call::{Call, Prepared};
+use crate::catalog;
+use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
-    name: "find_symbol",
+    kind: &catalog::FIND_SYMBOL,
     description: "Ask the editor's language servers about a symbol. With path and a line where name appears: its definition, or its references. Otherwise: workspace symbols matching name.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["read"],
-    category: ToolCategory::Search,
-    heading: |arguments| Heading::new("Find symbol", &arguments["name"]),
     available: super::in_an_editor,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -44,8 +42,9 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
                 if references == Some(true) { SymbolQuery::References { at } } else { SymbolQuery::Definition { at } }
             }
         };
-        let found = call.task.front_end().ask(FindSymbols { query }).await?;
-        let (workspace, withheld) = (&call.task.workspace, call.task.permissions.withheld_through_links(path.as_ref()));
+        let found = call.context.front_end.ask(FindSymbols { query }).await?;
+        let (workspace, withheld) =
+            (call.context.workspace, call.context.screen.decider().withheld_through_links(path.as_ref()));
         let lines = found.iter().filter(|symbol| !withheld(Path::new(&symbol.at.path))).map(|symbol| {
             // What lies outside the workspace is named, but not quoted.
             let text = if workspace.resolve(&symbol.at.path).is_ok() {
@@ -60,7 +59,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
                 symbol.at.column
             )
         });
-        let text = shorten(lines.collect::<String>().trim_end(), call.task.result_budget() / 2);
+        let text = shorten(lines.collect::<String>().trim_end(), call.result_budget() / 2);
         Ok(if text.is_empty() {
             "Nothing found. The language server may be missing or still starting; try search_text.".to_owned()
         } else {

@@ -1,19 +1,15 @@
-use harness_protocol::ToolCategory;
-
 use super::Tool;
-use super::call::{Call, Effect, Output, Prepared};
-use crate::catalog::Heading;
+use super::call::{Call, Output, Prepared};
+use crate::catalog;
 use crate::config::skills;
+use crate::effect::Effect;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "load_skill",
+    kind: &catalog::LOAD_SKILL,
     description: "Load a skill's instructions.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &[],
-    category: ToolCategory::Read,
-    heading: |arguments| Heading::new("Load skill", &arguments["name"]),
-    available: |task| !task.skills.is_empty(),
+    available: |context| !context.skills.is_empty(),
     prepare: |call| Box::pin(prepare(call)),
 };
 
@@ -25,10 +21,10 @@ struct Arguments {
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { name } = call.arguments()?;
-    let skill = skills::find(&call.task.skills, &name)?;
+    let skill = skills::find(call.context.skills, &name)?;
     Prepared::new(Effect::None, async move {
         let loaded = skill.load();
-        if call.task.conversation.state().history.attached.contains(&loaded.hash) {
+        if call.context.memory.has_attached(&loaded.hash) {
             return Ok(format!("The skill {} is already loaded, above.", skill.name).into());
         }
         Ok(Output { attached: vec![loaded], ..format!("Loaded the skill {}.", skill.name).into() })

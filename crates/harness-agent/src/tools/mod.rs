@@ -1,11 +1,12 @@
 //! The built-in tools. A tool only prepares its call; `task::pipeline` decides whether it runs.
 //!
-//! To add one, write its file and put its name in the list below.
+//! To add one, describe it in `catalog/kinds.rs`, write its file, and put its name in the list below.
 
 mod arguments;
 mod ask_user;
 mod background_command;
 mod call;
+mod context;
 mod create_file;
 mod delegate_task;
 mod delete_file;
@@ -34,15 +35,14 @@ mod write_file;
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;
-use harness_protocol::ToolCategory;
 use serde_json::Value;
 
-pub(crate) use self::call::{Call, Command, Effect, Output, Prepared, key_of};
+pub(crate) use self::call::{Call, Output, Prepared};
+pub(crate) use self::context::{Dialogue, Processes, Recall, Screening, ToolContext};
 pub(crate) use self::diagnostics::KnownErrors;
 pub(crate) use self::toolset::Toolset;
-use crate::catalog::Heading;
+use crate::catalog::ToolKind;
 use crate::error::Result;
-use crate::task::Task;
 
 /// In the order in which they are offered.
 pub(crate) static BUILT_IN: &[Tool] = &[
@@ -69,40 +69,42 @@ pub(crate) static BUILT_IN: &[Tool] = &[
 ];
 
 pub(crate) struct Tool {
-    pub name: &'static str,
+    pub kind: &'static ToolKind,
     /// Every word is paid for on every request.
     pub description: &'static str,
     pub schema: fn() -> Value,
-    /// The groups by which a `tools` list can name it.
-    pub groups: &'static [&'static str],
-    pub category: ToolCategory,
-    /// The card's words, from arguments that may be wrong or not yet complete.
-    pub heading: fn(&Value) -> Heading,
     /// Whether the tool can work here. One that cannot is not offered.
-    pub available: fn(&Task) -> bool,
+    pub available: fn(&ToolContext<'_>) -> bool,
     pub prepare: for<'a> fn(&'a Call<'a>) -> BoxFuture<'a, Result<Prepared<'a>>>,
 }
 
 impl Tool {
     pub fn named(name: &str) -> Option<&'static Self> {
-        BUILT_IN.iter().find(|tool| tool.name == name).or_else(|| mcp::tool_named(name))
+        BUILT_IN.iter().find(|tool| tool.kind.name == name).or_else(|| mcp::tool_named(name))
     }
 
     pub fn spec(&self) -> ToolSpec {
         let parameters = serde_json::value::to_raw_value(&(self.schema)()).expect("a JSON value serialises");
-        ToolSpec { name: self.name.to_owned(), description: self.description.to_owned(), parameters }
-    }
-
-    /// Such calls can run side by side.
-    pub fn only_looks(&self) -> bool {
-        matches!(self.category, ToolCategory::Read | ToolCategory::Search | ToolCategory::Subagent)
+        ToolSpec { name: self.kind.name.to_owned(), description: self.description.to_owned(), parameters }
     }
 }
 
-fn always(_: &Task) -> bool {
+fn always(_: &ToolContext<'_>) -> bool {
     true
 }
 
-fn in_an_editor(task: &Task) -> bool {
-    task.front_end().editor.is_some()
+fn in_an_editor(context: &ToolContext<'_>) -> bool {
+    context.front_end.editor.is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::BUILT_IN_KINDS;
+
+    #[test]
+    fn the_catalog_lists_every_tool() {
+        let names = BUILT_IN.iter().map(|tool| tool.kind.name);
+        assert_eq!(Vec::from_iter(names), Vec::from_iter(BUILT_IN_KINDS.iter().map(|kind| kind.name)));
+    }
 }

@@ -1,18 +1,15 @@
-use harness_protocol::ToolCategory;
 use harness_protocol::rpc::Reveal;
 
 use super::Tool;
-use super::call::{Call, Effect, Prepared, key_of};
-use crate::catalog::Heading;
+use super::call::{Call, Prepared};
+use crate::catalog;
+use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
-    name: "open_file",
+    kind: &catalog::OPEN_FILE,
     description: "Show a file to the user in the editor.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["read"],
-    category: ToolCategory::Read,
-    heading: |arguments| Heading::new("Open", &arguments["path"]),
     available: super::in_an_editor,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -31,7 +28,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         return Err(Error::new(format!("There is no file {path}.")));
     }
     Prepared::new(Effect::None, async move {
-        call.task.front_end().ask(Reveal { path: key_of(&path), line }).await?;
+        call.context.front_end.ask(Reveal { path: key_of(&path), line }).await?;
         Ok(format!("Opened {path} in the editor.").into())
     })
 }

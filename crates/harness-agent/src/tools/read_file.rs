@@ -1,21 +1,18 @@
-use harness_protocol::ToolCategory;
 use harness_workspace::text::{self, PageRequest};
 
-use super::call::{Call, Effect, Output, Prepared};
+use super::call::{Call, Output, Prepared};
 use super::running::OUTPUT_SCHEME;
 use super::{Tool, showing};
-use crate::catalog::Heading;
+use crate::catalog;
 use crate::config::{SKILL_SCHEME, skills};
+use crate::effect::Effect;
 use crate::error::{Error, Result};
 use crate::runtime::blocking;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "read_file",
+    kind: &catalog::READ_FILE,
     description: "Read a text file. A long one comes in pages; the result says where to go on. Lines and columns count from 1.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["read"],
-    category: ToolCategory::Read,
-    heading: |arguments| Heading::new("Read", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };
@@ -31,9 +28,9 @@ struct Arguments {
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, start_line, end_line, start_column } = call.arguments()?;
-    let (request, budget) = (PageRequest { start_line, end_line, start_column }, call.task.result_budget());
+    let (request, budget) = (PageRequest { start_line, end_line, start_column }, call.result_budget());
     if let Some(name) = path.strip_prefix(OUTPUT_SCHEME) {
-        let (file, masker) = (call.task.conversation.output_file(name), call.masker());
+        let (file, masker) = (call.context.memory.output_file(name), call.masker());
         return Prepared::new(
             Effect::None,
             blocking(move || {
@@ -44,7 +41,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     }
     if let Some((name, inside)) = path.strip_prefix(SKILL_SCHEME).and_then(|rest| rest.split_once('/')) {
         let (folder, max_bytes) =
-            (skills::find(&call.task.skills, name)?.as_workspace()?, call.task.settings().max_file_bytes);
+            (skills::find(call.context.skills, name)?.as_workspace()?, call.context.settings.max_file_bytes);
         let path = folder.resolve(inside)?;
         return Prepared::new(Effect::Read(path.clone()), async move {
             let file = blocking(move || folder.read_text(&path, max_bytes)).await?;

@@ -1,19 +1,15 @@
-use harness_protocol::ToolCategory;
 use harness_workspace::text::counted;
 
 use super::Tool;
 use super::call::{Call, Prepared};
 use super::editing::{self, Edited, Extent};
-use crate::catalog::Heading;
+use crate::catalog;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "replace_in_file",
+    kind: &catalog::REPLACE_IN_FILE,
     description: "Replace exact text in a file. old_text must match once, whitespace included, unless count is given.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["edit"],
-    category: ToolCategory::Edit,
-    heading: |arguments| Heading::new("Edit", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

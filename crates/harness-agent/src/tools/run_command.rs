@@ -1,18 +1,13 @@
-use harness_protocol::ToolCategory;
-
 use super::Tool;
 use super::call::{Call, Prepared};
 use super::running::{self, Run};
-use crate::catalog::Heading;
+use crate::catalog;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "run_command",
+    kind: &catalog::RUN_COMMAND,
     description: "Run a shell command in the workspace, with no stdin. Returns its output and exit code. Use background for servers and watchers.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["execute"],
-    category: ToolCategory::Execute,
-    heading: |arguments| Heading::new("Run", &arguments["command"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

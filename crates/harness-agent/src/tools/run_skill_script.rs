@@ -1,21 +1,18 @@
-use harness_protocol::ToolCategory;
 use harness_workspace::shell::quote;
 
 use super::Tool;
-use super::call::{Call, Prepared, key_of};
+use super::call::{Call, Prepared};
 use super::running::{self, Run};
-use crate::catalog::Heading;
+use crate::catalog;
 use crate::config::skills;
+use crate::effect::key_of;
 use crate::error::{Error, Result};
 
 pub(super) const TOOL: Tool = Tool {
-    name: "run_skill_script",
+    kind: &catalog::RUN_SKILL_SCRIPT,
     description: "Run one of a skill's scripts, in the workspace.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["execute"],
-    category: ToolCategory::Execute,
-    heading: |arguments| Heading::new("Run skill script", &arguments["script"]),
-    available: |task| task.skills.iter().any(|skill| !skill.scripts().is_empty()),
+    available: |context| context.skills.iter().any(|skill| !skill.scripts().is_empty()),
     prepare: |call| Box::pin(prepare(call)),
 };
 
@@ -30,7 +27,7 @@ struct Arguments {
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { skill, script, args } = call.arguments()?;
-    let skill = skills::find(&call.task.skills, &skill)?;
+    let skill = skills::find(call.context.skills, &skill)?;
     let scripts = skill.scripts();
     let exact = scripts.iter().find(|known| **known == script.trim_start_matches("./"));
     let script = exact.or_else(|| scripts.iter().find(|known| known.ends_with(&format!("/{script}"))));
@@ -48,6 +45,6 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let line = format!("{} {}", skills::interpreter(script.as_ref()).unwrap_or_default(), words.join(" "))
         .trim_start()
         .to_owned();
-    call.task.conversation.state().transcript.update_card(&call.reference.item, |card| card.subject.clone_from(&line));
+    call.context.user.set_subject(&call.reference.item, line.clone());
     running::prepare(call, Run { line, cwd, timeout_ms: None, background: false }).await
 }

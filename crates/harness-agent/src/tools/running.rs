@@ -3,17 +3,18 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use harness_protocol::{Decision, Mode, Notice, Proposal, ToolStatus};
+use harness_protocol::{Decision, Mode, Proposal, ToolStatus};
 use harness_workspace::WorkspacePath;
 use harness_workspace::process::{Exit, Finished, Launch, Process};
 use harness_workspace::shell::{self, Dialect};
 use harness_workspace::text::{keep_last_bytes, shorten};
 
-use super::call::{Call, Command, Effect, Output, Prepared};
+use super::call::{Call, Output, Prepared};
+use super::context::ToolContext;
 use super::showing;
 use crate::catalog::MAX_SUBJECT_BYTES;
+use crate::effect::{Effect, ShellCommand};
 use crate::error::{Error, Result};
-use crate::log::Record;
 use crate::runtime::{blocking, lock};
 
 /// A flood of output is sampled: the card gets at most this much in each interval.
@@ -36,11 +37,7 @@ pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prep
     if let Some(line) = call.users_command().filter(|line| *line != run.line) {
         preface = format!("[The user changed the command. This ran instead: {line}]\n");
         run.line = line.to_owned();
-        call.task
-            .conversation
-            .state()
-            .transcript
-            .update_card(&call.reference.item, |card| card.subject = shorten(line, MAX_SUBJECT_BYTES));
+        call.context.user.set_subject(&call.reference.item, shorten(line, MAX_SUBJECT_BYTES));
     }
     if run.line.trim().is_empty() {
         return Err(Error::new("The command is empty."));
@@ -49,10 +46,10 @@ pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prep
         return Err(Error::new(format!("The working folder {} does not exist.", run.cwd)));
     }
     let (line, cwd) = (run.line.clone(), run.cwd.clone());
-    let (workspace, withhold) = (call.task.workspace.clone(), call.task.permissions.withheld_except(None));
+    let (workspace, withhold) = (call.context.workspace.clone(), call.context.screen.decider().withheld_except(None));
     let command = blocking(move || {
         let analysis = shell::analyze(&line, Dialect::system(), cwd.absolute(), &workspace, &*withhold);
-        Command { line, cwd, analysis }
+        ShellCommand { line, cwd, analysis }
     });
     let command = command.await;
     let named = command.analysis.is_read_only().then(|| command.named_files());
@@ -66,27 +63,27 @@ pub(super) async fn prepare<'a>(call: &'a Call<'a>, mut run: Run) -> Result<Prep
 
 impl Run {
     fn launch(&self, call: &Call<'_>) -> Result<Launch> {
-        let sandbox = if call.is_outside_sandbox() { None } else { call.task.sandbox()? };
+        let sandbox = if call.is_outside_sandbox() { None } else { call.context.shell.sandbox()? };
         let launch = Launch::shell(&self.line, self.cwd.absolute()).sandbox(sandbox);
-        Ok(launch.budget(call.task.result_budget() / 2).masker(call.masker()))
+        Ok(launch.budget(call.result_budget() / 2).masker(call.masker()))
     }
 
     async fn in_foreground(&self, call: &Call<'_>) -> Result<Output> {
-        let timeout_ms = self.timeout_ms.unwrap_or(call.task.settings().command_timeout_ms);
+        let timeout_ms = self.timeout_ms.unwrap_or(call.context.settings.command_timeout_ms);
         let attempt = async || {
-            let process = self.launch(call)?.spool(call.task.conversation.output_file(&call.reference.item)).spawn()?;
+            let process = self.launch(call)?.spool(call.context.memory.output_file(&call.reference.item)).spawn()?;
             Ok::<_, Error>(show_output(call, process, Duration::from_millis(timeout_ms)).await)
         };
         let finished = attempt().await?;
         let was_blocked = !call.is_outside_sandbox()
-            && call.task.sandbox()?.is_some_and(|sandbox| sandbox.seems_to_have_blocked(&finished));
+            && call.context.shell.sandbox()?.is_some_and(|sandbox| sandbox.seems_to_have_blocked(&finished));
         if !was_blocked {
             return Ok(report(call, finished, timeout_ms, ""));
         }
         let users_note = match self.ask_to_run_outside(call).await {
             Some(Decision::Approve) => {
                 call.set_outside_sandbox(true);
-                call.show_running();
+                call.context.user.show_running(&call.reference.item);
                 let remark = " The sandbox blocked a first try, so the user ran it again outside.";
                 return Ok(report(call, attempt().await?, timeout_ms, remark));
             }
@@ -99,42 +96,25 @@ impl Run {
 
     /// Only the user can lift the sandbox, whatever the mode.
     async fn ask_to_run_outside(&self, call: &Call<'_>) -> Option<Decision> {
-        if matches!(call.task.permissions.mode(), Mode::NoAsk | Mode::Plan) {
+        if matches!(call.context.user.mode(), Mode::NoAsk | Mode::Plan) {
             return None;
         }
         let proposal =
             Proposal::Command { command: self.line.clone(), cwd: self.cwd.to_string(), outside_sandbox: true };
-        let asked = call.ask(proposal, Some(OUTSIDE_WARNING.to_owned()), Vec::new(), None);
-        call.task.cancel.run_until_cancelled(asked).await
+        let asked = call.ask(proposal, Some(OUTSIDE_WARNING.to_owned()));
+        call.context.cancel.run_until_cancelled(asked).await
     }
 
     fn in_background(&self, call: &Call<'_>) -> Result<Output> {
-        let (conversation, front_end, item) =
-            (call.task.conversation.clone(), call.task.front_end().clone(), &call.reference.item);
-        conversation.background.ensure_room()?;
-        let process = self.launch(call)?.spool_from_start(conversation.output_file(item)).spawn()?;
-        let guarded = call.task.permissions.policy().guarded.clone();
-        let job = conversation.background.add(&self.line, format!("{OUTPUT_SCHEME}{item}"), guarded);
-        conversation.show_background();
+        let (ToolContext { shell, memory, .. }, item) = (call.context, &call.reference.item);
+        shell.background().ensure_room()?;
+        let process = self.launch(call)?.spool_from_start(memory.output_file(item)).spawn()?;
+        let timeout = self.timeout_ms.map(Duration::from_millis);
+        let job = shell.keep_in_background(&self.line, format!("{OUTPUT_SCHEME}{item}"), process, timeout);
         let started = format!(
             "Started as background command {}. That does not mean it is ready: read its output to check.",
             job.id
         );
-        let timeout = self.timeout_ms.map(Duration::from_millis);
-        let presence = conversation.store().tracking.tracker.enter();
-        tokio::spawn(async move {
-            let finished = process.run(timeout, &job.stop, &mut |text| job.print(text)).await;
-            drop(presence);
-            job.progress.send_modify(|progress| progress.exit = Some(finished.exit));
-            conversation.show_background();
-            let news = format!("Background command {} (`{}`) {}.", job.id, shorten(&job.command, 80), job.state());
-            conversation.tell_model(format!("[{news}]"));
-            let recorded = conversation.record_background_changes(&front_end).await;
-            if let Err(error) = recorded.and_then(|_| conversation.record_aside(Record::Notice(Notice::info(news)))) {
-                tracing::warn!(%error, "the end of a background command was not recorded");
-            }
-            job.progress.send_modify(|progress| progress.settled = true);
-        });
         Ok(started.into())
     }
 }
@@ -146,12 +126,12 @@ async fn show_output(call: &Call<'_>, process: Process, timeout: Duration) -> Fi
         unshown.push_str(text);
         keep_last_bytes(&mut unshown, BYTES_PER_UPDATE);
     };
-    let mut running = std::pin::pin!(process.run(Some(timeout), &call.task.cancel, &mut collect));
+    let mut running = std::pin::pin!(process.run(Some(timeout), call.context.cancel, &mut collect));
     loop {
         let finished = tokio::time::timeout(UPDATE_INTERVAL, &mut running).await;
         let text = std::mem::take(&mut *lock(&unshown));
         if !text.is_empty() {
-            call.task.conversation.state().transcript.append(&call.reference.item, &text);
+            call.context.user.show_output(&call.reference.item, &text);
         }
         if let Ok(finished) = finished {
             return finished;

@@ -1,21 +1,18 @@
-use harness_protocol::ToolCategory;
 use harness_workspace::text::shorten;
 
 use super::Tool;
-use super::call::{Call, Effect, Prepared};
-use crate::catalog::Heading;
+use super::call::{Call, Prepared};
+use crate::catalog;
+use crate::effect::Effect;
 use crate::error::{Error, Result};
+use crate::log::transcribe;
 use crate::runtime::blocking;
-use crate::task::transcribe;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "search_history",
+    kind: &catalog::SEARCH_HISTORY,
     description: "Search the original text of this conversation, including what was summarised or collapsed. Finds messages with all the query's words.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &[],
-    category: ToolCategory::Search,
-    heading: |arguments| Heading::new("Search history", &arguments["query"]),
-    available: |task| task.conversation.state().history.is_compacted(),
+    available: |context| context.memory.is_compacted(),
     prepare: |call| Box::pin(prepare(call)),
 };
 
@@ -32,14 +29,13 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     if query.trim().is_empty() {
         return Err(Error::new("The query is empty."));
     }
-    let budget = call.task.result_budget().min(16_000) / 2;
-    let mut originals = call.task.conversation.state().history.originals.clone();
+    let budget = call.result_budget().min(16_000) / 2;
+    let mut originals = call.context.memory.original_messages();
     // The reply that makes this very call always matches.
-    originals.truncate(
-        originals.iter().rposition(|it| matches!(it.message, harness_model::Message::Assistant(_))).unwrap_or(0),
-    );
+    originals
+        .truncate(originals.iter().rposition(|it| matches!(it, harness_model::Message::Assistant(_))).unwrap_or(0));
     let masker = call.masker();
-    let messages = originals.into_iter().map(move |it| masker.mask(&transcribe(&it.message)).into_owned());
+    let messages = originals.into_iter().map(move |it| masker.mask(&transcribe(&it)).into_owned());
     Prepared::new(Effect::None, async move { Ok(blocking(move || search(messages, &query, budget)).await.into()) })
 }
 

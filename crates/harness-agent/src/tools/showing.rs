@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use harness_workspace::text::{self, PageRequest};
 use harness_workspace::{Masker, WorkspacePath};
 
-use super::call::{Call, key_of};
+use super::call::Call;
+use crate::effect::key_of;
 use crate::error::Result;
 use crate::log::Seen;
 

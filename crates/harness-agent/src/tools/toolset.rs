@@ -1,24 +1,16 @@
 //! The MCP tools of one task. They are fixed at its start, so that its requests only grow at their end.
 
 use std::borrow::Cow;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use harness_mcp::Tool;
 use harness_model::{ToolCall, ToolSpec};
-use harness_protocol::{Fix, McpServer, McpSource, McpStatus, Notice, Phase};
 use harness_workspace::text::{counted, shorten};
 use serde_json::Value;
 
 use super::mcp::{CALL, FIND};
 use crate::catalog::AllowedTools;
 use crate::log::tokens_in;
-use crate::task::Task;
 
-/// The share of the window above which only an index is sent.
-const SHARE_OF_WINDOW: f64 = 0.05;
-/// An index would save nothing on fewer tokens, so these need not wait to hear the window.
-const ALWAYS_SENT_TOKENS: u64 = 600;
 const SUMMARY_BYTES: usize = 80;
 
 pub(crate) struct Toolset {
@@ -29,6 +21,18 @@ pub(crate) struct Toolset {
 
 impl Toolset {
     pub const EMPTY: Self = Self { tools: Vec::new(), specs: Vec::new() };
+
+    /// Offers every tool that `allowed` has.
+    pub fn new(mut tools: Vec<Tool>, allowed: &AllowedTools) -> Self {
+        tools.retain(|tool| allowed.has(&tool.name, &["mcp", &group_of(tool)]));
+        Self { specs: tools.iter().map(spec_of).collect(), tools }
+    }
+
+    /// Offers an index of at most `room` tokens instead.
+    pub fn indexed(self, room: u64) -> Self {
+        let description = format!("{}\n{}", FIND.description, index(&self.tools, room));
+        Self { specs: vec![ToolSpec { description, ..FIND.spec() }, CALL.spec()], ..self }
+    }
 
     pub fn get(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
@@ -52,78 +56,12 @@ impl Toolset {
             };
             Some(ToolCall { name, arguments, ..call.clone() })
         };
-        (call.name == CALL.name).then(inner).flatten().map_or(Cow::Borrowed(call), Cow::Owned)
+        (call.name == CALL.kind.name).then(inner).flatten().map_or(Cow::Borrowed(call), Cow::Owned)
     }
 }
 
 fn group_of(tool: &Tool) -> String {
     format!("mcp:{}", tool.server())
-}
-
-impl Task {
-    /// Starts the servers whose tools could be offered, and waits a while for them. Stop ends the wait.
-    pub async fn gather_mcp_tools(&self, allowed: &AllowedTools) -> Toolset {
-        let (agent, policy) = (self.agent(), self.permissions.policy());
-        let is_accepted = |grant: &_| !policy.unaccepted().any(|waiting| waiting == grant);
-        agent.define_servers(self.config(), &self.permissions.mcp_servers, is_accepted);
-        let pool = &agent.mcp.pool;
-        if self.profile.is_read_only() || !pool.start(|id| allowed.may_reach_mcp_server(Some(id))) {
-            return Toolset::EMPTY;
-        }
-        agent.mcp.are_wanted.store(true, Ordering::Relaxed);
-        self.connection.discover();
-        if self.conversation.is_busy() && pool.is_starting() {
-            self.conversation.set_activity(Phase::Tool, "Starting MCP servers");
-        }
-        let patience = Duration::from_millis(self.settings().mcp_start_wait_ms);
-        self.cancel.run_until_cancelled(pool.settle(patience, agent.mcp.prompts.get().is_some())).await;
-        self.connected_mcp_tools(allowed).await
-    }
-
-    /// The tools of the servers that are connected just now. It starts none.
-    pub async fn connected_mcp_tools(&self, allowed: &AllowedTools) -> Toolset {
-        let mut tools = if self.profile.is_read_only() { Vec::new() } else { self.agent().mcp.pool.tools() };
-        tools.retain(|tool| allowed.has(&tool.name, &["mcp", &group_of(tool)]));
-        let mut specs: Vec<_> = tools.iter().map(spec_of).collect();
-        let tokens: u64 = specs.iter().map(|it| tokens_in(&it.description) + tokens_in(it.parameters.get()) + 15).sum();
-        if tokens > ALWAYS_SENT_TOKENS {
-            self.cancel.run_until_cancelled(self.connection.discovered()).await;
-            let room = self.budget().share(SHARE_OF_WINDOW);
-            if tokens > room {
-                let description = format!("{}\n{}", FIND.description, index(&tools, room));
-                specs = vec![ToolSpec { description, ..FIND.spec() }, CALL.spec()];
-            }
-        }
-        Toolset { tools, specs }
-    }
-
-    /// Says which servers this task has to do without.
-    pub fn mcp_notices(&self) -> Vec<Notice> {
-        let state = self.agent().mcp_state();
-        let missing = state.servers.iter().filter(|_| !self.cancel.is_cancelled()).filter_map(why_missing);
-        let unknown =
-            self.offered_tools.mcp_servers().filter(|id| !state.servers.iter().any(|server| server.id == *id));
-        let unknown = unknown
-            .map(|id| Notice::warning(format!("A `tools` list has `mcp:{id}`, but there is no such MCP server.")));
-        state.problems.iter().cloned().chain(missing).chain(unknown).collect()
-    }
-}
-
-fn why_missing(McpServer { id, source, status, .. }: &McpServer) -> Option<Notice> {
-    let notice = Notice::warning(match status {
-        McpStatus::Failed { error } => format!("The MCP server `{id}` is left out: {error}"),
-        McpStatus::Starting => format!("The MCP server `{id}` is still starting, so this task goes without it."),
-        McpStatus::WaitingForUser => format!("The MCP server `{id}` is waiting for you, so this task goes without it."),
-        _ => return None,
-    });
-    Some(match source {
-        _ if *status == McpStatus::Starting => notice.with_fix(Fix::setting("mcp.startWaitMs")),
-        McpSource::File { absolute_path, .. } => {
-            notice.with_fix(Fix::OpenFile { path: absolute_path.clone(), line: None })
-        }
-        McpSource::Session => notice,
-        _ => notice.with_fix(Fix::setting("mcp.servers")),
-    })
 }
 
 fn spec_of(tool: &Tool) -> ToolSpec {

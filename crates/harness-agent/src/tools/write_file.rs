@@ -1,19 +1,15 @@
-use harness_protocol::ToolCategory;
 use harness_workspace::text::counted;
 
 use super::Tool;
 use super::call::{Call, Prepared};
 use super::editing::{self, Edited, Extent};
-use crate::catalog::Heading;
+use crate::catalog;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
-    name: "write_file",
+    kind: &catalog::WRITE_FILE,
     description: "Replace a file's whole content, or append to it. Prefer replace_in_file for part of a file.",
     schema: super::arguments::schema::<Arguments>,
-    groups: &["edit"],
-    category: ToolCategory::Edit,
-    heading: |arguments| Heading::new("Write", &arguments["path"]),
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
 };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_client_protocol_schema::v1::{SessionNotification, SessionUpdate};
-use harness_agent::Agent;
+use harness_agent::{Host, Session};
 
 use crate::rpc::Peer;
 
@@ -12,7 +12,8 @@ pub struct SessionLink {
     /// The conversation's id, which is also the session's.
     pub id: String,
     pub cwd: PathBuf,
-    pub agent: Arc<Agent>,
+    pub host: Arc<Host>,
+    pub session: Session,
     pub peer: Arc<Peer>,
 }
 

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use agent_client_protocol_schema::{ProtocolVersion, v1 as schema};
-use harness_agent::{Agent, Config, Home};
+use harness_agent::{Config, Home, Host};
 use harness_protocol::VERSION;
 use harness_workspace::lock;
 use serde_json::Value;
@@ -114,7 +114,8 @@ impl AcpServer {
         if let Some(id) = &id {
             self.close(id).await;
         }
-        let (session, mode) = AcpSession::open(self.home.clone(), config, self.peer.clone(), cwd, id, replay).await?;
+        let (session, mode) =
+            AcpSession::open(self.home.clone(), config, self.options.mode, self.peer.clone(), cwd, id, replay).await?;
         let id = session.link.id.clone();
         self.sessions().insert(id.clone(), Arc::new(session));
         Ok((id, modes::state(mode)))
@@ -129,8 +130,8 @@ impl AcpServer {
         }
         let mut rows = Vec::new();
         for cwd in &folders {
-            let agent = Agent::new(self.home.clone(), session::front_end(drop), self.config(vec![cwd.clone()])?);
-            rows.extend(agent.conversations(None).await?.into_iter().map(|row| (row, cwd.to_string_lossy())));
+            let host = Host::new(self.home.clone(), session::front_end(drop), self.config(vec![cwd.clone()])?);
+            rows.extend(host.chats().list(None).await?.into_iter().map(|row| (row, cwd.to_string_lossy())));
         }
         rows.sort_by_key(|(row, _)| std::cmp::Reverse((row.updated_ms, row.id.clone())));
         // A symbolic link can make two paths name the same folder.
@@ -153,9 +154,7 @@ impl AcpServer {
         if let Some(wrong) = roots.iter().find(|root| !(root.is_absolute() && root.is_dir())) {
             anyhow::bail!("{} is not the absolute path of a folder.", wrong.display());
         }
-        let mut config = terminal::load_config_in(roots, &self.options.setup)?;
-        config.mode = self.options.mode;
-        Ok(config)
+        terminal::load_config_in(roots, &self.options.setup)
     }
 
     fn session(&self, id: &str) -> Result<Arc<AcpSession>, RpcError> {

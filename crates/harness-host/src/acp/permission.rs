@@ -30,7 +30,7 @@ pub async fn ask(link: Arc<SessionLink>, call: ToolCallUpdate, approval: Approva
         }
     }
     // The answer is refused only if the task was stopped meanwhile.
-    let _ = link.agent.answer(&link.id, &approval.id, chosen.map_or(REJECT, |(_, decision)| decision));
+    let _ = link.session.answer(&approval.id, chosen.map_or(REJECT, |(_, decision)| decision));
 }
 
 fn choices(approval: &Approval) -> Vec<(PermissionOption, Decision)> {

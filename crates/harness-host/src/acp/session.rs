@@ -1,11 +1,11 @@
-//! A session: one conversation with an agent of its own, since the folders, mode and MCP servers are the session's.
+//! A session: one conversation with a host of its own, since the folders and MCP servers are the session's.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_client_protocol_schema::v1::StopReason;
 use anyhow::Context;
-use harness_agent::{Agent, Config, FrontEnd, Home, Prompt};
+use harness_agent::{Config, FrontEnd, Home, Host, Prompt};
 use harness_protocol::{Event, Mode, Outcome};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
@@ -22,13 +22,14 @@ pub struct AcpSession {
 
 /// No editor stores keys for it, so they come from the environment.
 pub fn front_end(events: impl Fn(Event) + Send + Sync + 'static) -> FrontEnd {
-    FrontEnd { events: Arc::new(events), client: None, editor: None }
+    FrontEnd { events: Arc::new(events), client: None, editor: None, keeps_sessions: false }
 }
 
 impl AcpSession {
     pub async fn open(
         home: Home,
-        mut config: Config,
+        config: Config,
+        mode: Option<Mode>,
         peer: Arc<Peer>,
         cwd: PathBuf,
         id: Option<String>,
@@ -37,12 +38,11 @@ impl AcpSession {
         let (queue, inputs) = mpsc::unbounded_channel();
         let sender = queue.clone();
         let events = move |event: Event| drop(sender.send(RelayInput::Update(Box::new(event.update))));
-        let agent = Agent::new(home, front_end(events), config.clone());
-        // The mode is fixed here, so that a later choice for the workspace does not reach this session.
-        let mode = *config.mode.insert(agent.permission_state()?.mode);
-        agent.configure(config);
-        let snapshot = agent.open(id).await?;
-        let link = Arc::new(SessionLink { id: snapshot.conversation.clone(), cwd, agent, peer });
+        let host = Host::new(home, front_end(events), config);
+        let session = host.open(id).await?;
+        mode.into_iter().for_each(|mode| session.choices().set_mode_for_run(mode));
+        let (mode, snapshot) = (session.choices().permissions()?.mode, session.snapshot());
+        let link = Arc::new(SessionLink { id: snapshot.conversation.clone(), cwd, host, session, peer });
         let mut updates = Updates::new(link.clone());
         if replay {
             updates.replay(snapshot).await;
@@ -54,9 +54,9 @@ impl AcpSession {
 
     /// Runs a task, and gives its stop reason once the client has been sent all of it.
     pub async fn prompt(&self, prompt: Prompt) -> anyhow::Result<StopReason> {
-        let SessionLink { agent, id, .. } = &*self.link;
+        let session = &self.link.session;
         let compacts = prompt.text.trim().strip_prefix('/') == Some(COMPACT_COMMAND);
-        let outcome = if compacts { agent.compact(id, false) } else { agent.send(id, prompt) }?.await?;
+        let outcome = if compacts { session.compact(false) } else { session.send(prompt) }?.await?;
         let (failure, told) = oneshot::channel();
         let _ = self.queue.send(RelayInput::End { outcome, failure });
         let failure = told.await.ok().flatten();
@@ -65,24 +65,24 @@ impl AcpSession {
             Outcome::StoppedShort => Ok(StopReason::MaxTurnRequests),
             Outcome::Cancelled => Ok(StopReason::Cancelled),
             Outcome::Failed | Outcome::Interrupted => {
-                Err(harness_agent::Error(failure.context("The task failed. The agent's log has the details.")?).into())
+                Err(harness_agent::Error::from(failure.context("The task failed. The agent's log has the details.")?)
+                    .into())
             }
         }
     }
 
     pub fn set_mode(&self, mode: Mode) -> anyhow::Result<()> {
-        Ok(self.link.agent.set_conversation_mode(&self.link.id, mode)?)
+        Ok(self.link.session.choices().set_mode(Some(mode)).map(drop)?)
     }
 
     pub fn cancel(&self) {
-        // This fails only for a conversation that is not open, and then nothing runs.
-        let _ = self.link.agent.stop(&self.link.id);
+        self.link.session.stop();
     }
 
     /// Ends its task, its commands and its MCP servers.
     pub async fn close(&self) {
-        self.link.agent.shut_down().await;
-        self.link.agent.tidy().await;
+        self.link.host.shut_down().await;
+        self.link.host.tidy().await;
     }
 }
 

@@ -3,7 +3,7 @@
 use agent_client_protocol_schema::v1::{
     Diff, ToolCallContent, ToolCallLocation, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
-use harness_protocol::{ChangeKind, DiffSides, FileSummary, Proposal, ToolCard, ToolCategory, ToolStatus};
+use harness_protocol::{ChangeKind, DiffSides, FileEdit, FileSummary, Proposal, ToolCard, ToolCategory, ToolStatus};
 use harness_workspace::text::fenced;
 use serde_json::Value;
 
@@ -52,6 +52,7 @@ fn kind(card: &ToolCard) -> ToolKind {
 fn locations(link: &SessionLink, card: &ToolCard, arguments: &Value) -> Vec<ToolCallLocation> {
     let paths = match card.approval.as_ref().map(|approval| &approval.proposal) {
         Some(Proposal::Edit { file, .. }) => vec![file.absolute_path.clone()],
+        Some(Proposal::Edits { edits }) => edits.iter().map(|edit| edit.file.absolute_path.clone()).collect(),
         _ if card.category == ToolCategory::Read && card.status == ToolStatus::Done => {
             let read = arguments["path"].as_str().map(|path| link.cwd.join(path)).filter(|path| path.is_file());
             read.iter().map(|path| path.to_string_lossy().into_owned()).collect()
@@ -82,10 +83,13 @@ async fn content(link: &SessionLink, id: &str, card: &ToolCard) -> Vec<ToolCallC
 async fn proposal(link: &SessionLink, id: &str, proposal: &Proposal) -> Vec<ToolCallContent> {
     let verbatim = |text: &str| words(&fenced(&visible(text)));
     match proposal {
-        Proposal::Edit { file, diff: hunks } => {
-            let deletion = (file.kind == ChangeKind::Delete).then_some("This deletes the file.");
-            let notes = hunks.note.as_deref().into_iter().chain(deletion).map(words);
-            [diff(link, id, file, usize::MAX).await].into_iter().chain(notes).collect()
+        Proposal::Edit { file, diff } => edit(link, id, file, diff.note.as_deref()).await,
+        Proposal::Edits { edits } => {
+            let mut content = Vec::new();
+            for FileEdit { file, diff } in edits {
+                content.extend(edit(link, id, file, diff.note.as_deref()).await);
+            }
+            content
         }
         Proposal::Command { command, cwd, outside_sandbox } => {
             let folder = (cwd != ".").then(|| verbatim(&format!("In {cwd}")));
@@ -100,9 +104,15 @@ async fn proposal(link: &SessionLink, id: &str, proposal: &Proposal) -> Vec<Tool
     }
 }
 
+async fn edit(link: &SessionLink, id: &str, file: &FileSummary, note: Option<&str>) -> Vec<ToolCallContent> {
+    let deletion = (file.kind == ChangeKind::Delete).then_some("This deletes the file.");
+    let notes = note.into_iter().chain(deletion).map(words);
+    [diff(link, id, file, usize::MAX).await].into_iter().chain(notes).collect()
+}
+
 async fn diff(link: &SessionLink, id: &str, file: &FileSummary, max_bytes: usize) -> ToolCallContent {
     let fits = |side: &Option<String>| side.as_ref().is_none_or(|text| text.len() <= max_bytes);
-    match link.agent.diff_sides(&link.id, id.to_owned(), file.absolute_path.clone()).await {
+    match link.session.review().diff_sides(id.to_owned(), file.absolute_path.clone()).await {
         Ok(DiffSides { before, after }) if fits(&before) && fits(&after) => {
             Diff::new(&file.absolute_path, after.unwrap_or_default()).old_text(before).into()
         }

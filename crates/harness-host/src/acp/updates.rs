@@ -74,7 +74,7 @@ impl Updates {
         for item in snapshot.items {
             if let ItemBody::User { text, images } = &item.body {
                 self.say(ChunkKind::User, &item.id, text);
-                for url in images.iter().filter_map(|image| self.link.agent.image(&self.link.id, image).ok()) {
+                for url in images.iter().filter_map(|image| self.link.session.inspect().image(image).ok()) {
                     if let Some((media_type, data)) = url.trim_start_matches("data:").split_once(";base64,") {
                         self.send_content(
                             ChunkKind::User,
@@ -254,7 +254,7 @@ impl Updates {
     }
 
     fn offer_commands(&mut self) {
-        let skills = self.link.agent.skills().unwrap_or_default().into_iter();
+        let skills = self.link.host.files().skills().unwrap_or_default().into_iter();
         let input = schema::AvailableCommandInput::Unstructured(schema::UnstructuredCommandInput::new("what to do"));
         let skills = skills
             .filter(|skill| skill.enabled && skill.name != COMPACT_COMMAND)

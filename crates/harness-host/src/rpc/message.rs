@@ -59,7 +59,7 @@ impl RpcError {
 }
 
 impl From<harness_agent::Error> for RpcError {
-    fn from(harness_agent::Error(notice): harness_agent::Error) -> Self {
+    fn from(harness_agent::Error { notice, .. }: harness_agent::Error) -> Self {
         Self { code: code::FAILED, message: notice.text, data: Some(json!({ "fixes": notice.fixes })) }
     }
 }

@@ -2,27 +2,26 @@
 
 use std::sync::Arc;
 
-use harness_agent::Agent;
-use harness_protocol::{Approval, ChangeKind, Decision, Proposal, ToolCard};
+use harness_agent::Session;
+use harness_protocol::{Approval, ChangeKind, Decision, Diff, FileSummary, Proposal, ToolCard};
 
 use super::keyboard::Keyboard;
 use super::style::{Colour, Style};
 use super::{answers, decision};
 
 pub struct Approver {
-    agent: Arc<Agent>,
-    conversation: String,
+    session: Session,
     pub keyboard: Arc<Keyboard>,
 }
 
 impl Approver {
-    pub fn new(agent: Arc<Agent>, conversation: &str, keyboard: Arc<Keyboard>) -> Self {
-        Self { agent, conversation: conversation.to_owned(), keyboard }
+    pub fn new(session: Session, keyboard: Arc<Keyboard>) -> Self {
+        Self { session, keyboard }
     }
 
     /// Reads on a thread of its own, so that Ctrl+C works at the prompt.
     pub fn await_answer(&self, approval: &Approval) {
-        let (agent, conversation, id) = (self.agent.clone(), self.conversation.clone(), approval.id.clone());
+        let (session, id) = (self.session.clone(), approval.id.clone());
         let (options, proposal, keyboard) = (approval.always.len(), approval.proposal.clone(), self.keyboard.clone());
         let decide = move || {
             let decision = match proposal {
@@ -33,7 +32,7 @@ impl Approver {
             decision
         };
         // The answer is refused only if the task was stopped meanwhile.
-        std::thread::spawn(move || drop(agent.answer(&conversation, &id, decide())));
+        std::thread::spawn(move || drop(session.answer(&id, decide())));
     }
 }
 
@@ -45,14 +44,9 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
             return format!("{options}{} ", style.paint(Colour::Bold, "Your answer:"));
         }
         Proposal::Plan { .. } => (String::new(), "Carry out this plan?"),
-        Proposal::Edit { file, diff } => {
-            let verb = match file.kind {
-                ChangeKind::Create => "Create",
-                ChangeKind::Modify => "Edit",
-                ChangeKind::Delete => "Delete",
-            };
-            let heading = style.paint(Colour::Bold, &format!("{verb} {}", file.path));
-            (format!("{heading} {}\n{}", style.counts(file), style.diff(diff)), "Apply?")
+        Proposal::Edit { file, diff } => (describe_edit(file, diff, style), "Apply?"),
+        Proposal::Edits { edits } => {
+            (edits.iter().map(|edit| describe_edit(&edit.file, &edit.diff, style)).collect(), "Apply all of them?")
         }
         Proposal::Command { command, cwd, outside_sandbox } => {
             let heading = if cwd == "." { "Run".to_owned() } else { format!("Run in {cwd}") };
@@ -74,6 +68,16 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
     let numbers: String = (1..=approval.always.len()).map(|number| format!("/{number}")).collect();
     let question = style.paint(Colour::Bold, &format!("{question} [y/N{numbers}]"));
     format!("\n{shown}{}{question} ", remarks.chain(options).collect::<String>())
+}
+
+fn describe_edit(file: &FileSummary, diff: &Diff, style: Style) -> String {
+    let verb = match file.kind {
+        ChangeKind::Create => "Create",
+        ChangeKind::Modify => "Edit",
+        ChangeKind::Delete => "Delete",
+    };
+    let heading = style.paint(Colour::Bold, &format!("{verb} {}", file.path));
+    format!("{heading} {}\n{}", style.counts(file), style.diff(diff))
 }
 
 /// A number stands for that option.

@@ -28,16 +28,13 @@ struct Remembered {
     key: Option<Hash>,
 }
 
-/// Adds the flags that the conversation last ran with to `setup` and to the agent, unless `setup` names an endpoint.
-pub fn recall(
-    TerminalSession { agent, conversation, .. }: &TerminalSession,
-    setup: &mut SetupOptions,
-) -> anyhow::Result<()> {
+/// Adds the flags that the conversation last ran with to `setup` and to the host, unless `setup` names an endpoint.
+pub fn recall(TerminalSession { host, session, .. }: &TerminalSession, setup: &mut SetupOptions) -> anyhow::Result<()> {
     let given = flags_of(setup);
     if names_endpoint(&given) {
         return Ok(());
     }
-    let saved = std::fs::read(agent.scratch_folder(conversation)?.join(FILE)).ok();
+    let saved = std::fs::read(session.scratch_folder()?.join(FILE)).ok();
     let Some(Remembered { mut flags, key }) = saved.and_then(|json| serde_json::from_slice(&json).ok()) else {
         return Ok(());
     };
@@ -57,7 +54,7 @@ pub fn recall(
     if !flags.is_empty() {
         Style::for_stderr().print_notice(&Notice::info(format!("As before: {described}.")));
     }
-    agent.configure(config);
+    host.configure(config);
     Ok(())
 }
 

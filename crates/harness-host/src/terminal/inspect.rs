@@ -11,19 +11,19 @@ use super::{api_key, approval, endpoint, screen};
 use crate::cli::{ContextOptions, SetupOptions, Which};
 
 pub async fn context(mut options: ContextOptions) -> anyhow::Result<ExitReason> {
-    let session = TerminalSession::open(&options.setup, options.conversation).await?;
-    endpoint::recall(&session, &mut options.setup)?;
-    let TerminalSession { agent, conversation, .. } = session;
-    let root = agent.config().check()?.roots()[0].clone();
+    let terminal = TerminalSession::open(&options.setup, options.conversation).await?;
+    endpoint::recall(&terminal, &mut options.setup)?;
+    let TerminalSession { host, session, .. } = terminal;
+    let root = host.config().check()?.roots()[0].clone();
     if options.unpin || !options.pins.is_empty() {
         let pins: Vec<_> =
             options.pins.iter().map(|pin| root.join(pin).components().collect::<std::path::PathBuf>()).collect();
         if let Some(missing) = pins.iter().find(|pin| !pin.is_file()) {
             return Err(UsageError(format!("--pin {} is not a file.", missing.display())).into());
         }
-        agent.pin_instructions((!options.unpin).then_some(pins))?;
+        host.files().pin_instructions((!options.unpin).then_some(pins))?;
     }
-    for file in agent.instruction_files().await?.files {
+    for file in host.files().instructions().await?.files {
         let state = match file.state {
             InstructionState::Sent => "sent",
             InstructionState::Cut => "cut short",
@@ -34,8 +34,8 @@ pub async fn context(mut options: ContextOptions) -> anyhow::Result<ExitReason> 
         Style::for_stderr().print_notice(&Notice::info(format!("{} ({} bytes): {state}", file.path, file.bytes)));
     }
     // The preview starts the MCP servers, so the warnings after it know which have failed.
-    let preview = agent.preview_context(&conversation).await?;
-    for warning in agent.context_warnings(&conversation).await? {
+    let preview = session.inspect().context().await?;
+    for warning in session.inspect().warnings().await? {
         Style::for_stderr().print_notice(&warning);
     }
     screen::stdout().write_all(preview.as_bytes())?;
@@ -43,9 +43,9 @@ pub async fn context(mut options: ContextOptions) -> anyhow::Result<ExitReason> 
 }
 
 pub async fn doctor(setup: SetupOptions) -> anyhow::Result<ExitReason> {
-    let TerminalSession { agent, conversation, .. } = TerminalSession::open(&setup, Which::default()).await?;
-    api_key::ensure_key_has_endpoint(&agent.config())?;
-    let (findings, style) = (agent.doctor(&conversation).await, Style::for_stdout());
+    let TerminalSession { host, session, .. } = TerminalSession::open(&setup, Which::default()).await?;
+    api_key::ensure_key_has_endpoint(&host.config())?;
+    let (findings, style) = (session.inspect().doctor().await, Style::for_stdout());
     for finding in &findings {
         let line = match finding.level {
             Level::Info => format!("{} {}\n", style.paint(Colour::Green, "✓"), visible(&finding.text)),
@@ -57,19 +57,19 @@ pub async fn doctor(setup: SetupOptions) -> anyhow::Result<ExitReason> {
 }
 
 pub async fn trust(setup: SetupOptions) -> anyhow::Result<ExitReason> {
-    let TerminalSession { agent, .. } = TerminalSession::open(&setup, Which::default()).await?;
-    let (state, style) = (agent.permission_state()?, Style::for_stderr());
+    let TerminalSession { host, session, .. } = TerminalSession::open(&setup, Which::default()).await?;
+    let (state, style) = (session.choices().permissions()?, Style::for_stderr());
     if let Some(problem) = state.problem {
-        return Err(harness_agent::Error(problem).into());
+        return Err(harness_agent::Error::from(problem).into());
     }
-    agent.list_mcp_servers(false)?.problems.iter().for_each(|problem| style.print_notice(problem));
+    host.mcp().list(false)?.problems.iter().for_each(|problem| style.print_notice(problem));
     if state.unaccepted.is_empty() {
         style.print_notice(&Notice::info("Nothing is waiting to be accepted."));
     }
     for grant in state.unaccepted {
         let lines: String = grant.grants.iter().map(|line| format!("  {line}\n")).collect();
         if approval::confirm(&format!("{}\n{lines}Accept it?", style.paint(Colour::Bold, &grant.path))) {
-            agent.accept_project_file(&grant.hash)?;
+            session.choices().accept_project_file(&grant.hash)?;
         }
     }
     Ok(ExitReason::Done)

@@ -35,7 +35,9 @@ pub use self::style::hint;
 pub use self::undo::{revert, rewind};
 
 pub fn notice_of(error: &anyhow::Error) -> Notice {
-    error.downcast_ref::<harness_agent::Error>().map_or_else(|| Notice::error(format!("{error:#}")), |e| e.0.clone())
+    error
+        .downcast_ref::<harness_agent::Error>()
+        .map_or_else(|| Notice::error(format!("{error:#}")), |e| e.notice.clone())
 }
 
 /// Prints an error that ended a command.

@@ -2,9 +2,8 @@
 
 use std::io::{IsTerminal, Read};
 use std::path::Path;
-use std::sync::Arc;
 
-use harness_agent::{Agent, Attachment, Config, Prompt};
+use harness_agent::{Attachment, Config, Prompt, Session};
 use harness_protocol::{Fix, Mode, Notice, Provider};
 
 use super::exit::{ExitReason, UsageError};
@@ -27,12 +26,14 @@ pub async fn run(mut options: RunOptions) -> anyhow::Result<ExitReason> {
     }
     prompt.check().map_err(|error| UsageError(error.to_string()))?;
     let is_continued = options.conversation.latest || options.conversation.resume.is_some();
-    let session = TerminalSession::open(&options.setup, options.conversation).await?;
+    let terminal = TerminalSession::open(&options.setup, options.conversation).await?;
     if is_continued {
-        endpoint::recall(&session, &mut options.setup)?;
+        endpoint::recall(&terminal, &mut options.setup)?;
     }
-    let mut config = Config::clone(&session.agent.config());
-    config.mode = if options.auto { Some(Mode::Bypass) } else { options.mode };
+    let mut config = Config::clone(&terminal.host.config());
+    if let Some(mode) = if options.auto { Some(Mode::Bypass) } else { options.mode } {
+        terminal.session.choices().set_mode_for_run(mode);
+    }
     config.trust = options.auto || options.trust;
     api_key::ensure_key_has_endpoint(&config)?;
     if config.agent.is_none() && config.settings().model.is_empty() && config.settings().provider != Provider::Mock {
@@ -41,27 +42,27 @@ pub async fn run(mut options: RunOptions) -> anyhow::Result<ExitReason> {
             !is_continued,
             "No model is chosen for this conversation. Name one with --model, and its endpoint as for a new task."
         );
-        return Err(offer_models(&session).await.into());
+        return Err(offer_models(&terminal).await.into());
     }
-    session.agent.configure(config);
-    let scratch = session.agent.scratch_folder(&session.conversation)?;
-    let start = |agent: &Arc<Agent>, conversation: &str| {
-        let task = agent.send(conversation, prompt)?;
+    terminal.host.configure(config);
+    let scratch = terminal.session.scratch_folder()?;
+    let start = |session: &Session| {
+        let task = session.send(prompt)?;
         if let Err(error) = endpoint::remember(&scratch, &options.setup) {
             tracing::warn!(%error, "the endpoint was not remembered");
         }
         Ok(task)
     };
-    session.follow(options.json, start).await
+    terminal.follow(options.json, start).await
 }
 
 pub async fn compact(mut options: CompactOptions) -> anyhow::Result<ExitReason> {
-    let session = TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
+    let terminal = TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
     if !options.local {
-        endpoint::recall(&session, &mut options.setup)?;
-        api_key::ensure_key_has_endpoint(&session.agent.config())?;
+        endpoint::recall(&terminal, &mut options.setup)?;
+        api_key::ensure_key_has_endpoint(&terminal.host.config())?;
     }
-    session.follow(false, |agent, conversation| agent.compact(conversation, options.local)).await
+    terminal.follow(false, |session| session.compact(options.local)).await
 }
 
 fn read_image(path: &Path) -> Result<Attachment, UsageError> {
@@ -71,16 +72,16 @@ fn read_image(path: &Path) -> Result<Attachment, UsageError> {
     Ok(Attachment { name: path.display().to_string(), bytes })
 }
 
-async fn offer_models(session: &TerminalSession) -> harness_agent::Error {
-    match session.agent.models().await {
+async fn offer_models(terminal: &TerminalSession) -> harness_agent::Error {
+    match terminal.host.models().await {
         Ok(models) => {
             let list: String = models.iter().map(|model| format!("\n    {}", model.id)).collect();
             let text = format!(
                 "No model is chosen. The endpoint has {}",
                 if list.is_empty() { "none yet.".to_owned() } else { format!("these:{list}") }
             );
-            harness_agent::Error(Notice::error(text).with_fix(Fix::ChooseModel))
+            harness_agent::Error::from(Notice::error(text).with_fix(Fix::ChooseModel))
         }
-        Err(harness_agent::Error(notice)) => harness_agent::Error(notice.with_fix(Fix::ChooseModel)),
+        Err(error) => error.notice.with_fix(Fix::ChooseModel).into(),
     }
 }

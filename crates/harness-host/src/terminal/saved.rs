@@ -14,24 +14,24 @@ use crate::cli::{ExportOptions, ImportOptions, SessionsOptions, Which};
 const MAX_LOST_PROJECTS: usize = 3;
 
 pub async fn sessions(options: SessionsOptions) -> anyhow::Result<ExitReason> {
-    let TerminalSession { agent, .. } = TerminalSession::open(&options.setup, Which::default()).await?;
+    let TerminalSession { host, .. } = TerminalSession::open(&options.setup, Which::default()).await?;
     if let Some(id) = options.delete {
-        agent.delete(&id).await?;
+        host.chats().delete(&id).await?;
     } else if let Some([id, title]) = options.rename.as_deref() {
-        agent.rename(id, title).await?;
+        host.chats().rename(id, title).await?;
     } else if options.location {
-        writeln!(screen::stdout(), "{}", agent.storage_folder()?.display())?;
+        writeln!(screen::stdout(), "{}", host.chats().folder()?.display())?;
     } else {
-        let rows = agent.conversations(options.search.clone()).await?;
+        let rows = host.chats().list(options.search.clone()).await?;
         let line = |row| if options.json { format!("{}\n", serde_json::json!(row)) } else { describe(row) };
         screen::stdout().write_all(rows.iter().map(line).collect::<String>().as_bytes())?;
         if rows.is_empty() {
             let finding =
                 if options.search.is_some() { "No saved conversation holds that text." } else { NO_CONVERSATION };
-            Style::for_stderr().print_notice(&Notice::info(nothing_here(&agent, finding)));
+            Style::for_stderr().print_notice(&Notice::info(nothing_here(&host, finding)));
         }
         if rows.is_empty() && options.search.is_none() {
-            for (root, folder) in agent.lost_projects().into_iter().take(MAX_LOST_PROJECTS) {
+            for (root, folder) in host.chats().lost_projects().into_iter().take(MAX_LOST_PROJECTS) {
                 let (root, folder) = (root.display(), folder.display());
                 let text =
                     format!("The project that was at {root} has not been found. Its conversations are in {folder}.");
@@ -58,7 +58,7 @@ fn describe(row: &ConversationSummary) -> String {
 }
 
 pub async fn export(options: ExportOptions) -> anyhow::Result<ExitReason> {
-    let TerminalSession { agent, conversation, .. } =
+    let TerminalSession { host, session, .. } =
         TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
     let is_markdown =
         options.markdown || options.file.as_ref().is_some_and(|file| file.extension().is_some_and(|it| it == "md"));
@@ -66,19 +66,20 @@ pub async fn export(options: ExportOptions) -> anyhow::Result<ExitReason> {
     if let Some(file) = options.file.as_ref().filter(|file| file.is_file() && !options.force) {
         anyhow::bail!("{} exists, so nothing was written. Name another file, or pass --force.", file.display());
     }
+    let export = host.chats().export(session.id(), format).await?;
     match options.file {
-        Some(file) => agent.export_to(&conversation, format, std::path::absolute(file)?).await?,
-        None => agent.export(&conversation, format).await?.write_to(&mut screen::stdout())?,
+        Some(file) => export.save_as(std::path::absolute(file)?).await?,
+        None => export.write_to(&mut screen::stdout())?,
     }
     Ok(ExitReason::Done)
 }
 
 pub async fn import(options: ImportOptions) -> anyhow::Result<ExitReason> {
-    let TerminalSession { agent, .. } = TerminalSession::open(&options.setup, Which::default()).await?;
+    let TerminalSession { host, .. } = TerminalSession::open(&options.setup, Which::default()).await?;
     anyhow::ensure!(
-        agent.config().settings().chat_save_enabled,
+        host.config().settings().chat_save_enabled,
         "`chat.saveEnabled` is off, so an import would not be kept."
     );
-    writeln!(screen::stdout(), "{}", agent.import(options.file).await?)?;
+    writeln!(screen::stdout(), "{}", host.chats().import(options.file).await?)?;
     Ok(ExitReason::Done)
 }

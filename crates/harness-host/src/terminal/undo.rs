@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use harness_agent::{Agent, Config};
+use harness_agent::{Config, Host};
 use harness_protocol::{ChangeKind, Item, ItemBody, Notice, TaskEnd, UndoFile, UndoOutcome, UndoTarget};
 use harness_workspace::{diff, path_text};
 
@@ -18,20 +17,20 @@ use crate::cli::{RevertOptions, RewindOptions, Which};
 const MAX_CONFLICTS_SHOWN: usize = 5;
 
 pub async fn revert(options: RevertOptions) -> anyhow::Result<ExitReason> {
-    let mut session = TerminalSession::open(&options.setup, Which::default()).await?;
-    let absolute_path = options.file.as_deref().map(|file| absolute(&session.agent.config(), file)).transpose()?;
+    let mut terminal = TerminalSession::open(&options.setup, Which::default()).await?;
+    let absolute_path = options.file.as_deref().map(|file| absolute(&terminal.host.config(), file)).transpose()?;
     let id = match options.resume {
-        None if options.undo => last_reverted(&session.agent).await?,
-        None => last_to_change_files(&session.agent).await?,
+        None if options.undo => last_reverted(&terminal.host).await?,
+        None => last_to_change_files(&terminal.host).await?,
         chosen => chosen,
     };
     let Some(id) = id else {
         let finding = "No saved task has changed a file here, so there is nothing to revert.";
-        Style::for_stderr().print_notice(&Notice::info(nothing_here(&session.agent, finding)));
+        Style::for_stderr().print_notice(&Notice::info(nothing_here(&terminal.host, finding)));
         return Ok(ExitReason::Done);
     };
-    let snapshot = session.agent.open(Some(id)).await?;
-    session.conversation = snapshot.conversation;
+    terminal.session = terminal.host.open(Some(id)).await?;
+    let snapshot = terminal.session.snapshot();
     let find =
         |wanted: &dyn Fn(&Item) -> bool| snapshot.items.iter().rfind(|item| wanted(item)).map(|item| item.id.clone());
     let target = if options.undo {
@@ -40,7 +39,7 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<ExitReason> {
         UndoTarget::Item { item, absolute_path, hunk: None }
     } else if let Some(hunk) = options.hunk {
         anyhow::ensure!(
-            !session.agent.is_last_task_set_aside(&session.conversation, absolute_path.as_deref())?,
+            !terminal.session.review().is_last_task_set_aside(absolute_path.as_deref()),
             "A rewind set aside the last task that changed that file. Revert the whole file, or undo the rewind first."
         );
         let has_file =
@@ -51,34 +50,34 @@ pub async fn revert(options: RevertOptions) -> anyhow::Result<ExitReason> {
     } else {
         UndoTarget::LastTask { absolute_path }
     };
-    carry_out(&session, &target, &options.keep, &options.include, options.yes).await
+    carry_out(&terminal, &target, &options.keep, &options.include, options.yes).await
 }
 
-async fn last_reverted(agent: &Agent) -> anyhow::Result<Option<String>> {
-    let rows = agent.conversations(None).await?;
+async fn last_reverted(host: &Host) -> anyhow::Result<Option<String>> {
+    let rows = host.chats().list(None).await?;
     Ok(rows.into_iter().max_by_key(|row| (row.reverted_ms, row.updated_ms)).map(|row| row.id))
 }
 
-async fn last_to_change_files(agent: &Arc<Agent>) -> anyhow::Result<Option<String>> {
+async fn last_to_change_files(host: &Host) -> anyhow::Result<Option<String>> {
     let mut opened = None;
     loop {
-        let rows = agent.conversations(None).await?.into_iter().filter(|row| row.changed_files_ms.is_some());
+        let rows = host.chats().list(None).await?.into_iter().filter(|row| row.changed_files_ms.is_some());
         let last = rows.max_by_key(|row| row.changed_files_ms).map(|row| row.id);
         if last.is_none() || last == opened {
             return Ok(last);
         }
         // Only opening a conversation that crashed tells whether its last step changed anything.
-        opened = Some(agent.open(last).await?.conversation);
+        opened = Some(host.open(last).await?.id().to_owned());
     }
 }
 
 pub async fn rewind(options: RewindOptions) -> anyhow::Result<ExitReason> {
-    let session = TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
-    let items = session.agent.open(Some(session.conversation.clone())).await?.items;
+    let terminal = TerminalSession::open(&options.setup, Which::or_latest(options.resume)).await?;
+    let items = terminal.session.snapshot().items;
     let Some(typed) = options.step else {
         let steps: String = items.iter().filter_map(step_line).collect();
         screen::stdout().write_all(steps.as_bytes())?;
-        let command = session.follow_up.command("rewind STEP", &session.conversation);
+        let command = terminal.follow_up.command("rewind STEP", terminal.session.id());
         Style::for_stderr().print_notice(&Notice::info(format!("{command} goes back to just before that step.")));
         return Ok(ExitReason::Done);
     };
@@ -86,11 +85,11 @@ pub async fn rewind(options: RewindOptions) -> anyhow::Result<ExitReason> {
     let is_meant = |item: &&Item| item.id.trim_end_matches(".0") == typed.trim_end_matches(".0");
     let item = items.iter().find(is_meant).map_or_else(|| typed.clone(), |item| item.id.clone());
     if options.fork {
-        writeln!(screen::stdout(), "{}", session.agent.fork(&session.conversation, Some(&item)).await?)?;
+        writeln!(screen::stdout(), "{}", terminal.host.chats().fork(terminal.session.id(), Some(&item)).await?)?;
         return Ok(ExitReason::Done);
     }
     carry_out(
-        &session,
+        &terminal,
         &UndoTarget::Rewind { item, files: !options.conversation_only, conversation: !options.files_only },
         &options.keep,
         &options.include,
@@ -118,20 +117,20 @@ fn step_line(item: &Item) -> Option<String> {
 }
 
 async fn carry_out(
-    TerminalSession { agent, conversation, follow_up, .. }: &TerminalSession,
+    TerminalSession { host, session, follow_up, .. }: &TerminalSession,
     target: &UndoTarget,
     keep: &[PathBuf],
     include: &[PathBuf],
     confirmed: bool,
 ) -> anyhow::Result<ExitReason> {
-    let (mut preview, style) = (agent.preview_undo(conversation, target).await?, Style::for_stdout());
+    let (mut preview, style) = (session.review().preview_undo(target).await?, Style::for_stdout());
     let left_out = preview.files.iter().filter(|file| file.outcome == UndoOutcome::LeftOut);
-    let absolute_paths = rows_under(&agent.config(), "--include", include, left_out)?;
+    let absolute_paths = rows_under(&host.config(), "--include", include, left_out)?;
     let including = UndoTarget::Including { target: Box::new(target.clone()), absolute_paths };
     if !include.is_empty() {
-        preview = agent.preview_undo(conversation, &including).await?;
+        preview = session.review().preview_undo(&including).await?;
     }
-    let skip = rows_under(&agent.config(), "--keep", keep, preview.files.iter())?;
+    let skip = rows_under(&host.config(), "--keep", keep, preview.files.iter())?;
     let skipped: HashSet<_> = skip.iter().cloned().collect();
     preview.files.retain(|file| !skipped.contains(&file.absolute_path));
     let rows: String = preview.files.iter().map(|file| file_line(file, style)).collect();
@@ -143,7 +142,7 @@ async fn carry_out(
         writeln!(screen::stdout(), "  The messages from there on are set aside.")?;
     }
     if let UndoTarget::Item { absolute_path: Some(path), hunk: Some(hunk), item } = target {
-        let mut diff = agent.diff_hunks(conversation, item.clone(), path.clone()).await?;
+        let mut diff = session.review().diff_hunks(item.clone(), path.clone()).await?;
         let count = diff.hunks.len();
         diff.hunks = diff.hunks.into_iter().skip(*hunk).take(1).collect();
         write!(screen::stdout(), "Hunk {} of {count}, as the task made it:\n{}", hunk + 1, style.diff(&diff))?;
@@ -151,7 +150,7 @@ async fn carry_out(
         let conflicts = preview.files.iter().filter(|file| file.outcome == UndoOutcome::Conflict);
         for file in conflicts.take(MAX_CONFLICTS_SHOWN) {
             // A file whose versions cannot be read is no reason to leave the others unreverted.
-            let Ok(sides) = agent.undo_sides(conversation, &including, file.absolute_path.clone()).await else {
+            let Ok(sides) = session.review().undo_sides(&including, file.absolute_path.clone()).await else {
                 continue;
             };
             if let (Some(base), Some(reverted)) = (sides.base, sides.reverted) {
@@ -166,15 +165,15 @@ async fn carry_out(
         Style::for_stderr().print_notice(&Notice::info("Nothing was changed. With --yes it goes ahead unasked."));
         return Ok(ExitReason::Done);
     }
-    let mut report = agent.undo(conversation, &including, &preview.fingerprint, skip).await?;
+    let mut report = session.review().undo(&including, &preview.fingerprint, skip).await?;
     report.left.retain(|file| !skipped.contains(&file.absolute_path));
     let shown: HashSet<_> = preview.files.iter().map(|file| (&file.absolute_path, &file.reason)).collect();
     let unforeseen = report.left.iter().filter(|file| !shown.contains(&(&file.absolute_path, &file.reason)));
     screen::stdout().write_all(unforeseen.map(|file| file_line(file, style)).collect::<String>().as_bytes())?;
-    let undo = follow_up.command("revert --undo", conversation);
+    let undo = follow_up.command("revert --undo", session.id());
     let ending = match (changes_files || report.rewound, report.left.len()) {
         (false, 0) => {
-            format!("There was nothing left to revert. {} lists every step.", follow_up.command("rewind", conversation))
+            format!("There was nothing left to revert. {} lists every step.", follow_up.command("rewind", session.id()))
         }
         (false, _) => "Nothing was changed.".to_owned(),
         (true, 0) => format!("Done. {undo} takes this back."),

@@ -8,6 +8,7 @@ use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 /// The crates and modules whose direct children must not import each other in a cycle.
 const ACYCLIC: &[&str] = &[
+    "harness-agent",
     "harness-host",
     "harness-host::acp",
     "harness-host::rpc",
@@ -18,6 +19,7 @@ const ACYCLIC: &[&str] = &[
 
 /// In each crate, the first modules must not reach the second, directly or through others.
 const NEVER_REACH: &[(&str, &[&str], &[&str])] = &[
+    ("harness-agent", &["log", "permissions", "tools", "config"], &["conversation", "task", "session", "host"]),
     ("harness-host", &["rpc"], &["acp", "serve", "terminal"]),
     ("harness-model", &["transport", "endpoint"], &["api", "planner", "client"]),
 ];

@@ -10,6 +10,7 @@ mod compaction;
 #[cfg(windows)]
 mod console;
 mod context;
+mod context_windows;
 mod endurance;
 #[cfg(unix)]
 mod escapes;
@@ -34,9 +35,9 @@ mod safety;
 mod saved;
 mod saved_log;
 mod serve;
+mod sessions;
 mod summaries;
 mod terminal;
 mod typed_files;
 mod undo;
-mod windows;
 mod workflow;

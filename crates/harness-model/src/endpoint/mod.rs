@@ -58,6 +58,11 @@ impl Endpoint {
         self.base.as_ref().map(|base| base.origin().ascii_serialization())
     }
 
+    /// The machine that it is on. `None` for the planner.
+    pub fn host(&self) -> Option<String> {
+        self.base.as_ref()?.host_str().map(str::to_owned)
+    }
+
     /// The environment variable that holds this vendor's key, on the vendor's own origin only.
     pub fn key_variable(&self) -> Option<&'static str> {
         let base = self.base.as_ref().filter(|base| base.scheme() == "https" && base.port().is_none())?;

@@ -7,8 +7,8 @@ use harness_workspace::checkpoint::{Outcome, Step};
 use harness_workspace::git::GitState;
 use harness_workspace::shell::quote;
 
-use super::target::Scope;
-use crate::checkout::Store;
+use super::target::UndoScope;
+use crate::changes::Changes;
 use crate::error::{Error, Result};
 use crate::log::{Changed, GitChange};
 
@@ -56,7 +56,7 @@ impl GitSteps {
 
     /// Takes the changes that wait for git out of the steps. Later edits of the same files still go back, because git
     /// would refuse to switch or to pop a stash over them.
-    pub fn hold_back(&self, steps: &mut [Step], store: &Store) -> Vec<Obstacle> {
+    pub fn hold_back(&self, steps: &mut [Step], store: &Changes) -> Vec<Obstacle> {
         let now = store.tracking.tracker.git_states(self.0.keys().cloned());
         let obstacles = self.0.iter().filter_map(|(top, span)| {
             let now = now.get(top)?;
@@ -79,12 +79,12 @@ impl GitSteps {
 
     fn began_on(&self, root: &Path, branch: &str) -> bool {
         let mut around = self.0.iter().filter(|(top, _)| root.starts_with(top));
-        around.next_back().is_some_and(|(_, span)| Store::branch_name(span.before.branch.clone()) == branch)
+        around.next_back().is_some_and(|(_, span)| Changes::branch_name(span.before.branch.clone()) == branch)
     }
 }
 
 /// The branch is that of the last step, or the one that the steps left.
-pub(super) fn ensure_same_branch(store: &Store, scope: &Scope) -> Result<()> {
+pub(super) fn ensure_same_branch(store: &Changes, scope: &UndoScope) -> Result<()> {
     let touches = |root: &Path| scope.changes().any(|change| change.path.starts_with(root));
     for (root, now) in
         store.branches().into_iter().filter(|(root, now)| touches(root) && !scope.git.began_on(root, now))

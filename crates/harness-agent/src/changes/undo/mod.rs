@@ -7,158 +7,82 @@ mod target;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use harness_protocol::rpc::GetEditorState;
-use harness_protocol::{
-    ChangeKind, Mode, Phase, UndoFile, UndoOutcome, UndoPreview, UndoReport, UndoSides, UndoTarget,
-};
+use harness_protocol::{ChangeKind, Mode, UndoFile, UndoOutcome, UndoPreview, UndoReport, UndoSides};
 use harness_workspace::checkpoint::{Change, Hash, Outcome, PathState, RevertEntry, RevertPlan, combine};
 use harness_workspace::{path_text, text};
 
 use self::git::Obstacle;
-use self::target::Scope;
-use crate::checkout::Store;
-use crate::conversation::Conversation;
+use self::target::UndoScope;
+pub(crate) use self::target::UndoTargets;
+use super::Changes;
 use crate::error::{Error, Result};
-use crate::host::Agent;
-use crate::log::{Changed, Record};
-use crate::runtime::{blocking, now_ms};
+use crate::log::{Changed, Log, Record};
+use crate::runtime::{lock, now_ms};
 
-struct Planned {
-    scope: Scope,
+/// What an undo would do to the files as they are now.
+pub(crate) struct UndoPlan {
+    scope: UndoScope,
     plan: RevertPlan,
     obstacles: Vec<Obstacle>,
-    store: Arc<Store>,
+    store: Arc<Changes>,
 }
 
-impl Agent {
-    pub async fn preview_undo(&self, conversation: &str, target: &UndoTarget) -> Result<UndoPreview> {
-        let conversation = self.conversation(conversation)?;
-        // Taking the turn refuses while a task runs, and catches up with other windows.
-        let _turn = conversation.clone().take_turn_to_look(self.store()?)?;
-        let planned = self.plan_undo(&conversation, target).await?;
-        let files = planned.rows().collect();
-        Ok(UndoPreview {
-            title: planned.scope.title.clone(),
-            files,
-            rewinds: planned.scope.rewind_before.is_some(),
-            fingerprint: planned.fingerprint(),
+impl UndoPlan {
+    /// `unsaved` are the files with unsaved text in the editor, if there is one.
+    pub fn new(store: Arc<Changes>, mut scope: UndoScope, unsaved: Option<&[String]>) -> Result<Self> {
+        reach::ensure_in_reach(&store.workspace, &scope, unsaved.is_some())?;
+        git::ensure_same_branch(&store, &scope)?;
+        // The user has seen the hunk that they picked, so git holds nothing of it back.
+        let obstacles = if scope.hunk.is_none() { scope.git.hold_back(&mut scope.steps, &store) } else { Vec::new() };
+        let mut plan = match scope.hunk {
+            None => store.workspace.plan_revert(&scope.steps, &store.blobs),
+            Some(hunk) => store.workspace.plan_hunk_revert(&only_change(&store, &scope)?, hunk, &store.blobs)?,
+        };
+        let unsaved: HashSet<_> = unsaved.unwrap_or_default().iter().map(Path::new).collect();
+        plan.hold_back(|entry| {
+            let reason = "it has unsaved changes in the editor; save it and revert again";
+            (entry.is_change() && unsaved.contains(&*entry.path)).then(|| Outcome::Conflict { reason: reason.into() })
+        });
+        Ok(Self { scope, plan, obstacles, store })
+    }
+
+    pub fn preview(&self) -> UndoPreview {
+        UndoPreview {
+            title: self.scope.title.clone(),
+            files: self.rows().collect(),
+            rewinds: self.scope.rewind_before.is_some(),
+            fingerprint: self.fingerprint(),
+        }
+    }
+
+    /// The mode that the conversation was in at the place that a rewind goes back to.
+    pub fn mode_then(&self) -> Option<Mode> {
+        self.scope.mode
+    }
+
+    pub fn sides(&self, absolute_path: &str) -> Result<UndoSides> {
+        let plan = &self.plan;
+        let entry = plan.entries.iter().find(|entry| path_text(&entry.path) == absolute_path);
+        let entry = entry.ok_or_else(|| Error::new(format!("That would not touch {absolute_path}.")))?;
+        let shown = |bytes: Option<Vec<u8>>| bytes.as_deref().map(text::display);
+        let conflict = if matches!(entry.outcome, Outcome::Conflict { .. }) { plan.merge_sides(entry)? } else { None };
+        Ok(match conflict {
+            Some(sides) => UndoSides {
+                current: shown(Some(sides.ours)),
+                reverted: shown(Some(sides.theirs)),
+                base: shown(Some(sides.base)),
+            },
+            None => UndoSides {
+                current: shown(plan.current_bytes(entry)?),
+                reverted: shown(plan.resulting_bytes(entry)?),
+                base: None,
+            },
         })
     }
 
-    /// Whether a rewind has taken the last task that changed this path out of the conversation, but not out of the files.
-    pub fn is_last_task_set_aside(&self, conversation: &str, absolute_path: Option<&str>) -> Result<bool> {
-        Ok(self.conversation(conversation)?.state().is_last_task_set_aside(absolute_path))
-    }
-
-    pub async fn undo_sides(
-        &self,
-        conversation: &str,
-        target: &UndoTarget,
-        absolute_path: String,
-    ) -> Result<UndoSides> {
-        let Planned { plan, .. } = self.plan_undo(&*self.conversation(conversation)?, target).await?;
-        blocking(move || {
-            let entry = plan.entries.iter().find(|entry| path_text(&entry.path) == absolute_path);
-            let entry = entry.ok_or_else(|| Error::new(format!("That would not touch {absolute_path}.")))?;
-            let shown = |bytes: Option<Vec<u8>>| bytes.as_deref().map(text::display);
-            let conflict =
-                if matches!(entry.outcome, Outcome::Conflict { .. }) { plan.merge_sides(entry)? } else { None };
-            Ok(match conflict {
-                Some(sides) => UndoSides {
-                    current: shown(Some(sides.ours)),
-                    reverted: shown(Some(sides.theirs)),
-                    base: shown(Some(sides.base)),
-                },
-                None => UndoSides {
-                    current: shown(plan.current_bytes(entry)?),
-                    reverted: shown(plan.resulting_bytes(entry)?),
-                    base: None,
-                },
-            })
-        })
-        .await
-    }
-
-    /// Does what the preview with this fingerprint showed, except to the paths in `skip`.
-    pub async fn undo(
-        &self,
-        conversation: &str,
-        target: &UndoTarget,
-        fingerprint: &str,
-        skip: Vec<String>,
-    ) -> Result<UndoReport> {
-        let conversation = self.conversation(conversation)?;
-        let turn = conversation.clone().take_turn(self.store()?)?;
-        conversation.set_activity(Phase::Tool, "Reverting");
-        let planned = self.plan_undo(&conversation, target).await?;
-        if planned.fingerprint() != fingerprint {
-            return Err(Error::new(
-                "The files have changed since that preview, so nothing was done. Look at it again.",
-            ));
-        }
-        // The mode is the whole workspace's. A rewind never changes it under another running task, nor to `bypass`.
-        let is_alone = self.open_conversations().iter().all(|other| other.id == conversation.id || !other.is_busy());
-        let mode_then =
-            planned.scope.mode.filter(|&mode| mode != Mode::Bypass && is_alone && self.front_end.editor.is_some());
-        let report = blocking(move || planned.apply(&turn.conversation, &skip)).await?;
-        if mode_then.is_some() && mode_then != Some(self.permission_state()?.mode) {
-            self.set_mode(mode_then)?;
-        }
-        Ok(report)
-    }
-
-    async fn plan_undo(&self, conversation: &Conversation, target: &UndoTarget) -> Result<Planned> {
-        // On a full disk the changes are still found, and a revert may be what makes room.
-        if let Err(error) = conversation.record_background_changes(&self.front_end).await {
-            tracing::warn!(%error, "a background command's changes were not saved");
-        }
-        let (store, mut scope) = (conversation.store(), conversation.state().scope_of(target, &[])?);
-        let unsaved = self.front_end.ask_editor(GetEditorState {}).await?.unsaved_files;
-        let in_editor = self.front_end.editor.is_some();
-        blocking(move || {
-            reach::ensure_in_reach(&store.workspace, &scope, in_editor)?;
-            git::ensure_same_branch(&store, &scope)?;
-            // The user has picked a hunk by sight.
-            let obstacles =
-                if scope.hunk.is_none() { scope.git.hold_back(&mut scope.steps, &store) } else { Vec::new() };
-            let mut plan = match scope.hunk {
-                None => store.workspace.plan_revert(&scope.steps, &store.blobs),
-                Some(hunk) => store.workspace.plan_hunk_revert(&only_change(&store, &scope)?, hunk, &store.blobs)?,
-            };
-            let unsaved: HashSet<_> = unsaved.iter().map(Path::new).collect();
-            plan.hold_back(|entry| {
-                let reason = "it has unsaved changes in the editor; save it and revert again";
-                (entry.is_change() && unsaved.contains(&*entry.path))
-                    .then(|| Outcome::Conflict { reason: reason.into() })
-            });
-            Ok(Planned { scope, plan, obstacles, store })
-        })
-        .await
-    }
-}
-
-fn only_change(store: &Store, scope: &Scope) -> Result<Change> {
-    let history = Vec::from_iter(scope.changes().cloned());
-    if history.is_empty() || history.iter().any(|change| change.path != history[0].path) {
-        return Err(Error::new("Name one changed file to revert a hunk of."));
-    }
-    combine(&history, &store.blobs).ok_or_else(|| {
-        Error::new(
-            "That file was also edited between the steps, and a hunk could hold that edit. Revert one step's hunk.",
-        )
-    })
-}
-
-/// A folder goes without saying where something in it is listed.
-fn innermost<'a>(paths: impl IntoIterator<Item = &'a PathBuf> + Copy) -> impl Iterator<Item = &'a Path> {
-    let folders: HashSet<_> = paths.into_iter().filter_map(|path| path.parent()).collect();
-    paths.into_iter().map(PathBuf::as_path).filter(move |path| !folders.contains(path))
-}
-
-impl Planned {
-    fn fingerprint(&self) -> String {
+    pub fn fingerprint(&self) -> String {
         Hash::of(format!("{}{:?}", self.plan.fingerprint(), self.scope.rewind_before).as_bytes()).to_string()
     }
 
@@ -219,7 +143,13 @@ impl Planned {
         })
     }
 
-    fn apply(mut self, conversation: &Conversation, skip: &[String]) -> Result<UndoReport> {
+    /// `end_cut_task` closes the task of which a rewind keeps only the start.
+    pub fn apply(
+        mut self,
+        log: &Mutex<Log>,
+        skip: &[String],
+        end_cut_task: impl FnOnce(&mut Log),
+    ) -> Result<UndoReport> {
         let as_left = |row: UndoFile| match row.change {
             Some(_) => UndoFile { outcome: UndoOutcome::Conflict, change: None, ..row },
             None => row,
@@ -237,12 +167,12 @@ impl Planned {
         if intended.is_empty() && !rewound {
             return Ok(UndoReport { left, ..report });
         }
-        let first = conversation.state().reserve_id();
-        let announced = conversation.state().record_as(first, Record::Intent { call: None, changes: intended });
+        let first = lock(log).reserve_id();
+        let announced = lock(log).record_as(first, Record::Intent { call: None, changes: intended });
         if let Err(error) = announced {
-            // Otherwise the next turn would take whatever it finds at these paths for this revert's doing.
+            // Otherwise the next task would take whatever it finds at these paths for this revert's doing.
             let nothing = Changed { by_user: true, ..self.store.changed(None, Vec::new()) };
-            conversation.state().push_at(now_ms(), Record::Changed(nothing));
+            lock(log).push_at(now_ms(), Record::Changed(nothing));
             return Err(error);
         }
         let _presence = self.store.tracking.tracker.enter();
@@ -260,15 +190,32 @@ impl Planned {
         self.store.tracking.claim(&done);
         (report.changes, report.left) = (self.store.summaries(&done), left);
         // One write, so that a crash leaves either all of this or an interrupted revert.
-        let (mut state, now) = (conversation.state(), now_ms());
-        state.push_at(now, Record::Changed(Changed { by_user: true, ..self.store.changed(None, done) }));
+        let (mut log, now) = (lock(log), now_ms());
+        log.push_at(now, Record::Changed(Changed { by_user: true, ..self.store.changed(None, done) }));
         if let Some(before) = self.scope.rewind_before {
-            state.push_at(now, Record::Rewind { before });
-            state.end_cut_task();
+            log.push_at(now, Record::Rewind { before });
+            end_cut_task(&mut log);
         }
-        state
-            .record(Record::Undo { first, report: report.clone() })
+        log.record(Record::Undo { first, report: report.clone() })
             .map_err(|error| Error::new(format!("The files were reverted, but that is not on record yet. {error}")))?;
         Ok(report)
     }
+}
+
+fn only_change(store: &Changes, scope: &UndoScope) -> Result<Change> {
+    let history = Vec::from_iter(scope.changes().cloned());
+    if history.is_empty() || history.iter().any(|change| change.path != history[0].path) {
+        return Err(Error::new("Name one changed file to revert a hunk of."));
+    }
+    combine(&history, &store.blobs).ok_or_else(|| {
+        Error::new(
+            "That file was also edited between the steps, and a hunk could hold that edit. Revert one step's hunk.",
+        )
+    })
+}
+
+/// A folder goes without saying where something in it is listed.
+fn innermost<'a>(paths: impl IntoIterator<Item = &'a PathBuf> + Copy) -> impl Iterator<Item = &'a Path> {
+    let folders: HashSet<_> = paths.into_iter().filter_map(|path| path.parent()).collect();
+    paths.into_iter().map(PathBuf::as_path).filter(move |path| !folders.contains(path))
 }

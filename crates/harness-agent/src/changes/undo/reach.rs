@@ -6,12 +6,12 @@ use std::path::Path;
 use harness_workspace::Workspace;
 use harness_workspace::shell::quote;
 
-use super::target::Scope;
+use super::target::UndoScope;
 use crate::error::{Error, Result};
 
 const MAX_NAMED_FOLDERS: usize = 10;
 
-pub(super) fn ensure_in_reach(workspace: &Workspace, scope: &Scope, in_editor: bool) -> Result<()> {
+pub(super) fn ensure_in_reach(workspace: &Workspace, scope: &UndoScope, in_editor: bool) -> Result<()> {
     let folders = missing_folders(workspace, scope);
     if folders.is_empty() {
         return Ok(());
@@ -27,7 +27,7 @@ pub(super) fn ensure_in_reach(workspace: &Workspace, scope: &Scope, in_editor: b
 }
 
 /// The folders that hold the paths out of reach, none inside another. The log names a root only if it is in git.
-fn missing_folders<'a>(workspace: &Workspace, scope: &'a Scope) -> Vec<&'a Path> {
+fn missing_folders<'a>(workspace: &Workspace, scope: &'a UndoScope) -> Vec<&'a Path> {
     let is_out_of_reach = |path: &&Path| {
         !workspace.roots().iter().any(|root| path.starts_with(root))
             && matches!(workspace.resolve_entry(&path.to_string_lossy()), Err(harness_workspace::Error::Outside { .. }))

@@ -7,14 +7,14 @@ use std::path::Path;
 use harness_workspace::checkpoint::{Change, Databases, PathState, renames};
 use harness_workspace::path_text;
 
-use crate::checkout::Store;
+use crate::changes::Changes;
 
 pub(super) fn is_at_or_under(named: &str, change: &Change) -> bool {
     Path::new(&path_text(&change.path)).starts_with(named)
 }
 
 /// The paths at or under `named`, those that go with them, and the removed folders of those.
-pub(super) fn paths<'a>(named: &str, changes: &[&'a Change], store: &Store) -> HashSet<&'a Path> {
+pub(super) fn paths<'a>(named: &str, changes: &[&'a Change], store: &Changes) -> HashSet<&'a Path> {
     let (mut databases, mut first_of_unit) = (Databases::new(&store.workspace), HashMap::new());
     let same_unit =
         changes.iter().map(|it| (*first_of_unit.entry(databases.unit_of(&it.path)).or_insert(&*it.path), &*it.path));

@@ -11,12 +11,12 @@ use harness_workspace::path_text;
 
 use super::git::GitSteps;
 use super::selection::{self, Included};
-use crate::changes::{steps, task_steps};
+use crate::changes::Changes;
 use crate::error::{Error, Result};
-use crate::log::{Changed, Entry, Record, State, live_entries, title_of};
+use crate::log::{Changed, Entry, Log, Record, live_entries, steps, task_steps, title_of};
 
 #[derive(Default)]
-pub(super) struct Scope {
+pub(crate) struct UndoScope {
     pub title: String,
     /// Oldest first.
     pub steps: Vec<Step>,
@@ -28,7 +28,7 @@ pub(super) struct Scope {
     pub left_out: BTreeSet<PathBuf>,
     /// The paths for which the user has asked to take that back too.
     pub included: Vec<String>,
-    pub git: GitSteps,
+    pub(super) git: GitSteps,
     /// The branches that the newest step ran on.
     pub branches: Vec<(PathBuf, String)>,
     /// The first entry that a rewind of the conversation sets aside.
@@ -37,7 +37,7 @@ pub(super) struct Scope {
     pub mode: Option<Mode>,
 }
 
-impl Scope {
+impl UndoScope {
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.steps.iter().flat_map(|step| &step.changes)
     }
@@ -72,8 +72,14 @@ impl<'a> From<Option<&'a str>> for Cover<'a> {
     }
 }
 
-impl State {
-    pub(super) fn scope_of(&self, target: &UndoTarget, included: &[String]) -> Result<Scope> {
+/// Reads undo targets against one conversation's log.
+pub(crate) struct UndoTargets<'a> {
+    pub log: &'a Log,
+    pub store: &'a Changes,
+}
+
+impl UndoTargets<'_> {
+    pub fn scope_of(&self, target: &UndoTarget, included: &[String]) -> Result<UndoScope> {
         let scope = |title: &str, steps, cover| self.scope(title, steps, cover, included);
         match target {
             UndoTarget::Including { target, absolute_paths } => {
@@ -81,17 +87,17 @@ impl State {
             }
             UndoTarget::LastTask { absolute_path } => self.scope_of_last_task(absolute_path.as_deref(), included),
             UndoTarget::Item { item, absolute_path, hunk: hunk @ Some(_) } => {
-                self.entry_of(item).ok_or_else(|| no_such_item(item))?;
-                // A hunk belongs to one file, whatever other names that has had. The user has picked it by sight.
+                self.log.entry_of(item).ok_or_else(|| no_such_item(item))?;
+                // A hunk belongs to one file, whatever other names that has had. The user has seen it, so it is not left out.
                 let named = Vec::from_iter(absolute_path.clone());
                 let cover = absolute_path.as_deref().map_or(Cover::All, |path| Cover::Exactly([path].into()));
                 let what =
                     absolute_path.as_ref().map_or("a step".into(), |it| self.store.workspace.display(it.as_ref()));
                 let title = format!("Revert a hunk of {what}");
-                Ok(Scope { hunk: *hunk, ..self.scope(&title, self.steps_of_item(item), cover, &named) })
+                Ok(UndoScope { hunk: *hunk, ..self.scope(&title, self.log.steps_of_item(item), cover, &named) })
             }
             UndoTarget::Item { item, absolute_path, hunk: None } => {
-                let (title, rewind_before) = match &self.entry_of(item).ok_or_else(|| no_such_item(item))?.record {
+                let (title, rewind_before) = match &self.log.entry_of(item).ok_or_else(|| no_such_item(item))?.record {
                     Record::Undo { first, report } => {
                         (opposite_of(&report.title), (report.rewound && absolute_path.is_none()).then_some(*first))
                     }
@@ -100,13 +106,14 @@ impl State {
                 };
                 let is_it =
                     |task: &&[Arc<Entry>]| until_end(task).last().is_some_and(|end| end.id.to_string() == *item);
-                let steps = match tasks(&self.live).find(is_it) {
+                let steps = match tasks(self.log.live()).find(is_it) {
                     Some(task) => task_steps(task).collect(),
-                    None => self.steps_of_item(item),
+                    None => self.log.steps_of_item(item),
                 };
-                let mode = rewind_before
-                    .and_then(|first| self.all.iter().rev().skip_while(|entry| entry.id != first).find_map(mode_of));
-                Ok(Scope { rewind_before, mode, ..scope(&title, steps, absolute_path.as_deref().into()) })
+                let mode = rewind_before.and_then(|first| {
+                    self.log.all().iter().rev().skip_while(|entry| entry.id != first).find_map(mode_of)
+                });
+                Ok(UndoScope { rewind_before, mode, ..scope(&title, steps, absolute_path.as_deref().into()) })
             }
             UndoTarget::Rewind { item, files, conversation } => {
                 let (cut, place) = self.cut_at(item)?;
@@ -115,16 +122,17 @@ impl State {
                     (true, false) => "Rewind the files",
                     (false, _) => "Rewind the conversation",
                 };
-                let steps = steps(&self.all[cut..]).filter(|_| *files).collect();
-                let rewind_before = self.all.get(cut).filter(|_| *conversation).map(|entry| entry.id);
+                let steps = steps(&self.log.all()[cut..]).filter(|_| *files).collect();
+                let rewind_before = self.log.all().get(cut).filter(|_| *conversation).map(|entry| entry.id);
                 let mode = rewind_before.and_then(|_| self.mode_at(item));
-                Ok(Scope { rewind_before, mode, ..scope(&format!("{what} to {place}"), steps, Cover::All) })
+                Ok(UndoScope { rewind_before, mode, ..scope(&format!("{what} to {place}"), steps, Cover::All) })
             }
             UndoTarget::Steps { entries, absolute_paths, hunk } => {
                 let entries: HashSet<_> = entries.iter().collect();
-                let named: Vec<_> = self.all.iter().filter(|entry| entries.contains(&entry.id)).cloned().collect();
+                let named: Vec<_> =
+                    self.log.all().iter().filter(|entry| entries.contains(&entry.id)).cloned().collect();
                 let cover = Cover::Exactly(absolute_paths.iter().map(String::as_str).collect());
-                Ok(Scope {
+                Ok(UndoScope {
                     hunk: *hunk,
                     ..self.scope("Revert what was left", steps(&named).collect(), cover, included)
                 })
@@ -132,7 +140,7 @@ impl State {
         }
     }
 
-    fn scope_of_last_task(&self, only: Option<&str>, included: &[String]) -> Result<Scope> {
+    fn scope_of_last_task(&self, only: Option<&str>, included: &[String]) -> Result<UndoScope> {
         let entries = self.entries_in_files();
         let Some(task) = last_to_change(&entries, only) else {
             let what = only.map_or_else(|| "a file".to_owned(), |path| self.store.workspace.display(Path::new(path)));
@@ -150,15 +158,15 @@ impl State {
     pub fn is_last_task_set_aside(&self, only: Option<&str>) -> bool {
         let entries = self.entries_in_files();
         let end = last_to_change(&entries, only).and_then(|task| until_end(task).last());
-        end.is_some_and(|end| !self.live.iter().any(|entry| Arc::ptr_eq(entry, end)))
+        end.is_some_and(|end| !self.log.live().iter().any(|entry| Arc::ptr_eq(entry, end)))
     }
 
     /// The live entries, and those that a rewind set aside without taking any file back.
     fn entries_in_files(&self) -> Vec<Arc<Entry>> {
-        let mut entries = Vec::with_capacity(self.all.len());
+        let mut entries = Vec::with_capacity(self.log.all().len());
         // A rewind is logged straight after what it did to the files.
         let mut took_files = false;
-        for entry in &self.all {
+        for entry in self.log.all() {
             if took_files || !matches!(entry.record, Record::Rewind { .. }) {
                 entries.push(entry.clone());
             }
@@ -168,8 +176,8 @@ impl State {
     }
 
     fn mode_at(&self, item: &str) -> Option<Mode> {
-        let id = self.entry_of(item)?.id;
-        let task = tasks(&self.live).find(|task| task.iter().any(|entry| entry.id == id))?;
+        let id = self.log.entry_of(item)?.id;
+        let task = tasks(self.log.live()).find(|task| task.iter().any(|entry| entry.id == id))?;
         // A task's first mode is recorded just after its message.
         let earlier = task.iter().rev().skip_while(|entry| entry.id != id);
         earlier.chain(task).find_map(mode_of)
@@ -177,8 +185,9 @@ impl State {
 
     /// How many of all the entries come before this item, and the place in words.
     pub fn cut_at(&self, item: &str) -> Result<(usize, String)> {
-        let entry = self.entry_of(item).ok_or_else(|| no_such_item(item))?;
-        let position_of = |id: u64| self.all.iter().rposition(|entry| entry.id == id).ok_or_else(|| no_such_item(item));
+        let entry = self.log.entry_of(item).ok_or_else(|| no_such_item(item))?;
+        let position_of =
+            |id: u64| self.log.all().iter().rposition(|entry| entry.id == id).ok_or_else(|| no_such_item(item));
         let position = position_of(entry.id)?;
         let call_index = item.split_once('.').and_then(|(_, part)| part.parse::<usize>().ok());
         match (&entry.record, call_index) {
@@ -188,7 +197,8 @@ impl State {
             (Record::Undo { first, .. }, _) => Ok((position_of(*first)?, "before an earlier revert".to_owned())),
             (Record::Reply { .. }, Some(index @ 1..)) => {
                 let mut results = self
-                    .live
+                    .log
+                    .live()
                     .iter()
                     .skip_while(|live| live.id != entry.id)
                     .filter(|live| matches!(live.record, Record::Result(_)));
@@ -204,29 +214,28 @@ impl State {
     }
 
     fn before_call(&self, item: &str) -> String {
-        match self.transcript.body(item) {
+        match self.log.transcript.body(item) {
             Some(ItemBody::Tool(card)) => format!("before “{}”", title_of(&format!("{} {}", card.title, card.subject))),
             _ => format!("before step {item}"),
         }
     }
 
-    fn scope(&self, title: &str, steps: Vec<&Changed>, cover: Cover<'_>, included: &[String]) -> Scope {
+    fn scope(&self, title: &str, steps: Vec<&Changed>, cover: Cover<'_>, included: &[String]) -> UndoScope {
         let (mut title, mut chosen) = (title.to_owned(), HashSet::new());
         if let Cover::Place(place) = cover {
             title = format!("Revert {}", self.store.workspace.display(Path::new(place)));
-            chosen =
-                selection::paths(place, &Vec::from_iter(steps.iter().flat_map(|&step| &step.changes)), &self.store);
+            chosen = selection::paths(place, &Vec::from_iter(steps.iter().flat_map(|&step| &step.changes)), self.store);
         }
         let is_covered = |change: &Change| match &cover {
             Cover::All => true,
             Cover::Place(_) => chosen.contains(&*change.path),
             Cover::Exactly(paths) => paths.contains(&*path_text(&change.path)),
         };
-        let mut scope = Scope { title, included: included.to_vec(), ..Scope::default() };
+        let mut scope = UndoScope { title, included: included.to_vec(), ..UndoScope::default() };
         let included = Included::new(included);
         let addresses: HashSet<_> = steps.iter().copied().map(std::ptr::from_ref).collect();
         let mut is_between_tasks = false;
-        for entry in &self.all {
+        for entry in self.log.all() {
             match &entry.record {
                 Record::Task(_) => is_between_tasks = false,
                 Record::End { .. } => is_between_tasks = true,
@@ -241,7 +250,7 @@ impl State {
     }
 }
 
-impl Scope {
+impl UndoScope {
     fn add(
         &mut self,
         entry: &Entry,

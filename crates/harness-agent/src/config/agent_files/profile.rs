@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 pub(crate) struct Profile(pub(super) Option<AgentFile>);
 
 impl Profile {
-    pub(super) fn parse(path: &Path, text: &str, workspace: &Workspace) -> Result<Self> {
+    pub fn parse(path: &Path, text: &str, workspace: &Workspace) -> Result<Self> {
         let file: AgentFile =
             front_matter::parse_yaml(text).map_err(|(line, cause)| Error::in_file(path, line, cause))?;
         let wrong = |word: &str, cause: String| {

@@ -20,7 +20,7 @@ const LABEL_KEYS: &[&str] = &["description", "applyTo", "globs"];
 const FRONT_MATTER_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Clone)]
-pub(crate) struct File {
+pub(crate) struct InstructionSource {
     pub path: PathBuf,
     pub shown: String,
     /// Where it applies, in words.
@@ -34,7 +34,7 @@ pub(crate) struct File {
     label: String,
 }
 
-impl File {
+impl InstructionSource {
     pub(super) fn read(path: &Path, shown: String, scope: String, max_bytes: u64) -> Result<Self> {
         let mut start = Vec::new();
         let size = std::fs::File::open(path).and_then(|file| {
@@ -54,7 +54,7 @@ impl File {
         let tools = binary.map_or_else(|| matter.as_ref().map_or(Ok(None), |matter| declared_tools(path, matter)), Err);
         // A partial read may end inside a character.
         let warning = fault(Flaw::OtherEncoding).filter(|_| !is_partial);
-        let warning = warning.map(|Error(notice)| Notice { level: Level::Warning, ..notice });
+        let warning = warning.map(|Error { notice, .. }| Notice { level: Level::Warning, ..notice });
         // Without a key that we know, the dashes may be a horizontal rule.
         let matter =
             matter.filter(|matter| LABEL_KEYS.iter().chain(&["tools", "alwaysApply"]).any(|key| matter.has(key)));

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use harness_protocol::{Fix, InstructionFile, InstructionFiles, InstructionState, Notice};
 use harness_workspace::{Workspace, is_secret};
 
-pub(crate) use self::file::File;
+pub(crate) use self::file::InstructionSource;
 use self::file::{USER_SCOPE, WORKSPACE_SCOPE};
 pub(crate) use self::pattern::Pattern;
 use super::Config;
@@ -25,7 +25,7 @@ pub(crate) struct Instructions {
     config: Arc<Config>,
     workspace: Workspace,
     pinned: Option<Vec<PathBuf>>,
-    files: Vec<File>,
+    files: Vec<InstructionSource>,
     /// The first `fixed` files go in the system message. The rest were reached later, and travel with the messages.
     fixed: usize,
     /// The folders that have been searched, each with the places of its files in `files`.
@@ -52,9 +52,12 @@ impl Instructions {
         let settings = &config.settings;
         if settings.include_user_agent_file {
             let written = &settings.agent_file_user_path;
-            let in_home = written.strip_prefix("~/.coding-harness/").zip(Home::locate().ok());
-            let in_home = in_home.map(|(name, home)| home.path().join(name));
-            if let Some(file) = in_home.into_iter().chain([config.user_path(written)?]).find(|file| file.is_file()) {
+            // The state folder is at another place when `HARNESS_HOME` is set.
+            let file = match written.strip_prefix("~/.coding-harness/") {
+                Some(name) => Home::locate()?.path().join(name),
+                None => config.user_path(written)?,
+            };
+            if file.is_file() {
                 self.add(&file, USER_SCOPE, true)?;
             }
         }
@@ -88,7 +91,7 @@ impl Instructions {
     }
 
     /// Searches the folders above `path`, and returns those of their files that are not in the system message.
-    pub fn reach(&mut self, path: &Path) -> Result<Vec<File>> {
+    pub fn reach(&mut self, path: &Path) -> Result<Vec<InstructionSource>> {
         let root = self.workspace.roots().iter().find(|root| path.starts_with(root));
         let Some(root) = root.filter(|_| self.config.settings.agent_files_enabled) else { return Ok(Vec::new()) };
         let mut reached = Vec::new();
@@ -141,7 +144,7 @@ impl Instructions {
             return Ok(());
         }
         let settings = &self.config.settings;
-        let mut file = File::read(path, shown, scope.to_owned(), settings.agent_file_max_bytes)?;
+        let mut file = InstructionSource::read(path, shown, scope.to_owned(), settings.agent_file_max_bytes)?;
         let sent = || self.files.iter().filter(|file| file.is_sent());
         if self.pinned.as_ref().is_some_and(|pins| !pins.contains(&file.path)) {
             file.state = InstructionState::NotPinned;
@@ -193,7 +196,8 @@ impl Instructions {
 
     /// The part of the system message that the files make up.
     pub fn render(&self) -> String {
-        let sent: Vec<_> = self.files[..self.fixed].iter().filter(|file| file.is_sent()).map(File::render).collect();
+        let sent: Vec<_> =
+            self.files[..self.fixed].iter().filter(|file| file.is_sent()).map(InstructionSource::render).collect();
         let pin = if self.pinned.is_some() {
             "The user chose these files, and left any others out on purpose.\n"
         } else {
@@ -230,12 +234,12 @@ impl Instructions {
         InstructionFiles {
             files: files.collect(),
             pinned: self.pinned.is_some(),
-            problem: self.allowed_tools().err().map(|error| error.0),
+            problem: self.allowed_tools().err().map(|error| error.notice),
         }
     }
 }
 
-fn narrow_by(files: &[File], allowed: &mut AllowedTools) -> Result<()> {
+fn narrow_by(files: &[InstructionSource], allowed: &mut AllowedTools) -> Result<()> {
     for file in files.iter().filter(|file| file.state != InstructionState::NotPinned) {
         if let Some(list) = file.tools.as_ref().map_err(Error::clone)? {
             allowed.narrow(list);

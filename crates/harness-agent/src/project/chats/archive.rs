@@ -1,7 +1,7 @@
 //! Imports the JSON file that holds a conversation and no checkpoint. See `docs/storage.md`.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_model::Image;
@@ -10,17 +10,15 @@ use harness_workspace::checkpoint::{BlobStore, Hash};
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::host::Agent;
 use crate::jsonc;
-use crate::log::{CallResult, Entry, Record};
-use crate::runtime::blocking;
+use crate::log::{CallResult, Entry, Record, model_notice};
 
 pub(crate) const FORMAT: &str = "coding-harness-chat";
 pub(crate) const VERSION: u32 = 1;
 const MAX_IMPORT_BYTES: u64 = 512 << 20;
 
 #[derive(Deserialize)]
-struct Header {
+struct ExportHeader {
     format: Option<String>,
     version: Option<u32>,
 }
@@ -30,20 +28,6 @@ struct Archive {
     title: String,
     log: Vec<Entry>,
     images: BTreeMap<Hash, String>,
-}
-
-impl Agent {
-    /// Adds the file as a new conversation, and returns its id.
-    pub async fn import(&self, path: PathBuf) -> Result<String> {
-        let store = self.store()?;
-        let (mut entries, title) = blocking(move || read(&path, &store.blobs)).await?;
-        for entry in &mut entries {
-            if let Record::Task(task) = &mut entry.record {
-                task.imported = true;
-            }
-        }
-        self.create(entries, title).await
-    }
 }
 
 /// Leaves out whatever speaks of this machine's files or settings. An imported file could otherwise make a revert
@@ -60,20 +44,22 @@ pub(crate) fn portable(entry: Entry) -> Option<Entry> {
         }
         Record::End { outcome, .. } => Record::End { outcome, files: Vec::new(), context: None },
         Record::Notice(notice) => Record::Notice(Notice { fixes: Vec::new(), ..notice }),
+        Record::Model(model) => Record::Notice(model_notice(&model)),
         other => other,
     };
     Some(Entry { record, ..entry })
 }
 
-fn read(path: &Path, blobs: &BlobStore) -> Result<(Vec<Entry>, String)> {
+/// The entries and the title of a new conversation.
+pub(crate) fn read_export(path: &Path, blobs: &BlobStore) -> Result<(Vec<Entry>, String)> {
     let refused =
         |cause: &dyn std::fmt::Display| Error::new(format!("{} cannot be imported: {cause}.", path.display()));
     let wrong = |what, error: serde_json::Error| Error::in_file(path, Some(error.line()), format!("{what}: {error}."));
     let bytes = jsonc::read_bytes(path, MAX_IMPORT_BYTES)?.ok_or_else(|| refused(&"there is no such file"))?;
     let text = jsonc::decode(path, &bytes)?;
     match serde_json::from_slice(text.as_bytes()).map_err(|error| wrong("it is not a chat export in JSON", error))? {
-        Header { format: Some(format), version: Some(VERSION) } if format == FORMAT => {}
-        Header { format: Some(format), version: Some(version) } if format == FORMAT && version > VERSION => {
+        ExportHeader { format: Some(format), version: Some(VERSION) } if format == FORMAT => {}
+        ExportHeader { format: Some(format), version: Some(version) } if format == FORMAT && version > VERSION => {
             return Err(refused(&format!(
                 "it has the newer format version {version}, and this release reads up to {VERSION}. Update Coding Harness"
             )));
@@ -94,6 +80,11 @@ fn read(path: &Path, blobs: &BlobStore) -> Result<(Vec<Entry>, String)> {
         blobs.put(&bytes.ok_or_else(|| refused(&format!("the image {hash} is damaged")))?)?;
     }
     let mut entries: Vec<_> = archive.log.into_iter().filter_map(portable).collect();
+    for entry in &mut entries {
+        if let Record::Task(task) = &mut entry.record {
+            task.imported = true;
+        }
+    }
     // The signatures were made for a system message that is not this workspace's.
     let last = entries.last().ok_or_else(|| refused(&"it holds no messages"))?;
     entries.push(Entry { id: ids.into_iter().max().unwrap_or(0) + 1, at: last.at, record: Record::ReasoningStripped });

@@ -9,60 +9,58 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_model::Message;
 use harness_protocol::{ExportFormat, Item};
 use harness_workspace::checkpoint::BlobStore;
-use harness_workspace::{Masker, is_secret, text};
+use harness_workspace::{Masker, Secrets, is_secret, text};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::archive::{FORMAT, VERSION, portable};
 use super::markdown;
-use crate::checkout::Keys;
-use crate::conversation::Conversation;
 use crate::error::{Error, Result};
 use crate::home::write_private_with;
-use crate::host::Agent;
-use crate::log::{Entry, Record, Transcript, without_keys};
+use crate::log::{Entry, Keys, Log, Record, Transcript, without_keys};
+use crate::project::Project;
 use crate::runtime::blocking;
-use crate::task::secrets_of;
 
+/// A conversation as it was at one moment.
 pub struct Export {
-    conversation: Arc<Conversation>,
     format: ExportFormat,
-}
-
-impl Agent {
-    pub async fn export(&self, conversation: &str, format: ExportFormat) -> Result<Export> {
-        Ok(Export { conversation: self.load(conversation).await?, format })
-    }
-
-    /// Only the user can read the file, since a conversation may hold anything that they can.
-    pub async fn export_to(&self, conversation: &str, format: ExportFormat, path: PathBuf) -> Result<()> {
-        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(Error::new(format!("{} is not a plain file, so it was not replaced.", path.display())));
-        }
-        let export = self.export(conversation, format).await?;
-        blocking(move || write_private_with(&path, |file| export.write_to(file))).await
-    }
+    title: String,
+    all: Vec<Arc<Entry>>,
+    live: Vec<Arc<Entry>>,
+    history: Arc<Vec<Message>>,
+    project: Arc<Project>,
+    secrets: Arc<Secrets>,
 }
 
 impl Export {
+    pub(crate) fn new(log: &Log, format: ExportFormat, project: Arc<Project>, secrets: Arc<Secrets>) -> Self {
+        let (all, live, history) = (log.all().to_vec(), log.live().to_vec(), log.history().active.clone());
+        Self { format, title: log.summary().title.clone(), all, live, history, project, secrets }
+    }
+
+    /// Only the user can read the file, since a conversation may hold anything that they can.
+    pub async fn save_as(self, path: PathBuf) -> Result<()> {
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(Error::new(format!("{} is not a plain file, so it was not replaced.", path.display())));
+        }
+        blocking(move || write_private_with(&path, |file| self.write_to(file))).await
+    }
+
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { conversation, format } = self;
-        let (keys, secrets) = (conversation.store().keys.clone(), secrets_of(conversation));
+        let Self { format, title, all, live, project, secrets, .. } = self;
         secrets.expire_walk();
         secrets.refresh([]);
         secrets.start_walk();
         secrets.wait_for_walk();
         secrets.refresh([]);
-        let blobs = conversation.store().blobs.clone();
-        let entries = conversation.state().all.clone();
-        let masker = secrets.masker().with_former(entries.iter().flat_map(|entry| secret_texts(&entry.record, &blobs)));
+        let former = all.iter().flat_map(|entry| secret_texts(&entry.record, &project.blobs));
+        let (masker, keys) = (secrets.masker().with_former(former), project.keys.clone());
         match format {
             ExportFormat::Json => {
-                write_json(conversation, Pieces { out: BufWriter::with_capacity(256 << 10, out), keys, masker })
+                write_json(self, Pieces { out: BufWriter::with_capacity(256 << 10, out), keys, masker })
             }
             ExportFormat::Markdown => {
-                let title = conversation.state().summary.title.clone();
-                let text = markdown::render(&title, &masked_items(conversation, &masker));
+                let text = markdown::render(title, &masked_items(live, &masker));
                 out.write_all(&without_keys(masker.mask(&text).into_owned().into(), &keys))
             }
         }
@@ -86,8 +84,7 @@ fn secret_texts<'a>(record: &'a Record, blobs: &BlobStore) -> Vec<(&'a Path, Str
 }
 
 /// A card holds only the start of a long call, so the cards are drawn anew from masked entries.
-fn masked_items(conversation: &Conversation, masker: &Masker) -> Vec<Item> {
-    let live = conversation.state().live.clone();
+fn masked_items(live: &[Arc<Entry>], masker: &Masker) -> Vec<Item> {
     let masked = |entry: &Entry| {
         let mut value = serde_json::to_value(entry).ok()?;
         mask_strings(&mut value, masker);
@@ -132,15 +129,12 @@ fn comma_before(place: usize) -> &'static str {
 }
 
 /// `history` and `originalHistory` are for other programs to read. An import is built from `log`.
-fn write_json(conversation: &Conversation, mut json: Pieces<'_>) -> io::Result<()> {
-    let (blobs, state) = (conversation.store().blobs.clone(), conversation.state());
-    let (all, live, active, title) =
-        (state.all.clone(), state.live.clone(), state.history.active.clone(), state.summary.title.clone());
-    drop(state);
+fn write_json(export: &Export, mut json: Pieces<'_>) -> io::Result<()> {
+    let (Export { title, all, live, history, .. }, blobs) = (export, &export.project.blobs);
     json.value(&format!(r#"{{"format":"{FORMAT}","version":{VERSION},"title":"#), &title)?;
-    json.list("history", active.iter().map(plain_message))?;
+    json.list("history", history.iter().map(plain_message))?;
     json.list("originalHistory", all.iter().filter_map(|entry| plain_record(&entry.record)))?;
-    json.list("log", live.into_iter().map(Arc::unwrap_or_clone).filter_map(portable))?;
+    json.list("log", live.iter().map(|entry| Entry::clone(entry)).filter_map(portable))?;
     json.out.write_all(br#","images":{"#)?;
     let hashes: BTreeSet<_> = all.iter().flat_map(|entry| entry.record.images()).collect();
     for (place, (hash, bytes)) in hashes.into_iter().filter_map(|hash| Some((hash, blobs.get(hash).ok()?))).enumerate()

@@ -4,3 +4,6 @@ mod archive;
 mod export;
 mod markdown;
 pub(crate) mod search;
+
+pub(crate) use self::archive::read_export;
+pub(crate) use self::export::Export;

@@ -9,10 +9,9 @@ mod summarizer;
 use harness_protocol::{Fix, Notice, Phase};
 
 use self::plan::Cut;
-pub(crate) use self::plan::transcribe;
 use self::summarizer::Summarizer;
 use super::context_window::too_small;
-use super::setup::Task;
+use super::{Task, budget, prefix};
 use crate::error::{Error, Result};
 use crate::log::{Record, Summary};
 
@@ -27,7 +26,7 @@ pub(crate) struct Backoff(u64);
 /// Compacts as far as the settings ask before a request, or as far as it takes after the endpoint `refused` one.
 pub(crate) async fn make_room(task: &Task, backoff: &mut Backoff, refused: bool) -> Result<()> {
     let (settings, budget) = (task.settings(), task.budget());
-    let used = || task.budget().used(task.conversation.state().history.size);
+    let used = || task.budget().used(task.conversation.log().history().size);
     if !(settings.compaction_enabled && settings.auto_compact) {
         let key = if settings.compaction_enabled { "compaction.autoCompact" } else { "compaction.enabled" };
         let full = Error::new(format!("The conversation no longer fits the model's window, and `{key}` is off."));
@@ -46,7 +45,7 @@ pub(crate) async fn make_room(task: &Task, backoff: &mut Backoff, refused: bool)
     match summarized {
         _ if task.cancel.is_cancelled() => Ok(()),
         Err(error) if refused && overflowing => Err(error),
-        Err(Error(notice)) => task.notify(Notice { fixes: notice.fixes, ..Notice::warning(notice.text) }),
+        Err(Error { notice, .. }) => task.notify(Notice { fixes: notice.fixes, ..Notice::warning(notice.text) }),
         Ok(_) if refused && used() > task.budget().window + budget.output => {
             Err(too_small(task, "Not even a summary makes this request fit."))
         }
@@ -66,38 +65,38 @@ pub(crate) async fn compact_now(task: &Task, locally: bool) -> Result<()> {
         }
     }
     if !locally {
-        task.connection.discover();
-        task.cancel.run_until_cancelled(task.connection.discovered()).await;
+        task.connection().discover();
+        task.cancel.run_until_cancelled(task.connection().discovered()).await;
     }
     if !summarize(task, locally).await? && !task.cancel.is_cancelled() {
         task.notify(Notice::info("There is too little to compact yet."))?;
     }
-    task.show_meter();
+    budget::show_meter(task);
     Ok(())
 }
 
 fn collapse(task: &Task) -> Result<()> {
     let budget = task.budget();
     let (before, freed) =
-        plan::collapsible(&task.conversation.state().history, &budget, task.settings().keep_last_messages);
+        plan::collapsible(task.conversation.log().history(), &budget, task.settings().keep_last_messages);
     if budget.scaled(freed) >= budget.share(WORTHWHILE) {
         task.record(Record::Collapse { before })?;
-        task.renew_offer()?;
+        prefix::renew(task)?;
     }
     Ok(())
 }
 
 /// Says whether the history changed.
 async fn summarize(task: &Task, locally: bool) -> Result<bool> {
-    let (budget, history) = (task.budget(), task.conversation.state().history.clone());
+    let (budget, history) = (task.budget(), task.conversation.log().history().clone());
     let Some(cut) = Cut::choose(&history, &budget, task.settings()) else { return Ok(false) };
     task.conversation.set_activity(Phase::Compacting, "Compacting");
-    let passages = cut.passages(&history);
-    let extract = || extract::from(&passages, budget.bytes_for(cut.allowance));
+    let groups = cut.groups(&history);
+    let extract = || extract::from(&groups, budget.bytes_for(cut.allowance));
     let (text, local) = if locally {
         (extract(), true)
     } else {
-        match task.cancel.run_until_cancelled(Summarizer::new(task, cut.allowance).summarize(&passages)).await {
+        match task.cancel.run_until_cancelled(Summarizer::new(task, cut.allowance).summarize(&groups)).await {
             None => return Ok(false),
             Some(Ok(text)) => (text, false),
             Some(Err(error)) if task.settings().local_fallback => {
@@ -106,8 +105,8 @@ async fn summarize(task: &Task, locally: bool) -> Result<bool> {
                 )))?;
                 (extract(), true)
             }
-            Some(Err(Error(notice))) => {
-                return Err(Error(Notice {
+            Some(Err(Error { notice, .. })) => {
+                return Err(Error::from(Notice {
                     text: format!("The conversation was not compacted. {}", notice.text),
                     ..notice
                 }));
@@ -128,5 +127,5 @@ async fn summarize(task: &Task, locally: bool) -> Result<bool> {
             "Even compacted, the conversation nearly fills the window. A larger one would serve this task better.",
         ))?;
     }
-    task.renew_offer().map(|()| true)
+    prefix::renew(task).map(|()| true)
 }

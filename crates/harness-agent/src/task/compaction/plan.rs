@@ -1,9 +1,9 @@
 //! Chooses how much of the history to compact. A call is never parted from its results.
 
-use harness_model::{Block, Message};
+use harness_model::Message;
 use harness_protocol::Settings;
 
-use crate::log::{History, Size, tokens_in};
+use crate::log::{History, Size, transcribe};
 use crate::task::budget::Budget;
 
 /// The share of the threshold that a compaction aims for, so that the next is a good while off.
@@ -63,34 +63,15 @@ impl Cut {
         gains(&before).then(|| Self { before, allowance: allowance.min(replaced(before) / 2) })
     }
 
-    /// The messages as plain text, one passage for each whole group. Any model can read that, and no API objects.
-    pub fn passages(&self, history: &History) -> Vec<String> {
-        let mut passages =
-            Vec::from_iter(history.summary.iter().map(|summary| format!("EARLIER SUMMARY: {summary}\n")));
+    /// The messages as plain text, one text for each message with its tool results. Any model can read that, and no API objects.
+    pub fn groups(&self, history: &History) -> Vec<String> {
+        let mut groups = Vec::from_iter(history.summary.iter().map(|summary| format!("EARLIER SUMMARY: {summary}\n")));
         for message in (history.summarized_before..self.before).map(|place| history.current(place)) {
-            match (message, passages.last_mut()) {
+            match (message, groups.last_mut()) {
                 (Message::ToolResult(_), Some(group)) => *group += &transcribe(message),
-                _ => passages.push(transcribe(message)),
+                _ => groups.push(transcribe(message)),
             }
         }
-        passages
-    }
-}
-
-pub(crate) fn transcribe(message: &Message) -> String {
-    match message {
-        Message::User(content) if content.images.is_empty() => format!("USER: {}\n", content.text),
-        Message::User(content) => format!("USER (with {} images): {}\n", content.images.len(), content.text),
-        Message::ToolResult(result) => {
-            format!("{}: {}\n", if result.is_error { "ERROR" } else { "RESULT" }, result.content.text)
-        }
-        Message::Assistant(reply) => {
-            let lines = reply.blocks.iter().filter_map(|block| match block {
-                Block::Text { text, .. } if tokens_in(text.trim()) > 0 => Some(format!("ASSISTANT: {text}\n")),
-                Block::Call(call) => Some(format!("CALL: {} {}\n", call.name, call.arguments)),
-                _ => None,
-            });
-            lines.collect()
-        }
+        groups
     }
 }

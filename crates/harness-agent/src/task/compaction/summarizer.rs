@@ -8,7 +8,7 @@ use harness_protocol::{Notice, Phase};
 use crate::error::{Error, Result};
 use crate::log::{Record, Size, tokens_in};
 use crate::runtime::lock;
-use crate::task::setup::Task;
+use crate::task::{Task, limits};
 
 const MAX_REQUESTS: u32 = 64;
 const MAX_ATTEMPTS: u32 = 3;
@@ -34,8 +34,8 @@ impl<'a> Summarizer<'a> {
     }
 
     /// Summarises the parts, then their summaries, until the result is short enough or stops shrinking.
-    pub async fn summarize(mut self, passages: &[String]) -> Result<String> {
-        let mut summaries = self.summarize_parts(passages).await?;
+    pub async fn summarize(mut self, groups: &[String]) -> Result<String> {
+        let mut summaries = self.summarize_parts(groups).await?;
         loop {
             let joined = summaries.join("\n\n");
             if self.fits(&joined) {
@@ -59,10 +59,10 @@ impl<'a> Summarizer<'a> {
         self.task.budget().scaled(tokens_in(summary)) <= self.allowance * 5 / 4
     }
 
-    async fn summarize_parts(&mut self, passages: &[String]) -> Result<Vec<String>> {
+    async fn summarize_parts(&mut self, groups: &[String]) -> Result<Vec<String>> {
         let budget = self.task.budget();
         let room = budget.share(0.85).saturating_sub(self.first_output_limit() + budget.scaled(tokens_in(SYSTEM)));
-        let mut parts = pack(passages, budget.bytes_for(room).max(SMALLEST_PART_BYTES));
+        let mut parts = pack(groups, budget.bytes_for(room).max(SMALLEST_PART_BYTES));
         if parts.len() > (MAX_REQUESTS - self.requests) as usize {
             return Err(too_many_requests());
         }
@@ -117,7 +117,8 @@ impl<'a> Summarizer<'a> {
             return Err(too_many_requests());
         }
         let (task, settings) = (self.task, self.task.settings());
-        let model = if settings.summary_model.is_empty() { &settings.model } else { &settings.summary_model };
+        let connection = task.connection();
+        let model = if settings.summary_model.is_empty() { connection.model() } else { &settings.summary_model };
         let trace = &task.conversation.trace;
         lock(trace).begin(model, &format!("{SYSTEM}\n\n{prompt}"));
         let _unfinished = Unfinished(task);
@@ -142,11 +143,12 @@ impl<'a> Summarizer<'a> {
             reasoning_from: 0,
             cache_key: Request::SUMMARY,
         };
-        let result = task.connection.client.complete(&request, &mut show).await;
+        let result = connection.client.complete(&request, &mut show).await;
         match &result {
             Ok(reply) => {
-                let usage =
-                    task.account(model, reply.usage, || (Size::of(&messages).total(), tokens_in(&reply.text())));
+                let usage = limits::account(task, model, reply.usage, || {
+                    (Size::of(&messages).total(), tokens_in(&reply.text()))
+                });
                 task.record(Record::Spent(usage))?;
                 lock(trace).update(|request| {
                     (request.response, request.reasoning) = (reply.text(), reply.reasoning());
@@ -174,11 +176,11 @@ fn too_many_requests() -> Error {
     ))
 }
 
-/// Joins whole passages into parts of at most `max_bytes`. Only a passage that is too long by itself is split.
-fn pack(passages: &[String], max_bytes: usize) -> VecDeque<String> {
+/// Joins whole groups into parts of at most `max_bytes`. Only a group that is too long by itself is split.
+fn pack(groups: &[String], max_bytes: usize) -> VecDeque<String> {
     let mut parts = VecDeque::<String>::new();
-    for passage in passages {
-        let mut rest = passage.as_str();
+    for group in groups {
+        let mut rest = group.as_str();
         while !rest.is_empty() {
             let piece;
             (piece, rest) = rest.split_at(cut_before(rest, max_bytes));

@@ -5,12 +5,13 @@ use harness_protocol::rpc::GetUnsavedText;
 use harness_workspace::text::PageRequest;
 use harness_workspace::{ListQuery, WorkspacePath};
 
+use crate::effect::key_of;
 use crate::error::Result;
 use crate::log::Seen;
 use crate::prompt::Prompt;
 use crate::runtime::blocking;
-use crate::task::setup::Task;
-use crate::tools::{key_of, showing};
+use crate::task::Task;
+use crate::tools::showing;
 
 const MAX_MENTIONS: usize = 20;
 
@@ -25,7 +26,7 @@ pub(crate) struct Mentioned {
 pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
     let mut mentioned = Mentioned::default();
     let existing =
-        |word: &str| task.workspace.resolve(word).ok().filter(|path| !word.is_empty() && path.absolute().exists());
+        |word: &str| task.workspace().resolve(word).ok().filter(|path| !word.is_empty() && path.absolute().exists());
     for path in words(Prompt::own_words(message)).filter_map(|word| {
         existing(word).or_else(|| existing(word.trim_end_matches(['.', ',', ';', ':', '!', '?', ')'])))
     }) {
@@ -36,7 +37,7 @@ pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
     let budget = task.result_budget() * 2 / mentioned.paths.len().max(2);
     for path in &mentioned.paths {
         let content =
-            if [path.absolute(), path.requested()].iter().any(|path| task.permissions.withholds_from_message(path)) {
+            if [path.absolute(), path.requested()].iter().any(|path| task.decider().withholds_from_message(path)) {
                 task.notify(Notice::warning(format!(
                     "{path} was not attached: it is secret or denied, so the model has to ask for it."
                 )))?;
@@ -66,7 +67,7 @@ fn words(message: &str) -> impl Iterator<Item = &str> {
 }
 
 async fn read(task: &Task, path: &WorkspacePath, budget_bytes: usize) -> Result<(String, Option<Seen>)> {
-    let (workspace, path, cancel) = (task.workspace.clone(), path.clone(), task.cancel.clone());
+    let (workspace, path, cancel) = (task.workspace().clone(), path.clone(), task.cancel.clone());
     let (masker, max_bytes) = (task.masker(), task.settings().max_file_bytes);
     let unsaved = task.front_end().ask_editor(GetUnsavedText { path: key_of(&path) }).await?;
     blocking(move || {

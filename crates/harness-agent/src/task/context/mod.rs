@@ -1,4 +1,4 @@
-//! The facts that the model is given. What is stable goes in the system message, and the rest with the user's turn.
+//! The facts that the model is given. What is stable goes in the system message, and the rest with the user's message.
 
 pub(crate) mod mentions;
 mod now;

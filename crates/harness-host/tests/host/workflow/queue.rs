@@ -83,20 +83,3 @@ fn a_message_sent_during_a_revert_starts_after_it() {
     assert!(!project.root.join("a.txt").exists());
     assert_has(server.requests()[2].text(), &["Two."]);
 }
-
-#[test]
-fn a_message_that_is_still_queued_when_the_window_closes_stays_in_the_transcript() {
-    let (project, gate) = (Project::new(), Gate::default());
-    let server = Server::start(script![Answer::text("So far").held(&gate), done()]);
-    let mut first = project.serve(&server, json!({}));
-    first.send("One.");
-    first.wait_until("the held request", |_| server.requests().len() == 1);
-    first.send("A long thought.");
-    first.process.finish("").exits(0);
-
-    let mut editor = project.serve(&server, json!({}));
-    editor.open(Some(&first.view.id));
-    assert_has(editor.view.notices(), &["Not sent", "A long thought."]);
-    editor.task("Two.");
-    assert_lacks(server.requests()[1].text(), &["A long thought."]);
-}
