@@ -220,7 +220,7 @@ settings! {
     Workspace "agentFiles.extraPaths" extra_agent_files: Vec<String> = Vec::new();
     /// Send the file at `agentFiles.userPath` in every workspace.
     Workspace "agentFiles.includeUser" include_user_agent_file: bool = false;
-    /// Your own instruction file. For one in `~/.coding-harness`, `HARNESS_HOME` is tried first.
+    /// Your own instruction file. With `HARNESS_HOME` set, `~/.coding-harness` means that folder.
     User "agentFiles.userPath" agent_file_user_path: String = "~/.coding-harness/agent.md".to_owned();
     /// Send the instruction files of subfolders from the start, instead of when the agent first goes there.
     Workspace "agentFiles.scanNested" scan_nested_agent_files: bool = false;

@@ -173,7 +173,7 @@ impl Log {
         Ok(())
     }
 
-    /// Catches up with what another window or a terminal has added, and says whether it could.
+    /// Catches up with what another process has added, and says whether it could.
     pub fn refresh(&mut self) -> bool {
         let Some(file) = self.file.as_mut().filter(|file| !file.is_locked() && self.saved == self.all.len()) else {
             return false;

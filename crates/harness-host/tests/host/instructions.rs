@@ -230,15 +230,14 @@ fn a_pin_is_shared_by_editor_and_terminal_and_a_missing_one_stops_the_task() {
 }
 
 #[test]
-fn the_users_own_file_is_sought_in_the_hosts_home_first() {
+fn the_users_own_file_is_in_the_hosts_home() {
     let project = Project::with(&[("../user/.coding-harness/agent.md", "Usual words.")]);
     let home = project.root.with_file_name("moved");
     let project = project.env("HARNESS_HOME", &home);
     let sent = || project.run(script![done()], &["--set", "agentFiles.includeUser=true"]).requests[0].text();
-    assert_has(sent(), &["Usual words."]);
+    assert_lacks(sent(), &["Usual words."]);
     project.write("../moved/agent.md", "Moved words.");
     assert_has(sent(), &["Moved words."]);
-    assert_lacks(sent(), &["Usual words."]);
 }
 
 #[cfg(unix)]

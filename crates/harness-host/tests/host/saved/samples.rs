@@ -76,6 +76,36 @@ fn a_log_of_format_2_opens_with_what_it_left_out_and_held_back() {
     assert_eq!(rows(&editor.preview(&last_task())["files"]), "late leftOut");
 }
 
+#[cfg(unix)]
+#[test]
+fn the_state_of_a_session_opens_beside_its_log() {
+    let project = Project::new();
+    let folder = project.offline(&["sessions", "--location"]).exits(0).stdout;
+    let log = concat!(include_str!("../../samples/2/log.jsonl"), include_str!("../../samples/2/further-records.jsonl"));
+    project.write(&format!("{}/abc/log.jsonl", folder.trim()), log.replace("/project", project.root.to_str().unwrap()));
+    project
+        .write(&format!("{}/../scratch/abc/session.json", folder.trim()), include_str!("../../samples/2/session.json"));
+    let mut editor = project.serve(&Server::start(script![]), json!({}));
+    let snapshot = editor.call("conversation/open", json!({"id": "abc"}));
+    assert_eq!(
+        (&snapshot["draft"], &snapshot["status"]["endpoint"]["model"]),
+        (&json!("Half a thought"), &json!("sample-model"))
+    );
+    assert_has(&snapshot["status"]["queued"], &["And then this."]);
+    assert_has(&snapshot["items"], &["Model: `sample-model`"]);
+    assert_eq!(editor.call("agents/list", json!({}))["active"], "reader");
+    assert_eq!(editor.call("permissions/describe", json!({}))["mode"], "plan");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_plan_in_the_choices_of_format_1_gives_way_to_the_mode_before_it() {
+    let project = with_store_of_format_1("");
+    std::fs::write(project.saved_path("choices.json"), r#"{"mode": "plan", "mode_before_plan": "no_ask"}"#).unwrap();
+    let mut editor = project.serve(&Server::start(script![]), json!({}));
+    assert_eq!(editor.call("permissions/describe", json!({}))["mode"], "no_ask");
+}
+
 #[test]
 fn an_export_of_version_1_is_imported() {
     let project = Project::new();

@@ -107,7 +107,7 @@ fn the_mode_goes_back_to_that_of_the_message_but_never_to_bypass() {
 }
 
 #[test]
-fn a_rewind_leaves_the_mode_alone_while_another_conversation_runs() {
+fn a_rewind_takes_back_the_mode_of_its_own_conversation_alone() {
     let (project, gate) = (Project::new(), Gate::default());
     let server = Server::start(script![done(), done().held(&gate)]);
     let mut editor = project.serve(&server, json!({}));
@@ -116,11 +116,15 @@ fn a_rewind_leaves_the_mode_alone_while_another_conversation_runs() {
     let first = editor.view.id.clone();
     editor.call("permissions/setMode", json!({"mode": "plan"}));
     editor.open(None);
+    let other = editor.view.id.clone();
+    editor.call("permissions/setMode", json!({"mode": "no_ask"}));
     editor.send("Only look.");
     editor.wait_until("the held request", |_| server.requests().len() == 2);
     editor.open(Some(&first));
     assert_eq!(editor.undo(&rewind_to(editor.view.last("user")))["rewound"], true);
-    assert_eq!(editor.call("permissions/describe", json!({}))["mode"], "plan");
+    let modes =
+        [first, other].map(|id| editor.call("permissions/describe", json!({"conversation": id}))["mode"].take());
+    assert_eq!(modes, ["accept_edits", "no_ask"]);
 }
 
 #[test]
