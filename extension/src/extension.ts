@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { AgentChooser } from "./agents/chooser";
 import { AgentManager } from "./agents/manager";
 import { ChatController } from "./chat/controller";
+import type { ShownChat } from "./chat/shown";
 import { ConversationCommands } from "./conversations/commands";
 import type { ListRow } from "./conversations/list";
 import { EditorFocus } from "./editor/focus";
@@ -18,7 +20,10 @@ import { Permissions } from "./project/permissions";
 import { Skills } from "./project/skills";
 import { Remedies } from "./remedies";
 
-let host: Supervisor | undefined;
+/** A host that does not answer must still be stopped. */
+const LAST_DRAFT_MS = 1000;
+
+let shutDown: (() => Promise<void>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Coding Harness", "log");
@@ -26,15 +31,20 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(log, focus.register());
   const keys = new ApiKeys(context.secrets);
   const services = { ...editorServices(keys, focus, context.subscriptions), ...mcpServices(context.secrets) };
-  host = new Supervisor(context, services, log);
+  const host = new Supervisor(context, services, log);
   const mcp = new McpServers(host);
-  const setup = new ModelSetup(host, keys);
+  const shown: ShownChat = {
+    id: () => chat.shownId(),
+    is: (id) => chat.conversation.isShown(id),
+    endpoint: () => chat.conversation.endpoint,
+  };
+  const setup = new ModelSetup(host, keys, shown);
   const instructions = new Instructions(host.request);
-  const permissions = new Permissions(host.request);
+  const permissions = new Permissions(host.request, shown);
   const skills = new Skills(host.request);
-  const chooser = new AgentChooser(host.request);
+  const chooser = new AgentChooser(host.request, shown);
   const remedies = new Remedies(host, setup, instructions, log);
-  const chat = new ChatController(context, {
+  const chat: ChatController = new ChatController(context, {
     host,
     remedies,
     instructions,
@@ -93,9 +103,13 @@ export function activate(context: vscode.ExtensionContext): void {
       vscode.commands.registerCommand(`${SECTION}.${name}`, (row) => remedies.attempt(() => action(row))),
     );
   }
+  shutDown = async () => {
+    await Promise.race([chat.drafts.flush(), sleep(LAST_DRAFT_MS)]);
+    await host.stop();
+  };
   host.restart();
 }
 
 export async function deactivate(): Promise<void> {
-  await host?.stop();
+  await shutDown?.();
 }

@@ -1,5 +1,6 @@
 // Wording that the panel and the editor's own notifications share.
 
+import { plural } from "./format";
 import type { InstructionFiles, InstructionState, Mode, Proposal } from "./generated/protocol";
 import type { Remedy } from "./panelProtocol";
 
@@ -46,6 +47,8 @@ export function proposalWording(proposal: Action): { request: string; accept: st
   switch (proposal.kind) {
     case "edit":
       return EDIT_WORDING[proposal.file.kind];
+    case "edits":
+      return { request: `change ${plural(proposal.edits.length, "file")}`, accept: "Apply" };
     case "command":
       return proposal.outsideSandbox
         ? { request: "run outside the sandbox", accept: "Run unconfined" }

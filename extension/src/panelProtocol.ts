@@ -4,7 +4,6 @@ import type {
   Agents,
   Attachment,
   Decision,
-  EndpointInfo,
   Event,
   FileSummary,
   Fix,
@@ -24,7 +23,7 @@ import type { McpAction } from "./mcp/messages";
 export type HostState =
   | { kind: "starting" }
   | { kind: "untrusted" }
-  | { kind: "ready"; endpoint: EndpointInfo; problems: Notice[] }
+  | { kind: "ready"; problems: Notice[] }
   | { kind: "failed"; message: string };
 
 /** The settings that the panel's dialog offers, with their labels. */
@@ -55,6 +54,7 @@ export interface Environment {
   hasFolder: boolean;
   settings: Partial<Record<PanelSettingKey, PanelSetting>>;
   instructions: InstructionFiles | null;
+  /** Of the chat on show, like `agents`. Both are null from a switch until the host has answered. */
   permissions: PermissionState | null;
   skills: SkillInfo[];
   agents: Agents | null;
@@ -120,6 +120,8 @@ export interface ChangeRef {
   item: string;
   absolutePath: string;
   approval: string | null;
+  /** Whether the user may apply their own version of the proposed file. */
+  isEditable: boolean;
 }
 
 export interface Message {
@@ -127,26 +129,32 @@ export interface Message {
   images: Attachment[];
 }
 
+/** What goes into the message box. `refusal` says why it was not sent or attached. */
+export type ReturnedMessage = Message & { refusal?: string };
+
 export type SettingChange =
   { type: "setting"; key: PanelSettingKey; value: JsonValue } | { type: "skill"; name: string; enabled: boolean };
 
 export type ToPanel =
   | { type: "environment"; environment: Environment }
-  | { type: "snapshot"; snapshot: Snapshot }
+  /** `replaces` names a chat that can no longer be opened, and whose place this one takes. */
+  | { type: "snapshot"; snapshot: Snapshot; replaces?: string }
   | { type: "events"; events: Event[] }
   | { type: "focus" }
   | { type: "show"; dialog: DialogName }
   | { type: "undo"; target: UndoTarget }
-  | { type: "draft"; text: string }
-  /** The draft from before this page was loaded. */
-  | { type: "savedDraft"; text: string }
-  /** With `refusal`, a message that comes back because it was not sent. */
-  | ({ type: "addToDraft"; refusal?: string } & Message)
+  /** What was typed in the other page. */
+  | { type: "draft"; conversation: string; text: string }
+  /** Without `conversation`, it is for the chat on show. */
+  | ({ type: "addToDraft"; conversation?: string } & ReturnedMessage)
   | { type: "reply"; id: number; result?: unknown; error?: string };
 
-export type FromPanel =
+/** Each message names the chat that the page showed, since the extension may have switched by the time it arrives. */
+export type FromPanel = PanelAction & { conversation: string | null };
+
+export type PanelAction =
   | { type: "ready" }
-  | { type: "draft"; text: string }
+  | { type: "draft"; text: string; hasImages: boolean }
   | ({ type: "send"; mode?: Mode } & Message)
   | { type: "setMode"; mode: Mode }
   | { type: "acceptProjectFile"; hash: string }

@@ -11,6 +11,7 @@ import type { Event } from "../generated/protocol";
 import type { DialogName } from "../panelProtocol";
 import { Attention } from "./attention";
 import { Conversation } from "./conversation";
+import { ChatDrafts } from "./drafts";
 import { EnvironmentFeed } from "./environment";
 import { Relay } from "./relay";
 import type { ChatServices } from "./services";
@@ -22,6 +23,7 @@ const CONVERSATION_KEY = "conversation";
 export class ChatController {
   readonly view: ChatView;
   readonly conversation: Conversation;
+  readonly drafts: ChatDrafts;
   readonly list: ConversationList;
   readonly relay: Relay;
   private readonly overview: Overview;
@@ -48,12 +50,15 @@ export class ChatController {
     });
     this.list = new ConversationList(host, this.overview, workspaceState);
     this.attention = new Attention(this.view, (id) => remedies.attempt(() => this.open(id)));
+    this.drafts = new ChatDrafts(host.request, workspaceState, (line) => log.appendLine(line));
     this.conversation = new Conversation(
       {
         request: host.request,
+        drafts: this.drafts,
         publish: (message) => this.view.post(message),
         remember: (id) => {
           void workspaceState.update(CONVERSATION_KEY, id);
+          feed.showChat(id);
           this.list.setCurrent(id);
           this.callAttention();
         },
@@ -61,24 +66,27 @@ export class ChatController {
       },
       workspaceState.get<string>(CONVERSATION_KEY),
     );
-    const { view, conversation, overview, diffs, memory } = this;
+    const { view, conversation, overview, diffs, drafts } = this;
     this.relay = new Relay(
       {
         view,
         conversation,
         overview,
         diffs,
-        memory,
+        drafts,
         environment: feed,
         open: (id) => this.open(id),
         refresh: () => this.refresh(),
       },
       services,
     );
-    const suspended = new SuspendedTasks(host.request, workspaceState);
+    const suspended = new SuspendedTasks((id) => conversation.openUnseen(id), workspaceState);
     subscriptions.push(
       ...[this.view, this.diffs, this.preview, feed, this.list].map((part) => part.register()),
-      this.view.onDidChangeVisibility(() => this.callAttention()),
+      this.view.onDidChangeVisibility(() => {
+        this.callAttention();
+        void drafts.flush();
+      }),
       host.onEvent((event) => {
         for (const follower of [this.conversation, this.overview, suspended]) follower.receive(event);
         this.openBrokenFile(event);
@@ -94,6 +102,12 @@ export class ChatController {
   async open(id: string | null): Promise<void> {
     await this.view.reveal();
     await this.conversation.switchTo(id);
+  }
+
+  /** Null without a host or a folder. */
+  async shownId(): Promise<string | null> {
+    await this.services.host.settled();
+    return this.isAvailable ? this.conversation.currentId() : null;
   }
 
   async reviewChanges(): Promise<void> {
@@ -115,7 +129,9 @@ export class ChatController {
       placeHolder: "Describe a task",
       ignoreFocusOut: true,
     });
-    if (text?.trim()) await this.relay.send({ text, images: [] }, await this.view.reveal());
+    if (!text?.trim()) return;
+    const page = await this.view.reveal();
+    await this.relay.send({ text, images: [], conversation: null }, page);
   }
 
   async askAboutSelection(): Promise<void> {
@@ -150,7 +166,11 @@ export class ChatController {
   }
 
   /** Without a host or a folder there is no conversation, and the panel says which is missing. */
+  private get isAvailable(): boolean {
+    return this.services.host.state.kind === "ready" && workspaceRoots().length > 0;
+  }
+
   private async refresh(): Promise<void> {
-    if (this.services.host.state.kind === "ready" && workspaceRoots().length > 0) await this.conversation.refresh();
+    if (this.isAvailable) await this.conversation.refresh();
   }
 }

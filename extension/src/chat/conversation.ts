@@ -1,14 +1,16 @@
 import { messageOf } from "../format";
-import type { Event, HostRequests, Snapshot } from "../generated/protocol";
+import type { EndpointInfo, Event, HostRequests, Snapshot } from "../generated/protocol";
 import { isRefusal } from "../host/failures";
 import type { HostRequest } from "../host/process";
 import type { ToPanel } from "../panelProtocol";
+import type { ChatDrafts } from "./drafts";
 
 export interface ConversationPeer {
   request: HostRequest;
+  drafts: ChatDrafts;
   /** Gives the panel a snapshot or a batch of events. */
   publish(message: ToPanel): void;
-  /** Stores the id to come back to after a reload. */
+  /** Is told the id before each snapshot, to come back to after a reload. */
   remember(id: string): void;
   log(line: string): void;
 }
@@ -18,6 +20,8 @@ const BATCH_MS = 30;
 
 /** Follows the window's current conversation, and hands the panel a gapless stream of it. */
 export class Conversation {
+  /** Where its next request goes. */
+  endpoint: EndpointInfo | null = null;
   private seq = 0;
   /** Snapshots are fetched one at a time, so the last one asked for is the one shown. */
   private opening: Promise<unknown> = Promise.resolve();
@@ -33,18 +37,28 @@ export class Conversation {
   /** Publishes a fresh snapshot. A conversation that can no longer be opened gives way to a new one. */
   refresh(): Promise<void> {
     return this.open(async () => {
-      if (this.id === undefined) return this.fetch(null);
-      return this.fetch(this.id).catch((error) => {
-        if (!isRefusal(error)) throw error;
-        this.peer.log(`The last conversation could not be opened: ${messageOf(error)}`);
-        return this.fetch(null);
-      });
+      const snapshot = this.id === undefined ? undefined : await this.fetchIfThere(this.id);
+      if (snapshot) this.adopt(snapshot);
+      else this.adopt(await this.fetch(null), this.id);
     });
   }
 
-  /** Null begins a new conversation. A task in the last one goes on. */
+  /** Null begins a new conversation, or returns to an unsent one with a draft. A task in the last one goes on. */
   switchTo(id: string | null): Promise<void> {
-    return this.open(() => this.fetch(id));
+    return this.open(async () => {
+      const unsent = id === null ? await this.peer.drafts.openUnsent((each) => this.fetchIfThere(each)) : undefined;
+      this.adopt(unsent ?? (await this.fetch(id)));
+    });
+  }
+
+  /** Opens another conversation without showing it. */
+  async openUnseen(id: string): Promise<Snapshot> {
+    // The host gives a changed model setting to the conversation that was opened last, which must be the one on show.
+    return this.fetch(id).finally(() => this.refresh());
+  }
+
+  isShown(id: string | null): boolean {
+    return id === (this.id ?? null);
   }
 
   async currentId(): Promise<string> {
@@ -54,12 +68,16 @@ export class Conversation {
     return this.currentId();
   }
 
-  /** Asks the host about the current conversation. */
+  /** Asks the host about a conversation, by default the current one. */
   async request<M extends keyof HostRequests>(
     method: M,
     params: Omit<HostRequests[M]["params"], "conversation">,
+    id?: string | null,
   ): Promise<HostRequests[M]["result"]> {
-    return this.peer.request(method, { ...params, conversation: await this.currentId() } as HostRequests[M]["params"]);
+    return this.peer.request(method, {
+      ...params,
+      conversation: id ?? (await this.currentId()),
+    } as HostRequests[M]["params"]);
   }
 
   receive(event: Event): void {
@@ -75,12 +93,21 @@ export class Conversation {
     return this.peer.request("conversation/open", { id });
   }
 
-  private open(fetch: () => Promise<Snapshot>): Promise<void> {
+  private fetchIfThere(id: string): Promise<Snapshot | undefined> {
+    return this.fetch(id).catch((error) => {
+      if (!isRefusal(error)) throw error;
+      this.peer.log(`An earlier conversation was not opened: ${messageOf(error)}`);
+      return undefined;
+    });
+  }
+
+  private open(show: () => Promise<void>): Promise<void> {
     this.held ??= [];
     const opened = this.opening.then(async () => {
       this.held ??= [];
       try {
-        this.adopt(await fetch());
+        await this.peer.drafts.flush();
+        await show();
       } finally {
         // After a failed switch, these still belong to the conversation that stays.
         const held = this.held;
@@ -92,16 +119,22 @@ export class Conversation {
     return opened;
   }
 
-  private adopt(snapshot: Snapshot): void {
+  private adopt(snapshot: Snapshot, replaces?: string): void {
     this.id = snapshot.conversation;
     this.seq = snapshot.seq;
+    this.endpoint = snapshot.status.endpoint;
     this.batch = [];
     this.peer.remember(this.id);
-    this.peer.publish({ type: "snapshot", snapshot });
+    this.peer.publish({
+      type: "snapshot",
+      snapshot: { ...snapshot, draft: this.peer.drafts.adopt(snapshot) },
+      replaces,
+    });
   }
 
   private accept(event: Event): void {
     this.seq = event.seq;
+    if (event.type === "status") this.endpoint = event.status.endpoint;
     const last = this.batch.at(-1);
     if (!last) setTimeout(() => this.flush(), BATCH_MS);
     if (event.type === "delta" && last?.type === "delta" && last.id === event.id) {

@@ -20,6 +20,7 @@ export class EnvironmentFeed {
     mcp: null,
   };
   private published: Environment | undefined;
+  private conversation: string | undefined;
   private lastMode: Mode | null = null;
   private asking: NodeJS.Timeout | undefined;
 
@@ -83,11 +84,19 @@ export class EnvironmentFeed {
     };
   }
 
+  /** The last chat's mode and agent are taken down until the host has told this one's. */
+  showChat(conversation: string): void {
+    if (conversation !== this.conversation) this.update({ permissions: null, agents: null });
+    this.conversation = conversation;
+    this.ask();
+  }
+
   private follow(event: Event): void {
     const hasEnded = event.type === "item" && ["taskEnd", "undo"].includes(event.item.kind);
-    const mode = event.type === "status" ? event.status.mode : this.lastMode;
-    if (hasEnded || mode !== this.lastMode) this.askSoon();
-    this.lastMode = mode;
+    if (hasEnded) this.askSoon();
+    if (event.type !== "status" || event.conversation !== this.conversation) return;
+    if (event.status.mode !== this.lastMode) this.ask();
+    this.lastMode = event.status.mode;
   }
 
   private update(described: Partial<typeof this.described> = {}): void {
@@ -98,11 +107,14 @@ export class EnvironmentFeed {
   }
 
   private askSoon(): void {
+    clearTimeout(this.asking);
+    this.asking = setTimeout(() => this.ask(), SETTLE_MS);
+  }
+
+  private ask(): void {
     const { instructions, permissions, skills, agents, mcp } = this.services;
     clearTimeout(this.asking);
     // Without a host or a folder there is no answer, and the panel already says which is missing.
-    const ask = (): unknown =>
-      Promise.allSettled([instructions.list(), permissions.describe(), skills.list(), agents.list(), mcp.list()]);
-    this.asking = setTimeout(ask, this.described.permissions ? SETTLE_MS : 0);
+    void Promise.allSettled([permissions.describe(), agents.list(), instructions.list(), skills.list(), mcp.list()]);
   }
 }

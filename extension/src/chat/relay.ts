@@ -8,12 +8,11 @@ import type { Decision, Mode } from "../generated/protocol";
 import { fixesOf, isRefusal } from "../host/failures";
 import { type FromPanel, type Message, PANEL_COMMANDS, PANEL_SETTINGS, RELAYED_REQUESTS } from "../panelProtocol";
 import type { Conversation } from "./conversation";
+import type { ChatDrafts } from "./drafts";
 import type { EnvironmentFeed } from "./environment";
 import type { Page } from "./page";
 import type { ChatServices } from "./services";
 import type { ChatView } from "./view";
-
-const DRAFT_KEY = "draft";
 
 /** The parts of the chat that the panel's messages reach. */
 export interface ChatParts {
@@ -22,7 +21,7 @@ export interface ChatParts {
   overview: Overview;
   diffs: DiffEditor;
   environment: EnvironmentFeed;
-  memory: vscode.Memento;
+  drafts: ChatDrafts;
   open(id: string): Promise<void>;
   refresh(): Promise<void>;
 }
@@ -35,47 +34,49 @@ export class Relay {
   ) {}
 
   async handle(message: FromPanel, page: Page): Promise<unknown> {
-    const { view, conversation, diffs, environment, memory } = this.chat;
+    const { view, conversation, diffs, environment, drafts } = this.chat;
     const { focus, mcp, permissions, remedies, skills } = this.services;
+    const { conversation: id } = message;
     switch (message.type) {
       case "ready":
         page.post({ type: "environment", environment: environment.current() });
-        page.post({ type: "savedDraft", text: memory.get(DRAFT_KEY, "") });
         return this.chat.refresh();
       case "draft":
-        view.post(message, page);
-        return memory.update(DRAFT_KEY, message.text);
+        // What is typed before a chat is open comes again once there is one.
+        if (id === null) return;
+        view.post({ type: "draft", conversation: id, text: message.text }, page);
+        return drafts.set(id, message.text, message.hasImages);
       case "send":
         return this.send(message, page);
       case "command":
         return PANEL_COMMANDS.includes(message.name) && vscode.commands.executeCommand(`${SECTION}.${message.name}`);
       case "request":
         if (!RELAYED_REQUESTS.includes(message.method)) throw new Error(`The panel may not ask for ${message.method}.`);
-        return this.reply(page, message.id, () => conversation.request(message.method, message.params));
+        return this.reply(page, message.id, () => conversation.request(message.method, message.params, id));
       case "answer":
         return this.answer(message.approval, message.decision);
       case "setMode":
-        return permissions.setMode(message.mode);
+        return permissions.setMode(await this.idOf(message), message.mode);
       case "acceptProjectFile":
-        return permissions.accept(message.hash);
+        return permissions.accept(id, message.hash);
       case "stopBackground":
-        return conversation.request("background/stop", { id: message.id });
+        return conversation.request("background/stop", { id: message.id }, id);
       case "openDiff":
-        return diffs.open(await conversation.currentId(), message.change);
+        return diffs.open(await this.idOf(message), message.change);
       case "review":
-        return diffs.review(await conversation.currentId(), message.item, message.files);
+        return diffs.review(await this.idOf(message), message.item, message.files);
       case "openUndo": {
         const { target, absolutePath } = message;
-        return diffs.openUndo({ conversation: await conversation.currentId(), target, absolutePath });
+        return diffs.openUndo({ conversation: await this.idOf(message), target, absolutePath });
       }
       case "fork":
-        return this.chat.open(await conversation.request("conversation/fork", { item: message.item }));
+        return this.chat.open(await conversation.request("conversation/fork", { item: message.item }, id));
       case "openReference":
         return openReference(message.path, message.line);
       case "copy":
         return this.reply(page, message.id, () => vscode.env.clipboard.writeText(message.text));
       case "editQueued":
-        return conversation.request("queue/edit", { id: message.id, text: message.text });
+        return conversation.request("queue/edit", { id: message.id, text: message.text }, id);
       case "mcp":
         return this.reply(page, message.id, () => mcp.act(message.action));
       case "skill":
@@ -92,14 +93,18 @@ export class Relay {
     }
   }
 
-  async send({ text, images, mode }: Message & { mode?: Mode }, page: Page): Promise<void> {
+  async send(message: Message & { mode?: Mode; conversation: string | null }, page: Page): Promise<void> {
+    const { text, images, mode } = message;
+    let conversation: string | undefined;
     try {
-      if (mode) await this.services.permissions.setMode(mode);
-      await this.chat.conversation.request("conversation/send", { text, images });
+      conversation = await this.idOf(message);
+      await this.chat.drafts.flush();
+      if (mode) await this.services.permissions.setMode(conversation, mode);
+      await this.services.host.request("conversation/send", { conversation, text, images });
     } catch (error) {
       // What is wrong with the message itself is said beside it. Any other failure needs its buttons.
       const refusal = isRefusal(error) && fixesOf(error).length === 0 ? error.message : undefined;
-      page.deliver({ type: "addToDraft", text, images, refusal });
+      page.deliver({ type: "addToDraft", conversation, text, images, refusal });
       if (!refusal) throw error;
     }
   }
@@ -110,6 +115,10 @@ export class Relay {
     const approval = tab && approvalIn(tab);
     if (!approval) throw new Error("Click in the diff of the proposed change first.");
     await this.answer(approval, decision);
+  }
+
+  private async idOf({ conversation }: { conversation: string | null }): Promise<string> {
+    return conversation ?? this.chat.conversation.currentId();
   }
 
   /** Approving a proposal that was edited in the diff editor approves the edited text. */

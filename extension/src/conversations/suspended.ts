@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as vscode from "vscode";
-import type { Event } from "../generated/protocol";
-import type { HostRequest } from "../host/process";
+import type { Event, Snapshot } from "../generated/protocol";
 
 const KEY = "askedConversations";
 const ATTEMPTS = 12;
@@ -10,7 +9,7 @@ const RETRY_MS = 500;
 /** Brings back the cards that were waiting when the window closed. The host resumes a task when it is opened. */
 export class SuspendedTasks {
   constructor(
-    private readonly request: HostRequest,
+    private readonly open: (id: string) => Promise<Snapshot>,
     private readonly memory: vscode.Memento,
   ) {}
 
@@ -27,7 +26,7 @@ export class SuspendedTasks {
   /** After a reload, the last window's host may hold the conversation for a moment longer. */
   private async reopen(id: string): Promise<void> {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const snapshot = await this.request("conversation/open", { id }).catch(() => undefined);
+      const snapshot = await this.open(id).catch(() => undefined);
       if (snapshot?.status.activity) return;
       if (!snapshot || snapshot.items.at(-1)?.kind === "taskEnd") break;
       await sleep(RETRY_MS);

@@ -51,9 +51,9 @@ export class DiffEditor implements vscode.TextDocumentContentProvider {
     return (await this.request("diff/sides", side.change))[side.side] ?? "";
   }
 
-  async open(conversation: string, { item, absolutePath, approval }: ChangeRef): Promise<void> {
+  async open(conversation: string, { item, absolutePath, approval, isEditable }: ChangeRef): Promise<void> {
     const change = { conversation, item, absolutePath };
-    const proposed = approval === null ? null : (await this.request("diff/sides", change)).after;
+    const proposed = isEditable ? (await this.request("diff/sides", change)).after : null;
     await showDiff(
       sideUri({ change, side: "before", approval }),
       approval === null || proposed === null

@@ -16,7 +16,7 @@ export function workspaceRoots(): string[] {
 }
 
 /** Only explicit values are sent: the defaults, and what a workspace may set, are the host's to decide. */
-export function currentConfiguration(extension: vscode.Extension<unknown>): Configure {
+export function currentConfiguration(extension: vscode.Extension<unknown>, keepModels: boolean): Configure {
   const layers: SettingLayers = { user: {}, workspace: {} };
   const current = settings();
   for (const name of Object.keys(extension.packageJSON.contributes.configuration.properties)) {
@@ -25,7 +25,7 @@ export function currentConfiguration(extension: vscode.Extension<unknown>): Conf
     if (values?.globalValue !== undefined) layers.user[key] = values.globalValue;
     if (values?.workspaceValue !== undefined) layers.workspace[key] = values.workspaceValue;
   }
-  return { roots: workspaceRoots(), settings: layers, proxy: userProxy() };
+  return { roots: workspaceRoots(), settings: layers, proxy: userProxy(), keepModels };
 }
 
 /** The dialog's settings, as the manifest describes them. */

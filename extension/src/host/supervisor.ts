@@ -32,6 +32,7 @@ export class Supervisor {
   /** Starts and stops are chained on this, so that two hosts never run at once. */
   private transition: Promise<void> = Promise.resolve();
   private crashTimes: number[] = [];
+  private writingDefaults = 0;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -57,11 +58,29 @@ export class Supervisor {
     throw new Error(this.state.kind === "failed" ? this.state.message : "The agent runs only in a trusted workspace.");
   };
 
-  /** Sends the folders and settings as they are now, and returns where requests will go. */
+  /** Sends the folders and settings as they are now, and returns the endpoint that they name. */
   async configure(): Promise<EndpointInfo> {
-    const configured = await this.request("configure", currentConfiguration(this.context.extension));
+    // Settings are shared between windows, so a change that comes without the focus was made in another one.
+    const keepModels = this.writingDefaults > 0 || !vscode.window.state.focused;
+    const configured = await this.request("configure", currentConfiguration(this.context.extension, keepModels));
     this.becomeReady(configured);
     return configured.endpoint;
+  }
+
+  /** Gives the host the settings that `write` saves, and leaves every conversation its model. */
+  async writeDefaults(write: () => Promise<void>): Promise<EndpointInfo> {
+    this.writingDefaults++;
+    try {
+      await write();
+      return await this.configure();
+    } finally {
+      this.writingDefaults--;
+    }
+  }
+
+  /** Resolves once the host has started, or has failed to. */
+  settled(): Promise<void> {
+    return this.transition;
   }
 
   restart(): void {
@@ -96,7 +115,7 @@ export class Supervisor {
         protocol: PROTOCOL_REVISION,
         version: this.context.extension.packageJSON.version,
         editor: `${vscode.env.appName} ${vscode.version}`,
-        configuration: currentConfiguration(this.context.extension),
+        configuration: currentConfiguration(this.context.extension, true),
       });
       void process.ended.then((how) => this.process === process && this.recover(how));
       this.becomeReady(configured);
@@ -116,9 +135,9 @@ export class Supervisor {
     else this.fail(`${how} That is ${this.crashTimes.length} times within a minute, so it was not started again.`);
   }
 
-  private becomeReady({ endpoint, problems }: Configured): void {
+  private becomeReady({ problems }: Configured): void {
     for (const problem of problems) this.log.appendLine(problem.text);
-    this.setState({ kind: "ready", endpoint, problems });
+    this.setState({ kind: "ready", problems });
   }
 
   private fail(message: string): void {

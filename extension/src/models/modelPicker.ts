@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { messageOf } from "../format";
-import type { EndpointInfo, ModelInfo } from "../generated/protocol";
+import type { ModelInfo } from "../generated/protocol";
 
 export type ModelChoice = { kind: "model"; id: string } | { kind: "provider" } | { kind: "key" };
 
@@ -12,7 +12,7 @@ const OTHER_STEPS: Row[] = [
   { label: "Models", kind: vscode.QuickPickItemKind.Separator },
 ];
 
-function modelRow({ id, contextWindow, supportsTools }: ModelInfo, current: string): Row {
+function modelRow({ id, contextWindow, supportsTools }: ModelInfo, current: string | undefined): Row {
   const facts = [
     id === current && "current",
     contextWindow && `${contextWindow.toLocaleString("en", { notation: "compact" })} context`,
@@ -22,9 +22,13 @@ function modelRow({ id, contextWindow, supportsTools }: ModelInfo, current: stri
 }
 
 /** Offers the endpoint's models as they arrive. Any id can be typed, since not every endpoint lists them all. */
-export function pickModel(endpoint: EndpointInfo, listing: Promise<ModelInfo[]>): Promise<ModelChoice | undefined> {
+export function pickModel(
+  origin: string,
+  current: string | undefined,
+  listing: Promise<ModelInfo[]>,
+): Promise<ModelChoice | undefined> {
   const picker = vscode.window.createQuickPick<Row>();
-  picker.title = `Model at ${endpoint.origin}`;
+  picker.title = `Model at ${origin}`;
   picker.placeholder = "Choose a model, or type its id";
   picker.ignoreFocusOut = true;
   picker.busy = true;
@@ -39,7 +43,7 @@ export function pickModel(endpoint: EndpointInfo, listing: Promise<ModelInfo[]>)
   };
   void listing
     .then(
-      (models) => models.map((model) => modelRow(model, endpoint.model)),
+      (models) => models.map((model) => modelRow(model, current)),
       (error): Row[] => [{ label: "$(warning) No list of models. Type the model's id.", detail: messageOf(error) }],
     )
     .then((rows) => {

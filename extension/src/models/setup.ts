@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { ShownChat } from "../chat/shown";
 import { settings, writeSetting, writeSettings } from "../editor/settings";
 import type { EndpointInfo } from "../generated/protocol";
 import type { Supervisor } from "../host/supervisor";
@@ -6,66 +7,91 @@ import type { ApiKeys } from "./apiKeys";
 import { pickModel } from "./modelPicker";
 import { OFFLINE_PLANNER, PRESETS, type Preset, urlProblem } from "./presets";
 
-/** Leads from no settings at all to a provider, its key and a model. */
+/** The chat that was on show when the first picker opened. Without a folder there is none. */
+interface TargetChat {
+  id: string | null;
+  endpoint: EndpointInfo | null;
+}
+
+/** Leads from no settings at all to a provider, its key and a model. A choice is for one chat, and for new ones. */
 export class ModelSetup {
   constructor(
     private readonly host: Supervisor,
     private readonly keys: ApiKeys,
+    private readonly shown: ShownChat,
   ) {}
 
   async setApiKey(): Promise<void> {
-    const { origin } = await this.host.configure();
+    const chat = await this.target();
+    const { origin } = chat.endpoint ?? (await this.host.configure());
     if (origin) await this.keys.prompt(origin);
-    else
-      await this.chooseModelAt(await this.chooseProvider("The offline planner needs no key. Choose a provider first"));
+    else await this.chooseProvider(chat, "The offline planner needs no key. Choose a provider first");
   }
 
   async chooseModel(): Promise<void> {
+    const chat = await this.target();
     const endpoint = await this.host.configure();
     // The default provider is not contacted until the user has shown that they want it.
     const isChosen =
       endpoint.origin !== null &&
       (endpoint.model || settings().get("baseUrl") || (await this.keys.get(endpoint.origin)));
-    await this.chooseModelAt(isChosen ? endpoint : await this.chooseProvider());
+    await (isChosen ? this.chooseModelAt(chat, endpoint) : this.chooseProvider(chat));
   }
 
   async useOfflinePlanner(): Promise<void> {
+    const chat = await this.target();
     await this.switchTo(OFFLINE_PLANNER, undefined);
+    await this.applyTo(chat);
   }
 
-  private async chooseModelAt(endpoint: EndpointInfo | undefined): Promise<void> {
-    if (!endpoint?.origin) return;
-    const choice = await pickModel(endpoint, this.host.request("models/list", {}));
+  private async target(): Promise<TargetChat> {
+    return { id: await this.shown.id(), endpoint: this.shown.endpoint() };
+  }
+
+  private async applyTo({ id }: TargetChat): Promise<void> {
+    if (id !== null) await this.host.request("models/choose", { conversation: id });
+  }
+
+  private async chooseModelAt(chat: TargetChat, endpoint: EndpointInfo): Promise<void> {
+    const { origin } = endpoint;
+    if (!origin) return;
+    const inUse = chat.endpoint ?? endpoint;
+    const current = inUse.origin === origin ? inUse.model : undefined;
+    const choice = await pickModel(origin, current, this.host.request("models/list", {}));
     switch (choice?.kind) {
       case "model":
-        return writeSetting("model", choice.id);
+        await this.host.writeDefaults(() => writeSetting("model", choice.id));
+        return this.applyTo(chat);
       case "provider":
-        return this.chooseModelAt(await this.chooseProvider());
+        return this.chooseProvider(chat);
       case "key":
-        await this.keys.prompt(endpoint.origin);
-        return this.chooseModelAt(endpoint);
+        await this.keys.prompt(origin);
+        return this.chooseModelAt(chat, endpoint);
     }
   }
 
-  /** Returns the new endpoint, unless the user backed out. */
-  private async chooseProvider(placeHolder = "Where should requests go?"): Promise<EndpointInfo | undefined> {
+  /** Goes on to the provider's key and its models. */
+  private async chooseProvider(chat: TargetChat, placeHolder = "Where should requests go?"): Promise<void> {
     const preset = await pickPreset(placeHolder);
-    if (!preset) return undefined;
+    if (!preset) return;
     const baseUrl = preset.asksUrl ? await askUrl(preset) : preset.baseUrl;
-    if (preset.asksUrl && !baseUrl) return undefined;
+    if (preset.asksUrl && !baseUrl) return;
     const endpoint = await this.switchTo(preset, baseUrl);
-    const { origin } = endpoint;
+    const { origin, model } = endpoint;
     const lacksKey = origin !== null && preset.asksKey && !(await this.keys.get(origin));
-    return lacksKey && !(await this.keys.prompt(origin)) ? undefined : endpoint;
+    if (lacksKey && !(await this.keys.prompt(origin))) return;
+    // A running task would fail at an endpoint without a model, so the chat keeps its own until one is chosen.
+    const isUsable = origin === null || model !== "";
+    if (isUsable) await this.applyTo(chat);
+    await this.chooseModelAt(isUsable ? { ...chat, endpoint } : chat, endpoint);
   }
 
-  private async switchTo({ provider }: Preset, baseUrl: string | undefined): Promise<EndpointInfo> {
+  private switchTo({ provider }: Preset, baseUrl: string | undefined): Promise<EndpointInfo> {
     const previous = settings().get("provider");
     const isSame = settings().get("baseUrl") === (baseUrl ?? "") && (previous === provider || previous === "mock");
     const endpoint = isSame ? { baseUrl } : { model: undefined, baseUrl };
     // The planner uses no URL or model, so a visit to it leaves both in place for the way back.
-    await writeSettings(provider === "mock" ? { provider } : { ...endpoint, provider });
-    return this.host.configure();
+    return this.host.writeDefaults(() => writeSettings(provider === "mock" ? { provider } : { ...endpoint, provider }));
   }
 }
 

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { ChatAnswers, type ShownChat } from "../chat/shown";
 import { openOrStart } from "../editor/navigation";
 import type { Mode, PermissionState } from "../generated/protocol";
 import type { HostRequest } from "../host/process";
@@ -6,28 +7,36 @@ import { MODES } from "../labels";
 
 const EMPTY_RULES = '{\n  "version": 1,\n  "rules": []\n}\n';
 
-/** Chooses the mode, accepts project files and opens the rules. The host keeps all three. */
+/** Chooses a chat's mode, accepts project files and opens the rules. The host keeps all three. */
 export class Permissions {
   private readonly described = new vscode.EventEmitter<PermissionState>();
   readonly onDidDescribe = this.described.event;
+  private readonly answers: ChatAnswers<PermissionState>;
 
-  constructor(private readonly request: HostRequest) {}
-
-  async describe(): Promise<PermissionState> {
-    return this.announce(await this.request("permissions/describe", {}));
+  constructor(
+    private readonly request: HostRequest,
+    private readonly shown: ShownChat,
+  ) {
+    this.answers = new ChatAnswers(shown, (state) => this.described.fire(state));
   }
 
-  async setMode(mode: Mode | null): Promise<void> {
-    this.announce(await this.request("permissions/setMode", { mode }));
+  async describe(id?: string | null): Promise<PermissionState> {
+    const conversation = id ?? (await this.shown.id());
+    return this.answers.ask(conversation, () => this.request("permissions/describe", { conversation }));
+  }
+
+  async setMode(conversation: string | null, mode: Mode | null): Promise<void> {
+    await this.answers.ask(conversation, () => this.request("permissions/setMode", { conversation, mode }));
   }
 
   /** A refusal means that the file has changed since it was shown, so the new content is shown instead. */
-  async accept(hash: string): Promise<void> {
-    await this.request("permissions/accept", { hash }).finally(() => this.describe());
+  async accept(conversation: string | null, hash: string): Promise<void> {
+    await this.request("permissions/accept", { conversation, hash }).finally(() => this.describe());
   }
 
   async chooseMode(): Promise<void> {
-    const { mode, origin, workspaceDefault } = await this.describe();
+    const conversation = await this.shown.id();
+    const { mode, origin, workspaceDefault } = await this.describe(conversation);
     const chosen = origin === "remembered" ? mode : null;
     const modes = Object.entries(MODES).map(([mode, { icon, label, detail }]) => ({
       mode: mode as Mode,
@@ -49,7 +58,7 @@ export class Permissions {
       placeHolder: "How much runs without asking?",
     });
     const row = rows.find((each) => each === picked);
-    if (picked) await (row ? this.setMode(row.mode) : this.openRules());
+    if (picked) await (row ? this.setMode(conversation, row.mode) : this.openRules());
   }
 
   async openRules(): Promise<void> {
@@ -60,10 +69,5 @@ export class Permissions {
     ];
     const row = await vscode.window.showQuickPick(rows, { title: "Permission Rules" });
     if (row) await openOrStart(row.path, EMPTY_RULES);
-  }
-
-  private announce(state: PermissionState): PermissionState {
-    this.described.fire(state);
-    return state;
   }
 }

@@ -1,5 +1,6 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
+import { conversationId } from "./bridge";
 import { ActivityStrip, Announcer } from "./composer/ActivityStrip";
 import { Composer } from "./composer/Composer";
 import { Indicators } from "./composer/Indicators";
@@ -7,7 +8,7 @@ import { Strips } from "./composer/Strips";
 import { RemedyButtons } from "./controls";
 import { OpenDialog } from "./dialogs/OpenDialog";
 import { FindBar } from "./find/FindBar";
-import { conversationId, environment, items } from "./state";
+import { endpoint, environment, items } from "./state";
 import { NoticeCard } from "./transcript/NoticeCard";
 import { Transcript } from "./transcript/Transcript";
 import { Splash, Welcome } from "./Welcome";
@@ -33,7 +34,7 @@ function Content(): JSX.Element | null {
     );
   }
   if (!isEmpty.value) return <Transcript key={conversationId.value} />;
-  return host.kind === "ready" && conversationId.value !== null ? <Welcome endpoint={host.endpoint} /> : null;
+  return endpoint.value && <Welcome endpoint={endpoint.value} />;
 }
 
 function HostNotices(): JSX.Element | null {

@@ -1,15 +1,26 @@
+import { signal } from "@preact/signals";
 import type { HostRequests } from "../generated/protocol";
 import type { McpAction } from "../mcp/messages";
-import type { FromPanel, PanelCommand, RelayedRequest, Remedy, SettingChange, ToPanel } from "../panelProtocol";
+import type {
+  FromPanel,
+  PanelAction,
+  PanelCommand,
+  RelayedRequest,
+  Remedy,
+  SettingChange,
+  ToPanel,
+} from "../panelProtocol";
 
 declare function acquireVsCodeApi(): { postMessage(message: object): void };
 
 export const vscode = acquireVsCodeApi();
+/** The chat on show. */
+export const conversationId = signal<string | null>(null);
 const unanswered = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
 let requestCount = 0;
 
-export function post(message: FromPanel): void {
-  vscode.postMessage(message);
+export function post(action: PanelAction): void {
+  vscode.postMessage({ ...action, conversation: conversationId.peek() } satisfies FromPanel);
 }
 
 export function runCommand(name: PanelCommand): void {
@@ -40,7 +51,7 @@ export function saveSetting(change: SettingChange): Promise<void> {
   return ask((id) => ({ id, ...change }));
 }
 
-function ask<T>(message: (id: number) => FromPanel): Promise<T> {
+function ask<T>(message: (id: number) => PanelAction): Promise<T> {
   const id = ++requestCount;
   post(message(id));
   return new Promise((resolve, reject) => unanswered.set(id, { resolve, reject }));

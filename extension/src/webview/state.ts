@@ -3,13 +3,12 @@
 import { batch, computed, type Signal, signal } from "@preact/signals";
 import type { Event, Item, Snapshot, Status, UndoTarget } from "../generated/protocol";
 import { type DialogName, NO_ENVIRONMENT, type ToPanel } from "../panelProtocol";
-import { settle } from "./bridge";
-import { addToDraft, draft, restoreDraft } from "./composer/draft";
+import { conversationId, settle } from "./bridge";
+import { addToDraft, draft, switchDraft } from "./composer/draft";
 
 export type UserItem = Extract<Item, { kind: "user" }>;
 
 export const environment = signal(NO_ENVIRONMENT);
-export const conversationId = signal<string | null>(null);
 export const items = signal<Signal<Item>[]>([]);
 export const status = signal<Status | null>(null);
 /** Whether the transcript keeps its end in view. */
@@ -26,9 +25,7 @@ export const heldCalls = computed(() => {
   return items.value.length - 1 - items.value.findLastIndex((item) => !isHeld(item));
 });
 export const showThinking = computed(() => environment.value.settings.showThinking?.value !== false);
-export const endpoint = computed(() =>
-  environment.value.host.kind === "ready" ? environment.value.host.endpoint : null,
-);
+export const endpoint = computed(() => (isAvailable.value ? (status.value?.endpoint ?? null) : null));
 export const contextShare = computed(() => {
   const meter = status.value?.context;
   return meter ? meter.used / meter.window : 0;
@@ -69,7 +66,7 @@ export function receive(message: ToPanel): void {
         environment.value = message.environment;
         break;
       case "snapshot":
-        load(message.snapshot);
+        load(message.snapshot, message.replaces);
         break;
       case "events":
         for (const event of message.events) apply(event);
@@ -84,13 +81,10 @@ export function receive(message: ToPanel): void {
         askToUndo(message.target);
         break;
       case "draft":
-        draft.value = message.text;
-        break;
-      case "savedDraft":
-        restoreDraft(message.text);
+        if (message.conversation === conversationId.value) draft.value = message.text;
         break;
       case "addToDraft":
-        addToDraft(message);
+        addToDraft(message, message.conversation);
         break;
       case "reply":
         settle(message);
@@ -105,13 +99,16 @@ function track(item: Item): Signal<Item> {
   return tracked;
 }
 
-function load(snapshot: Snapshot): void {
-  if (snapshot.conversation !== conversationId.value) {
+function load(snapshot: Snapshot, replaces: string | undefined): void {
+  const left = conversationId.value;
+  conversationId.value = snapshot.conversation;
+  // A fresh snapshot of the same chat leaves the box alone, as the user may be typing.
+  if (snapshot.conversation !== left) {
+    switchDraft(left === replaces ? null : left, snapshot.draft);
     following.value = true;
     // Item ids repeat across conversations, so an open preview would now name another step.
-    if (conversationId.value !== null && dialog.name.value === "undo") dialog.close();
+    if (left !== null && dialog.name.value === "undo") dialog.close();
   }
-  conversationId.value = snapshot.conversation;
   status.value = snapshot.status;
   itemsById.clear();
   items.value = snapshot.items.map(track);

@@ -18,7 +18,7 @@ test("activation: the script, the checksum and the host's first answer", async (
   await stageHost(resolve(process.env.HARNESS_HOST ?? buildHost("release")), join(folder, "bin"));
   process.env.HARNESS_HOME = scratchFolder();
   const settings = { user: { provider: "mock" }, workspace: {} };
-  const configuration = { roots: [scratchFolder()], settings, proxy: { url: "", noProxy: [] } };
+  const configuration = { roots: [scratchFolder()], settings, proxy: { url: "", noProxy: [] }, keepModels: true };
 
   const start = performance.now();
   compileFunction(readFileSync(join(folder, "dist/extension.js"), "utf8"));

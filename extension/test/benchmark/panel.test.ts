@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import type { Item } from "../../src/generated/protocol";
 import type { ToPanel } from "../../src/panelProtocol";
 import { bundle } from "../../tools/bundle.mjs";
-import { answer, IDLE, Panel, tool, user } from "../kit/panel";
+import { answer, Panel, snapshotOf, tool, user } from "../kit/panel";
 import { scratchFolder } from "../kit/scratch";
 
 interface TraceEvent {
@@ -72,7 +72,7 @@ async function traced<T>(page: Page, work: () => Promise<T>): Promise<[result: T
 test("5,000 items and 1,000 deltas a second, while typing", async () => {
   const { page } = await Panel.open();
   const items = [...longConversation(), answer("live", "", true)];
-  const snapshot: ToPanel = { type: "snapshot", snapshot: { conversation: "long", seq: 0, items, status: IDLE } };
+  const snapshot: ToPanel = { type: "snapshot", snapshot: snapshotOf("long", { items }) };
   const openMs = await page.evaluate(open, JSON.stringify(snapshot));
   const [[streaming], longestTaskCpuMs] = await traced(page, () =>
     Promise.all([

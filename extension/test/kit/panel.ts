@@ -3,11 +3,12 @@ import { extname, join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { renderPage } from "../../src/chat/html";
-import type { Event, Item, Phase, Status, ToolCard } from "../../src/generated/protocol";
+import type { Event, Item, Phase, Snapshot, Status, ToolCard } from "../../src/generated/protocol";
 import {
   type Environment,
   type FromPanel,
   NO_ENVIRONMENT,
+  type PanelAction,
   type RelayedRequest,
   type ToPanel,
 } from "../../src/panelProtocol";
@@ -25,6 +26,7 @@ export const IDLE: Status = {
   context: null,
   background: [],
   mode: null,
+  endpoint: { provider: "mock", origin: null, model: "" },
   todos: null,
   queued: [],
   usage: { inputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0, costUsd: null },
@@ -32,8 +34,12 @@ export const IDLE: Status = {
 
 export const READY: Environment = {
   ...NO_ENVIRONMENT,
-  host: { kind: "ready", endpoint: { provider: "mock", origin: null, model: "" }, problems: [] },
+  host: { kind: "ready", problems: [] },
 };
+
+export function snapshotOf(conversation: string, facts: Partial<Snapshot> = {}): Snapshot {
+  return { conversation, seq: 0, items: [], status: IDLE, draft: "", ...facts };
+}
 
 export function answer(id: string, text: string, streaming = false): Item {
   return { id, kind: "answer", text, streaming };
@@ -70,8 +76,8 @@ export function tool(id: string, card: Partial<ToolCard>): Item {
 export class Panel {
   private constructor(readonly page: Page) {}
 
-  /** The test fails if the page throws, breaks its policy or asks for anything but its own files. */
-  static async open(items: Item[] = []): Promise<Panel> {
+  /** The test fails if the page throws, breaks its policy or asks for anything but its own files. Null items leave it without a chat. */
+  static async open(items: Item[] | null = []): Promise<Panel> {
     const folder = scratchFolder();
     await bundle(folder, { minify: true });
     const trouble: string[] = [];
@@ -97,7 +103,7 @@ export class Panel {
     await page.goto(origin);
     const panel = new Panel(page);
     await panel.post({ type: "environment", environment: READY });
-    await panel.post({ type: "snapshot", snapshot: { conversation: "c", seq: 0, items, status: IDLE } });
+    if (items) await panel.show("c", { items });
     return panel;
   }
 
@@ -108,6 +114,10 @@ export class Panel {
       JSON.stringify(message),
     );
     await this.drawn();
+  }
+
+  show(conversation: string, facts: Partial<Snapshot> = {}): Promise<void> {
+    return this.post({ type: "snapshot", snapshot: snapshotOf(conversation, facts) });
   }
 
   async drawn(): Promise<void> {
@@ -121,9 +131,17 @@ export class Panel {
   }
 
   /** What the page has told the extension since the last look. */
-  async posted(): Promise<FromPanel[]> {
-    return (await this.page.evaluate<FromPanel[]>("posted.splice(0)")).filter(
-      ({ type }) => type !== "ready" && type !== "draft",
+  async posted(): Promise<PanelAction[]> {
+    return (await this.page.evaluate<FromPanel[]>("posted.splice(0)"))
+      .filter(({ type }) => type !== "ready" && type !== "draft")
+      .map(({ conversation: _, ...action }) => action);
+  }
+
+  /** The text that the page last gave for each chat's draft. */
+  async drafts(): Promise<Record<string, string>> {
+    const all = await this.page.evaluate<FromPanel[]>("posted");
+    return Object.fromEntries(
+      all.flatMap((each) => (each.type === "draft" && each.conversation ? [[each.conversation, each.text]] : [])),
     );
   }
 

@@ -99,6 +99,42 @@ test("hunks are left out one by one, unless part of the diff is not there to see
   expect(await panel.posted()).toMatchObject([{ decision: { kind: "approveHunks", hunks: [0, 2] } }]);
 });
 
+test("several files are one card, which is answered whole", async () => {
+  const { file, diff } = creation("export const low = 1;");
+  const lines = [{ kind: "removed" as const, text: "const low = 1;" }];
+  const removal = { ...diff, hunks: [1, 20].map((start) => ({ oldStart: start, newStart: start, lines })) };
+  const at = (path: string): typeof file => ({ ...file, path, absolutePath: `/project/${path}` });
+  const long = "src/some/deep/folder/of/the/project/range.js";
+  const edits = [
+    { file: at("limits.js"), diff },
+    { file: { ...at(long), kind: "modify" as const, added: 0, removed: 2 }, diff: removal },
+    { file: { ...at("old\u202E.js"), kind: "delete" as const, added: 0, removed: 2 }, diff: removal },
+  ];
+  const panel = await Panel.open([asking("1", { kind: "edits", edits }, [{ label: "edits", rule: null }])]);
+  const card = panel.page.getByRole("region", { name: "Approval to change 3 files" });
+  expect(await card.locator(".path").allInnerTexts()).toEqual(["limits.js", long, "oldU+202E.js"]);
+  expect(await card.getByRole("table").count()).toBe(3);
+  expect(await card.getByRole("checkbox").count()).toBe(0);
+  expect(await card.locator("footer button").allInnerTexts()).toEqual([
+    "Apply",
+    "Reject",
+    "Always allow",
+    "Reject with a note",
+  ]);
+  expect(await card.evaluate((each) => each.scrollWidth - each.clientWidth)).toBe(0);
+  expect(await accessibilityFindings(panel.page.locator("body"), ["color-contrast"])).toEqual([]);
+
+  await panel.button(`Open ${long} in diff editor`).click();
+  await panel.button("Apply").click();
+  expect(await panel.posted()).toEqual([
+    {
+      type: "openDiff",
+      change: { item: "1", absolutePath: `/project/${long}`, approval: "approval-1", isEditable: false },
+    },
+    { type: "answer", approval: "approval-1", decision: { kind: "approve" } },
+  ]);
+});
+
 test("a command can be edited, but not one that leaves the sandbox", async () => {
   const panel = await Panel.open([asking("1", command("make")), asking("2", command("make install", true))]);
   expect(await panel.page.getByRole("region", { name: "outside the sandbox" }).getByText("Edit").count()).toBe(0);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { accessibilityFindings } from "../kit/chromium";
 import { imageFile, PNG } from "../kit/image";
-import { busy, Panel, READY, user } from "../kit/panel";
+import { busy, IDLE, Panel, user } from "../kit/panel";
 
 const IMAGE = { name: "a.png", base64: PNG.toString("base64") };
 
@@ -19,15 +19,6 @@ test("Enter sends, but not IME text, and a refused message comes back", async ()
   await panel.button("Stop").click();
   expect(await panel.posted()).toEqual([{ type: "command", name: "stop" }]);
   expect(await box.inputValue()).toBe("refused");
-});
-
-test("a saved draft that arrives late keeps what has been typed", async () => {
-  const panel = await Panel.open();
-  const box = panel.page.getByLabel("Message", { exact: true });
-  await box.fill("new");
-  for (const text of ["", "old"]) await panel.post({ type: "savedDraft", text });
-  await panel.drawn();
-  expect(await box.inputValue()).toBe("old\n\nnew");
 });
 
 test("Up steps through earlier prompts, and Down brings the draft back", async () => {
@@ -115,10 +106,7 @@ test("the warning about images follows the model", async () => {
     [true, 0],
   ] as const) {
     const endpoint = { provider: "openai", origin: "http://127.0.0.1", model: `sees-${supportsImages}` } as const;
-    await panel.post({
-      type: "environment",
-      environment: { ...READY, host: { kind: "ready", endpoint, problems: [] } },
-    });
+    await panel.update({ type: "status", status: { ...IDLE, endpoint } });
     await panel.reply("models/describe", { result: { supportsImages } });
     expect(await panel.page.getByText("cannot see images").count()).toBe(warnings);
   }

@@ -82,10 +82,9 @@ test("a refused call shows why, and one that ran shows its rule and what cannot 
 test("a notice sets names as code, and a standing problem is not repeated under it", async () => {
   const problem: Notice = { level: "error", text: "`alow` is no *effect*, nor is `", fixes: [] };
   const panel = await Panel.open([{ id: "1", kind: "notice", ...problem }]);
-  const endpoint = { provider: "mock", origin: null, model: "" } as const;
   await panel.post({
     type: "environment",
-    environment: { ...READY, host: { kind: "ready", endpoint, problems: [problem] } },
+    environment: { ...READY, host: { kind: "ready", problems: [problem] } },
   });
   const alerts = panel.page.getByRole("alert");
   expect(await alerts.allInnerTexts()).toEqual(["alow is no *effect*, nor is `"]);

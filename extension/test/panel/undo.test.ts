@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { UndoFile, UndoPreview } from "../../src/generated/protocol";
 import { PNG } from "../kit/image";
-import { IDLE, Panel } from "../kit/panel";
+import { Panel } from "../kit/panel";
 
 function file(path: string, facts: Partial<UndoFile> = {}): UndoFile {
   return {
@@ -30,11 +30,11 @@ test("a revert applies what was shown, less what was unticked, and looks again i
   ];
   await panel.reply("undo/preview", preview("first", files));
   expect(await panel.page.getByRole("listitem").allInnerTexts()).toEqual([
-    expect.stringContaining("may be yours"),
+    expect.stringContaining("Someone else may have made"),
     expect.stringContaining("Left as it is: you changed it"),
     expect.stringContaining("Will be restored"),
   ]);
-  await panel.page.getByLabel("may be yours").uncheck();
+  await panel.page.getByLabel("Someone else may have made").uncheck();
   await panel.button("Revert").click();
   expect(await panel.reply("undo/apply", { error: "The files have changed." })).toEqual({
     target,
@@ -71,6 +71,6 @@ test("a preview does not outlive its conversation", async () => {
   const panel = await Panel.open();
   await panel.post({ type: "undo", target: { kind: "lastTask", absolutePath: null } });
   await panel.reply("undo/preview", preview("first", [file("a")]));
-  await panel.post({ type: "snapshot", snapshot: { conversation: "other", seq: 0, items: [], status: IDLE } });
+  await panel.show("other");
   expect(await panel.page.getByRole("dialog").count()).toBe(0);
 });

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import { ResponseError } from "vscode-jsonrpc/node";
 import { Conversation } from "../../src/chat/conversation";
+import { ChatDrafts } from "../../src/chat/drafts";
 import type { Event, Snapshot } from "../../src/generated/protocol";
 import type { HostRequest } from "../../src/host/process";
 import type { ToPanel } from "../../src/panelProtocol";
-import { answer, IDLE } from "../kit/panel";
+import { memory } from "../kit/memory";
+import { answer, snapshotOf } from "../kit/panel";
 import { seeded } from "../kit/random";
 
 /** A host whose one answer grows, and a panel that shows what it is given. */
@@ -20,12 +22,7 @@ class Relay {
     const request = async (_: string, params: { id: string | null }): Promise<Snapshot> => {
       if (params.id === "lost") throw new ResponseError(1, "No such conversation.");
       if (params.id === "fatal") throw new Error("The host ended.");
-      const snapshot = {
-        conversation: params.id ?? "new",
-        seq: this.seq,
-        items: [answer("a", this.text)],
-        status: IDLE,
-      };
+      const snapshot = snapshotOf(params.id ?? "new", { seq: this.seq, items: [answer("a", this.text)] });
       await new Promise(setImmediate);
       return snapshot;
     };
@@ -33,7 +30,8 @@ class Relay {
       this.remembered = id;
     };
     const publish = (message: ToPanel): void => this.show(message);
-    this.conversation = new Conversation({ request: request as HostRequest, publish, remember, log() {} }, id);
+    const drafts = new ChatDrafts(request as HostRequest, memory(), () => {});
+    this.conversation = new Conversation({ request: request as HostRequest, drafts, publish, remember, log() {} }, id);
   }
 
   grow(text: string): Event {
@@ -62,6 +60,7 @@ test("a conversation that is gone gives way to a new one", async () => {
   const relay = new Relay("lost");
   await relay.conversation.refresh();
   expect(relay.remembered).toBe("new");
+  expect(relay.published).toMatchObject([{ replaces: "lost" }]);
 });
 
 test("a conversation is not given up because the host died while opening it", async () => {

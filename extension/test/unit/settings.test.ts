@@ -26,7 +26,7 @@ vi.mock("vscode", () => {
 
 test("the proxy is the user's, never the workspace's", () => {
   const extension = { packageJSON: { contributes: { configuration: { properties: {} } } } };
-  expect(currentConfiguration(extension as vscode.Extension<unknown>).proxy).toEqual({
+  expect(currentConfiguration(extension as vscode.Extension<unknown>, true).proxy).toEqual({
     url: "http://127.0.0.1:1",
     noProxy: [],
   });

@@ -118,6 +118,9 @@ test("with saving turned off, the list keeps this window's conversations", async
   await code.taskEnd(1);
   await code.command("Coding Harness: New Task");
   await code.panel.getByText("A quince.").waitFor({ state: "hidden" });
-  await code.page.getByRole("treeitem", { name: /Name a fruit/ }).click();
+  // The row loses its arrow, and a click is lost while it is redrawn.
+  const row = code.page.getByRole("treeitem", { name: /Name a fruit/ });
+  await row.locator(".codicon-comment").waitFor();
+  await row.click();
   await code.panel.getByText("A quince.").waitFor();
 });

@@ -12,6 +12,7 @@ import { Path, Proposed } from "./Proposed";
 
 const ICONS: Record<Action["kind"], string> = {
   edit: "edit",
+  edits: "files",
   command: "terminal",
   read: "eye",
   call: "tools",
@@ -76,13 +77,23 @@ export function ApprovalCard({ item, approval, irreversible }: ApprovalCardProps
         {proposal.kind === "edit" && (
           <>
             <LineCounts files={[proposal.file]} />
-            <IconButton icon="diff" label="Open in diff editor" onClick={() => openDiff(item, proposal.file, id)} />
+            <IconButton
+              icon="diff"
+              label="Open in diff editor"
+              onClick={() => openDiff(item, proposal.file, id, true)}
+            />
             <Path path={proposal.file.path} />
           </>
         )}
+        {proposal.kind === "edits" && <LineCounts files={proposal.edits.map(({ file }) => file)} />}
       </header>
-      <Proposed proposal={proposal} hunks={allHunks.length > 1 && !isEditedInDiff ? hunkChoice : undefined} />
+      <Proposed
+        proposal={proposal}
+        onOpen={(file) => openDiff(item, file, id)}
+        hunks={allHunks.length > 1 && !isEditedInDiff ? hunkChoice : undefined}
+      />
       <footer ref={footer}>
+        {proposal.kind === "edits" && <Remark icon="files" text="These changes are applied together or not at all." />}
         {reason && <Remark icon="shield" text={reason} />}
         {irreversible && <Remark icon="warning" text={irreversible} />}
         {isEditedInDiff && <Remark icon="edit" text="You edited this in the diff editor. That version is applied." />}
@@ -112,7 +123,7 @@ export function ApprovalCard({ item, approval, irreversible }: ApprovalCardProps
           <Button onClick={once(reject)}>Reject</Button>
           <div class="alternatives">
             {isPlain && proposal.kind === "edit" && proposal.file.kind !== "delete" && (
-              <Link onClick={() => openDiff(item, proposal.file, id)}>Edit</Link>
+              <Link onClick={() => openDiff(item, proposal.file, id, true)}>Edit</Link>
             )}
             {isPlain && proposal.kind === "command" && !isUnconfined && (
               <Link onClick={() => amend({ kind: "approveEdited", text: proposal.command })}>Edit</Link>

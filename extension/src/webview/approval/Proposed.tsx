@@ -1,8 +1,11 @@
 import type { JSX } from "preact";
+import type { FileEdit, FileSummary } from "../../generated/protocol";
 import type { Action } from "../../labels";
 import { DiffView, type HunkChoice } from "../code/DiffView";
 import { Exact, Spans } from "../code/Exact";
 import { highlight } from "../code/highlight";
+import { Icon, IconButton } from "../controls";
+import { CHANGE_ICONS, LineCounts } from "../transcript/Changes";
 
 export function Path({ path, prefix }: { path: string; prefix?: string }): JSX.Element {
   return (
@@ -21,10 +24,38 @@ function Source({ text, language }: { text: string; language: string }): JSX.Ele
   );
 }
 
-export function Proposed({ proposal, hunks }: { proposal: Action; hunks?: HunkChoice }): JSX.Element {
+function ProposedFile({ edit: { file, diff }, onOpen }: { edit: FileEdit; onOpen(): void }): JSX.Element {
+  return (
+    <div class="proposed-file">
+      <header>
+        <Icon {...CHANGE_ICONS[file.kind]} />
+        <Path path={file.path} />
+        <LineCounts files={[file]} />
+        <IconButton icon="diff" label={`Open ${file.path} in diff editor`} onClick={onOpen} />
+      </header>
+      <DiffView diff={diff} path={file.path} />
+    </div>
+  );
+}
+
+interface ProposedProps {
+  proposal: Action;
+  hunks?: HunkChoice;
+  onOpen(file: FileSummary): void;
+}
+
+export function Proposed({ proposal, hunks, onOpen }: ProposedProps): JSX.Element {
   switch (proposal.kind) {
     case "edit":
       return <DiffView diff={proposal.diff} path={proposal.file.path} choice={hunks} />;
+    case "edits":
+      return (
+        <>
+          {proposal.edits.map((edit) => (
+            <ProposedFile edit={edit} onOpen={() => onOpen(edit.file)} />
+          ))}
+        </>
+      );
     case "command":
       return (
         <>

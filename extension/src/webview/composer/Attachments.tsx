@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
-import { post, request } from "../bridge";
+import { conversationId, post, request } from "../bridge";
 import { Icon, IconButton, Remark } from "../controls";
 import { endpoint, environment, focusComposer, isAvailable } from "../state";
 import { useAnswer } from "../useAnswer";
-import { attach, attachments, refusals } from "./draft";
+import { attach, attachments, refusals, setAttachments } from "./draft";
 
 /** Files dropped anywhere on the page are attached. Unless the drag is claimed, VS Code opens them instead. */
 export function acceptDroppedFiles(): void {
@@ -53,9 +53,9 @@ function Warning({ text }: { text: string }): JSX.Element {
 
 function SightWarning(): JSX.Element | null {
   const { provider, origin, model } = endpoint.value ?? {};
-  const { value } = useAnswer(() => request("models/describe", {}), [origin, model]);
+  const { value, isStale } = useAnswer(() => request("models/describe", {}), [conversationId.value, origin, model]);
   if (provider === "mock") return <Warning text="The offline planner cannot see images." />;
-  return value?.supportsImages === false ? (
+  return !isStale && value?.supportsImages === false ? (
     <Warning text={`${model} cannot see images. Choose a model that can.`} />
   ) : null;
 }
@@ -66,7 +66,7 @@ export function Attachments(): JSX.Element | null {
   const images = attachments.value;
   if (!selection && images.length === 0 && refusals.value.length === 0) return null;
   const remove = (index: number): void => {
-    attachments.value = images.toSpliced(index, 1);
+    setAttachments(images.toSpliced(index, 1));
     refusals.value = [];
     focusComposer();
   };

@@ -11,7 +11,7 @@ import { activity, endpoint, environment, permissions, status } from "../state";
 const ORIGINS: Record<ModeOrigin, string> = {
   default: "the default",
   project: "set by the project's rules file",
-  remembered: "your choice for this workspace",
+  remembered: "your choice",
   agentFile: "set by the agent's file",
   commandLine: "set on the command line",
 };

@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { percent } from "../../format";
-import { post, runCommand } from "../bridge";
+import { conversationId, post, runCommand } from "../bridge";
 import { Exact } from "../code/Exact";
 import { Icon, IconButton, Link } from "../controls";
 import { activity, contextShare, dialog, isAvailable, isCrowded, permissions, status } from "../state";
@@ -44,8 +44,9 @@ export function Strips(): JSX.Element | null {
       ))}
       {status.value?.todos && <Todos progress={status.value.todos} />}
       {status.value?.queued.map((message) => (
-        <Queued key={message.id} message={message} />
+        <Queued key={`${conversationId.value}/${message.id}`} message={message} />
       ))}
+      {!activity.value && status.value?.queued[0] && <p class="activity">Queued until you send again</p>}
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { conversationId } from "../bridge";
 import { isComposing } from "../keys";
 import { items } from "../state";
 import { draft } from "./draft";
@@ -6,6 +7,10 @@ import { draft } from "./draft";
 const sent: string[] = [];
 /** The prompt that is being shown, and the draft that it hides. */
 let recalled: { index: number; text: string; hidden: string } | undefined;
+// The hidden draft must not come back in another chat.
+conversationId.subscribe(() => {
+  recalled = undefined;
+});
 
 export function rememberPrompt(text: string): void {
   sent.push(text);

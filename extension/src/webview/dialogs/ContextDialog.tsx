@@ -2,10 +2,10 @@ import type { JSX } from "preact";
 import { formatCost, formatCount, formatExact, percent } from "../../format";
 import type { ContextMeter, Usage } from "../../generated/protocol";
 import type { PanelCommand } from "../../panelProtocol";
-import { request, runCommand } from "../bridge";
+import { conversationId, request, runCommand } from "../bridge";
 import { Button, Link } from "../controls";
 import { Facts } from "../Facts";
-import { activity, dialog, status } from "../state";
+import { activity, dialog, endpoint, status } from "../state";
 import { useAnswer } from "../useAnswer";
 import { Dialog } from "./Dialog";
 
@@ -38,10 +38,11 @@ function Breakdown({ meter }: { meter: ContextMeter }): JSX.Element {
 
 /** Until a task has run, the host can only estimate. */
 function Provisional(): JSX.Element {
-  const { value: meter, error } = useAnswer(() => request("context/meter", {}), []);
+  const inputs = [conversationId.value, endpoint.value?.origin, endpoint.value?.model];
+  const { value: meter, error, isStale } = useAnswer(() => request("context/meter", {}), inputs);
   return (
     <>
-      {meter && <Breakdown meter={meter} />}
+      {meter && !isStale && <Breakdown meter={meter} />}
       <p class="muted">{error ?? "This is provisional until the next task starts."}</p>
     </>
   );

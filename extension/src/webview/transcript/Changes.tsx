@@ -6,14 +6,19 @@ import { Icon, IconButton } from "../controls";
 import { Limited } from "../Limited";
 import { revert } from "../undo/actions";
 
-const KINDS: Record<ChangeKind, { name: string; label: string }> = {
+export const CHANGE_ICONS: Record<ChangeKind, { name: string; label: string }> = {
   create: { name: "diff-added", label: "Created" },
   modify: { name: "diff-modified", label: "Modified" },
   delete: { name: "diff-removed", label: "Deleted" },
 };
 
-export function openDiff(item: string, { absolutePath }: FileSummary, approval: string | null = null): void {
-  post({ type: "openDiff", change: { item, absolutePath, approval } });
+export function openDiff(
+  item: string,
+  { absolutePath }: FileSummary,
+  approval: string | null = null,
+  isEditable = false,
+): void {
+  post({ type: "openDiff", change: { item, absolutePath, approval, isEditable } });
 }
 
 export function LineCounts({ files }: { files: FileSummary[] }): JSX.Element {
@@ -32,7 +37,7 @@ export function Changes({ item, files }: { item: string; files: FileSummary[] })
   const row = (file: FileSummary): JSX.Element => (
     <li key={file.absolutePath}>
       <button type="button" class="row" title={`Open ${file.path} in diff editor`} onClick={() => openDiff(item, file)}>
-        <Icon {...KINDS[file.kind]} />
+        <Icon {...CHANGE_ICONS[file.kind]} />
         <span class="truncate">
           <Exact text={file.path} oneLine />
         </span>

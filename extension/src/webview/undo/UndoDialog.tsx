@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import { messageOf } from "../../format";
 import type { UndoFile, UndoTarget } from "../../generated/protocol";
 import { inTurn } from "../../inTurn";
-import { request } from "../bridge";
+import { conversationId, request } from "../bridge";
 import { addToDraft } from "../composer/draft";
 import { Button, Link, once } from "../controls";
 import { Dialog } from "../dialogs/Dialog";
@@ -43,11 +43,14 @@ function Confirmation({ initial, editing }: { initial: UndoTarget; editing?: Use
   } = useAnswer(() => plan(() => request("undo/preview", { target })), [target, failure]);
 
   const apply = async (fingerprint: string): Promise<void> => {
+    const conversation = conversationId.value;
     setApplying(true);
     try {
       const message = editing && (await asDraft(editing));
+      // After a switch, the target would name a step of another chat.
+      if (conversation !== conversationId.value) return;
       await request("undo/apply", { target, fingerprint, skip });
-      if (message) addToDraft(message);
+      if (message) addToDraft(message, conversation);
       following.value = true;
       dialog.close();
       requestAnimationFrame(focusComposer);

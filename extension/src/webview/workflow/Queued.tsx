@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { plural } from "../../format";
 import type { QueuedMessage } from "../../generated/protocol";
-import { post } from "../bridge";
+import { conversationId, post } from "../bridge";
 import { addToDraft } from "../composer/draft";
 import { Icon, IconButton } from "../controls";
 import { isComposing, isSubmitKey } from "../keys";
@@ -15,7 +15,10 @@ export function Queued({ message: { id, text, images } }: { message: QueuedMessa
   const unsaved = useRef<string | null>(null);
   useLayoutEffect(() => box.current?.focus(), [isEditing]);
   // The step can come in the middle of an edit, and what was typed must not go with the row.
-  useLayoutEffect(() => () => void (unsaved.current && addToDraft({ text: unsaved.current, images: [] })), []);
+  useLayoutEffect(() => {
+    const conversation = conversationId.value;
+    return () => void (unsaved.current && addToDraft({ text: unsaved.current, images: [] }, conversation));
+  }, []);
 
   const finish = (edited: string | null | undefined): void => {
     if (edited !== undefined) post({ type: "editQueued", id, text: edited });
