@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
@@ -9,13 +9,13 @@ import { Workbench } from "../kit/workbench";
 
 async function start(
   files: Record<string, string> = {},
-): Promise<{ code: Workbench; model: ScriptedModel; exists(name: string): boolean }> {
+): Promise<{ code: Workbench; model: ScriptedModel; inWorkspace(name: string): string }> {
   const workspace = scratchFolder(files);
   const model = await ScriptedModel.start();
   const code = await Workbench.open({ workspace, model });
   await code.openPanel();
   await code.button("Ask").waitFor();
-  return { code, model, exists: (name) => existsSync(join(workspace, name)) };
+  return { code, model, inWorkspace: (name) => join(workspace, name) };
 }
 
 function box(code: Workbench): Locator {
@@ -46,7 +46,7 @@ async function picture(code: Workbench, name: string): Promise<void> {
 }
 
 test("Bypass in a new chat leaves the first one asking, and a picker stays with the chat that it opened in", async () => {
-  const { code, model, exists } = await start();
+  const { code, model, inWorkspace } = await start();
   const step = gate();
   model.script([say("Soon."), step.opened, call("run_command", { command: "touch made.txt" })]);
   await code.ask("Make it");
@@ -63,7 +63,7 @@ test("Bypass in a new chat leaves the first one asking, and a picker stays with 
   await code.button("Run").waitFor();
   await code.pick("other");
   await code.button("Ask").waitFor();
-  expect(exists("made.txt")).toBe(false);
+  expect(existsSync(inWorkspace("made.txt"))).toBe(false);
 
   await newChat(code);
   for (const chip of ["Bypass", "other"]) await code.button(chip).waitFor();
@@ -73,7 +73,7 @@ test("Bypass in a new chat leaves the first one asking, and a picker stays with 
 });
 
 test("two chats keep their modes across a reload, and the plan that waits in one is carried out only when approved", async () => {
-  const { code, model, exists } = await start();
+  const { code, model, inWorkspace } = await start();
   model.script([say("Hello.")], [call("finish_plan", { plan: "Create planned.txt." })]);
   await code.ask("First chat");
   await code.taskEnd(1);
@@ -96,7 +96,7 @@ test("two chats keep their modes across a reload, and the plan that waits in one
   // The plan's chat goes back to the mode that it had, and not to the other chat's.
   await code.button("Carry it out").click();
   for (const name of ["Ask", "Apply"]) await code.button(name).waitFor();
-  expect(exists("planned.txt")).toBe(false);
+  expect(existsSync(inWorkspace("planned.txt"))).toBe(false);
   await code.button("Apply").click();
   await code.taskEnd(1);
   await code.button("Ask").waitFor();
@@ -106,7 +106,7 @@ test("two chats keep their modes across a reload, and the plan that waits in one
 
 test("plan mode and a read-only agent in one chat leave another's card waiting", async () => {
   const reader = "kind: Harness\nname: reader\ndisplayName: Reader\ntools: [read, search]\nmode:\n  initial: plan\n";
-  const { code, model, exists } = await start({ ".harness/agents/reader.yaml": reader });
+  const { code, model, inWorkspace } = await start({ ".harness/agents/reader.yaml": reader });
   model.script([call("create_file", { path: "a.txt", content: "a\n" })], [say("Created.")]);
   await code.ask("Make a file");
   await code.button("Apply").waitFor();
@@ -122,11 +122,11 @@ test("plan mode and a read-only agent in one chat leave another's card waiting",
   for (const chip of ["Ask", "Agent"]) await code.button(chip).waitFor();
   await code.button("Apply").click();
   await code.panel.getByText("Created.").waitFor();
-  expect(exists("a.txt")).toBe(true);
+  expect(existsSync(inWorkspace("a.txt"))).toBe(true);
 });
 
 test("a model chosen during a task answers from the next step, in that chat alone", async () => {
-  const { code, model } = await start();
+  const { code, model, inWorkspace } = await start({ ".vscode/settings.json": "{}" });
   const step = gate();
   model.script(
     [say("Hello.")],
@@ -156,11 +156,7 @@ test("a model chosen during a task answers from the next step, in that chat alon
   // The settings name this model already.
   await choose(code, "Model", "larger");
 
-  await code.command("Preferences: Open User Settings (JSON)");
-  await code.page.locator('.monaco-editor.focused[data-uri$="settings.json"]').waitFor();
-  await code.page.keyboard.press("Control+A");
-  await code.page.keyboard.insertText('{ "codingHarness.model": "by-hand" }');
-  await code.page.keyboard.press("Control+S");
+  writeFileSync(inWorkspace(".vscode/settings.json"), '{ "codingHarness.model": "by-hand" }');
   await code.button("by-hand").waitFor();
   await code.ask("Once more");
   await code.taskEnd(3);
