@@ -88,7 +88,8 @@ test("two chats keep their modes across a reload, and the plan that waits in one
   await code.reload();
   await code.button("Accept edits").waitFor();
   await picture(code, "two chats, the first");
-  await code.toast("Another conversation has a plan").getByRole("button", { name: "Review" }).click();
+  await code.page.locator('.activitybar .badge[aria-label*="Waiting for your approval"]').waitFor();
+  await goTo(code, "Second chat");
   for (const name of ["Plan", "Carry it out"]) await code.button(name).waitFor();
   await picture(code, "two chats, the second");
   expect(model.requests).toHaveLength(2);
