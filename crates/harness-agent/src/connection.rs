@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use harness_model::{ApiKey, Client, Endpoint, Proxy};
+use harness_model::{ApiKey, Endpoint, ModelClient, Proxy};
 use harness_protocol::rpc::GetApiKey;
 use harness_protocol::{ModelInfo, OpenAiApi, Provider, Settings};
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ const MAX_OUTPUT_TOKENS: u64 = 32_768;
 
 #[derive(Clone)]
 pub(crate) struct Connection {
-    pub client: Client,
+    pub client: ModelClient,
     pub endpoint: Endpoint,
     identity: ModelIdentity,
     key: Option<String>,
@@ -147,7 +147,7 @@ impl Connections {
         let known =
             ModelKnowledge { model: ModelInfo::default(), last_heard, asking: false, refused_above: None, scale: 1.0 };
         let (client, known) =
-            (Client::new(endpoint.clone(), api_key, proxy.clone()), Arc::new(watch::Sender::new(known)));
+            (ModelClient::new(endpoint.clone(), api_key, proxy.clone()), Arc::new(watch::Sender::new(known)));
         let connection = Connection { client, endpoint, identity, key, proxy, known, cache };
         open.push(connection.clone());
         Ok(Arc::new(connection))

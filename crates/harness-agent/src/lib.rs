@@ -31,5 +31,5 @@ pub use error::{Error, FailureKind};
 pub use harness_mcp::User as McpUser;
 pub use home::Home;
 pub use host::Host;
-pub use prompt::{Attachment, Prompt};
+pub use prompt::{Prompt, PromptImage};
 pub use session::Session;

@@ -10,17 +10,17 @@ use crate::log::TaskRecord;
 #[derive(Debug, Default)]
 pub struct Prompt {
     pub text: String,
-    pub images: Vec<Attachment>,
+    pub images: Vec<PromptImage>,
 }
 
 #[derive(Debug)]
-pub struct Attachment {
+pub struct PromptImage {
     /// Names it in an error.
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
-impl Attachment {
+impl PromptImage {
     /// Says why this cannot be attached: it is no PNG, JPEG, GIF or WebP, or it is too large.
     pub fn check(&self) -> Result<()> {
         Image::from_bytes(&self.bytes)
@@ -53,7 +53,7 @@ impl Prompt {
                 self.images.len()
             )));
         }
-        self.images.iter().try_for_each(Attachment::check)
+        self.images.iter().try_for_each(PromptImage::check)
     }
 
     pub(crate) fn store(self, blobs: &BlobStore) -> Result<TaskRecord> {

@@ -162,10 +162,10 @@ fn check_versions(params: &Value) -> Result<(), RpcError> {
     Err(RpcError::new(code::MISMATCH, message))
 }
 
-fn decode(Attachment { name, base64 }: Attachment) -> Result<harness_agent::Attachment, RpcError> {
+fn decode(Attachment { name, base64 }: Attachment) -> Result<harness_agent::PromptImage, RpcError> {
     let bytes =
         BASE64_STANDARD.decode(base64).map_err(|error| RpcError::new(INVALID_PARAMS, format!("{name}: {error}")))?;
-    Ok(harness_agent::Attachment { name, bytes })
+    Ok(harness_agent::PromptImage { name, bytes })
 }
 
 fn to_paths(paths: Vec<String>) -> Vec<PathBuf> {

@@ -1,6 +1,6 @@
 //! The MCP client, on the official SDK, none of whose types leave this crate.
 //!
-//! A [`Pool`] keeps a server running for each [`Definition`] that it is given, and offers their [`Tool`]s. This crate
+//! A [`Pool`] keeps a server running for each [`Definition`] that it is given, and offers their [`ServerTool`]s. This crate
 //! decides nothing about trust: it starts what it is handed, and calls what it is asked to.
 
 mod asker;
@@ -23,5 +23,5 @@ mod transport;
 pub use asker::User;
 pub use definition::{ConfigFile, Definition};
 pub use error::Error;
-pub use pool::{Pool, Tool};
+pub use pool::{Pool, ServerTool};
 pub use result::McpResult;

@@ -27,7 +27,7 @@ pub struct Pool {
     changes: watch::Sender<()>,
 }
 
-pub struct Tool {
+pub struct ServerTool {
     /// `mcp_SERVER_TOOL`, legal for every provider and distinct in the pool.
     pub name: String,
     server: Arc<PooledServer>,
@@ -35,7 +35,7 @@ pub struct Tool {
     index: usize,
 }
 
-impl Tool {
+impl ServerTool {
     fn listed(&self) -> &ListedTool {
         &self.list[self.index]
     }
@@ -114,21 +114,22 @@ impl Pool {
     }
 
     /// The tools of the servers that are ready, by server and then by name.
-    pub fn tools(&self) -> Vec<Tool> {
+    pub fn tools(&self) -> Vec<ServerTool> {
         let mut tools = Vec::new();
         for server in self.all() {
             if let ServerState::Ready(_, _, list) = server.state() {
-                let tool = |index| Tool { name: String::new(), server: server.clone(), list: list.clone(), index };
+                let tool =
+                    |index| ServerTool { name: String::new(), server: server.clone(), list: list.clone(), index };
                 tools.extend((0..list.len()).map(tool));
             }
         }
         let pairs: Vec<_> = tools.iter().map(|tool| (tool.server(), tool.listed().name.as_str())).collect();
-        names::assign(&pairs).into_iter().zip(tools).map(|(name, tool)| Tool { name, ..tool }).collect()
+        names::assign(&pairs).into_iter().zip(tools).map(|(name, tool)| ServerTool { name, ..tool }).collect()
     }
 
     pub fn statuses(&self) -> BTreeMap<String, McpStatus> {
         let tools = self.tools();
-        let shown = |tool: &Tool| McpTool {
+        let shown = |tool: &ServerTool| McpTool {
             name: tool.listed().name.clone(),
             full_name: tool.name.clone(),
             description: tool.description().to_owned(),

@@ -19,7 +19,7 @@ use crate::error::ModelError;
 use crate::message::{Reply, Stop};
 use crate::pattern::pattern;
 use crate::planner;
-use crate::request::{Listener, Progress, Request};
+use crate::request::{Listener, ModelRequest, Progress};
 use crate::transport::failure::Failure;
 use crate::transport::proxy::Proxy;
 use crate::transport::retry::Retries;
@@ -28,7 +28,7 @@ const MAX_LESSONS: u32 = 12;
 
 /// Clones share their connections and what they have learned about the endpoint.
 #[derive(Clone)]
-pub struct Client {
+pub struct ModelClient {
     endpoint: Endpoint,
     /// `None` for the planner.
     http: Option<Arc<EndpointClient>>,
@@ -55,7 +55,7 @@ impl Learned {
     }
 }
 
-impl Client {
+impl ModelClient {
     /// Does no I/O. An empty key counts as none.
     pub fn new(endpoint: Endpoint, key: Option<ApiKey>, proxy: Proxy) -> Self {
         let http = EndpointClient::new(&endpoint, key, proxy).map(Arc::new);
@@ -77,7 +77,7 @@ impl Client {
     /// Asks for the next reply, retrying what is worth it. Dropping the future cancels the request.
     pub async fn complete(
         &self,
-        request: &Request<'_>,
+        request: &ModelRequest<'_>,
         on: &mut (dyn FnMut(Progress<'_>) + Send),
     ) -> Result<Reply, ModelError> {
         let endpoint = &self.endpoint;
@@ -191,7 +191,7 @@ impl<'a> Exchange<'a> {
         let Some(complaint) = refusal.complaint().filter(|_| self.lessons < MAX_LESSONS) else { return false };
         let before @ OutgoingRequest { request, quirks, .. } = self.outgoing;
         let stripped = STALE_SIGNATURE.is_match(&complaint).then_some(OutgoingRequest {
-            request: Request { reasoning_from: request.messages.len(), ..request },
+            request: ModelRequest { reasoning_from: request.messages.len(), ..request },
             ..before
         });
         let stricter =

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::message::{Message, ToolSpec};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Request<'a> {
+pub struct ModelRequest<'a> {
     pub model: &'a str,
     pub system: &'a str,
     pub tools: &'a [ToolSpec],
@@ -13,11 +13,11 @@ pub struct Request<'a> {
     pub max_output_tokens: u64,
     /// Signed and encrypted reasoning is stripped from the messages before this index.
     pub reasoning_from: usize,
-    /// The conversation's id, or [`Request::SUMMARY`]. Providers route by it to a warm prompt cache.
+    /// The conversation's id, or [`ModelRequest::SUMMARY`]. Providers route by it to a warm prompt cache.
     pub cache_key: &'a str,
 }
 
-impl Request<'_> {
+impl ModelRequest<'_> {
     /// The `cache_key` of a request for a summary. It is sent only once, so it is not marked for caching.
     pub const SUMMARY: &'static str = "summary";
 

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use fastrand::Rng;
-use harness_model::{Block, Client, Endpoint, Message, Progress, Proxy, Reply, Request};
+use harness_model::{Block, Endpoint, Message, ModelClient, ModelRequest, Progress, Proxy, Reply};
 use harness_protocol::{OpenAiApi, Provider, Settings};
 use harness_testkit::{Response, Server, Step};
 use serde_json::{Map, json};
@@ -37,7 +37,7 @@ fn seeds() -> Vec<String> {
 struct Replayer {
     server: Server,
     response: Arc<Mutex<Response>>,
-    clients: [Client; 3],
+    clients: [ModelClient; 3],
 }
 
 impl Replayer {
@@ -47,7 +47,7 @@ impl Replayer {
         let server = Server::start(vec![Step::with(move |_| shared.lock().unwrap().clone())]);
         let clients = APIS.map(|(_, provider, openai_api)| {
             let settings = Settings { provider, openai_api, base_url: server.url(), ..Settings::default() };
-            Client::new(Endpoint::from_settings(&settings).unwrap(), None, Proxy::default())
+            ModelClient::new(Endpoint::from_settings(&settings).unwrap(), None, Proxy::default())
         });
         Self { server, response, clients }
     }
@@ -56,7 +56,7 @@ impl Replayer {
     fn ask(&self, api: usize, response: Response) -> Result<Reply, String> {
         static RUNTIME: LazyLock<Runtime> = LazyLock::new(runtime);
         *self.response.lock().unwrap() = response;
-        let request = Request {
+        let request = ModelRequest {
             model: "scripted",
             system: "",
             tools: &[],

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use harness_protocol::rpc::GetSavedFiles;
-use harness_workspace::checkpoint::{BlobStore, Change, Named, PathState, Snapshot, Tracker};
+use harness_workspace::checkpoint::{BlobStore, Change, Named, PathState, Tracker, WorkspaceSnapshot};
 use tokio_util::sync::CancellationToken;
 
 use super::editor_saves::EditorSaves;
@@ -26,7 +26,7 @@ pub(crate) struct Tracking {
 /// The workspace at one moment.
 #[derive(Clone)]
 pub(crate) struct Baseline {
-    pub snapshot: Snapshot,
+    pub snapshot: WorkspaceSnapshot,
     at: u64,
     editor_saves: Arc<EditorSaves>,
 }
@@ -52,7 +52,7 @@ impl Tracking {
     /// Starts to listen for the editor's saves, and then has `look` take the snapshot.
     async fn baseline<T: Send + 'static>(
         self: &Arc<Self>,
-        look: impl FnOnce(&Tracker) -> Result<(Snapshot, T)> + Send + 'static,
+        look: impl FnOnce(&Tracker) -> Result<(WorkspaceSnapshot, T)> + Send + 'static,
     ) -> Result<(Baseline, T)> {
         let (this, at) = (self.clone(), now_ms());
         let editor_saves = self.editor_saves().unwrap_or_default();
@@ -107,9 +107,9 @@ pub(crate) struct FoundChanges {
 /// The workspace after a step, and why its contents could not be stored if they could not.
 pub(crate) fn look_again(
     tracker: &Tracker,
-    before: &Snapshot,
+    before: &WorkspaceSnapshot,
     named: &Named,
-) -> Result<(Snapshot, Option<harness_workspace::Error>), harness_workspace::Error> {
+) -> Result<(WorkspaceSnapshot, Option<harness_workspace::Error>), harness_workspace::Error> {
     match tracker.snapshot(named, &CancellationToken::new()) {
         Ok(snapshot) => Ok((snapshot, None)),
         Err(error) => Ok((tracker.survey(before, named)?, Some(error))),

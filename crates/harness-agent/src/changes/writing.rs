@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 
 use harness_workspace::PlannedChange;
-use harness_workspace::checkpoint::{Change, Step};
+use harness_workspace::checkpoint::{Change, RevertStep};
 
 use super::Changes;
 use crate::effect::key_of;
@@ -41,7 +41,7 @@ fn content_written_by(write: &PlannedChange) -> Option<Seen> {
 
 /// Returns the changes that could not be taken back.
 fn roll_back(changes: &Changes, made: Vec<Change>) -> Vec<Change> {
-    drop(changes.workspace.plan_revert(&[Step::of_file_tool(made.clone())], &changes.blobs).apply());
+    drop(changes.workspace.plan_revert(&[RevertStep::of_file_tool(made.clone())], &changes.blobs).apply());
     changes.workspace.settle(&made, &changes.blobs)
 }
 

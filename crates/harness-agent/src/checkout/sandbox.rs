@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use harness_protocol::{Fix, SandboxMode, SandboxState, Settings};
-use harness_workspace::sandbox::{Policy, Sandbox};
+use harness_workspace::sandbox::{Sandbox, SandboxPolicy};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -24,7 +24,7 @@ pub(crate) fn build(config: &Config, host_state: &[PathBuf]) -> Result<Option<Sa
     if settings.sandbox_mode == SandboxMode::Off || (!demanded && Sandbox::available().is_err()) {
         return Ok(None);
     }
-    let policy = Policy {
+    let policy = SandboxPolicy {
         roots: config.check()?.roots().to_vec(),
         writable: settings.sandbox_writable_paths.iter().map(|path| config.user_path(path)).collect::<Result<_>>()?,
         hidden: host_state.to_vec(),

@@ -86,14 +86,14 @@ struct Group {
 #[derive(Deserialize)]
 struct WrittenHook {
     #[serde(rename = "type")]
-    _kind: Option<Kind>,
+    _kind: Option<HookKind>,
     command: String,
     timeout: Option<f64>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+enum HookKind {
     Command,
 }
 

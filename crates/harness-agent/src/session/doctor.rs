@@ -1,6 +1,6 @@
 //! Checks that the endpoint, the key and the model work.
 
-use harness_model::{Message, Request};
+use harness_model::{Message, ModelRequest};
 use harness_protocol::{Fix, Notice};
 
 use crate::error::{Error, Result};
@@ -62,14 +62,14 @@ async fn greet_model(task: &Task) -> Result<()> {
             .with_fix(Fix::ChooseModel));
     }
     let messages = [Message::user("Say OK.")];
-    let request = Request {
+    let request = ModelRequest {
         model,
         system: "",
         tools: &[],
         messages: &messages,
         max_output_tokens: 16,
         reasoning_from: 0,
-        cache_key: Request::SUMMARY,
+        cache_key: ModelRequest::SUMMARY,
     };
     connection.client.complete(&request, &mut |_| {}).await?;
     Ok(())

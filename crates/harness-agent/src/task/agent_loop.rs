@@ -61,7 +61,7 @@ impl Handover {
     }
 }
 
-struct AgentLoop<'a> {
+struct LoopState<'a> {
     task: &'a Task,
     continuations: u32,
     hook_rounds: u32,
@@ -73,7 +73,7 @@ struct AgentLoop<'a> {
 type Next = Result<Option<Outcome>>;
 
 pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Notice>) -> Result<Outcome> {
-    let mut this = AgentLoop { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
+    let mut this = LoopState { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
     let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
     while !task.cancel.is_cancelled() {
         if task.handover.is_due() {
@@ -102,7 +102,7 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
     Ok(Outcome::Cancelled)
 }
 
-impl AgentLoop<'_> {
+impl LoopState<'_> {
     fn after_calls(&mut self) -> Next {
         self.continuations = 0;
         self.steps_in_round += 1;

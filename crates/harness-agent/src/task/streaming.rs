@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use harness_model::{Block, Message, ModelError, Progress, Reply, Request, Stop};
+use harness_model::{Block, Message, ModelError, ModelRequest, Progress, Reply, Stop};
 use harness_protocol::{ItemBody, Notice, Phase, Usage};
 use tokio::sync::Notify;
 
@@ -29,7 +29,7 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
     };
     let (prefix, connection) = (task.prefix(), task.connection());
     let model = connection.model();
-    let request = Request {
+    let request = ModelRequest {
         model,
         system: &prefix.system,
         tools: &prefix.tools,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use harness_protocol::{Notice, Phase};
-use harness_workspace::checkpoint::{Named, Snapshot};
+use harness_workspace::checkpoint::{Named, WorkspaceSnapshot};
 
 use super::Task;
 use crate::changes::FoundChanges;
@@ -30,7 +30,7 @@ pub(crate) async fn warn_of_uncaptured(task: &Task, named: &Named) -> Result<Opt
     Ok((!found.is_empty()).then(|| format!("Revert cannot restore what is not captured: {}.", listed.join(", "))))
 }
 
-fn tell_of_gaps(task: &Task, snapshot: &Snapshot) -> Result<()> {
+fn tell_of_gaps(task: &Task, snapshot: &WorkspaceSnapshot) -> Result<()> {
     let warning = |gap| Notice::warning(format!("Not every change by a command can be undone here: {gap}"));
     snapshot.gaps().into_iter().try_for_each(|gap| task.notify_once(warning(gap)))
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use harness_mcp::Tool;
+use harness_mcp::ServerTool;
 use harness_model::{ToolCall, ToolSpec};
 use harness_workspace::text::{counted, shorten};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use crate::log::tokens_in;
 const SUMMARY_BYTES: usize = 80;
 
 pub(crate) struct Toolset {
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ServerTool>,
     /// What the model is offered: every tool, or the two that find and call them.
     pub specs: Vec<ToolSpec>,
 }
@@ -23,7 +23,7 @@ impl Toolset {
     pub const EMPTY: Self = Self { tools: Vec::new(), specs: Vec::new() };
 
     /// Offers every tool that `allowed` has.
-    pub fn new(mut tools: Vec<Tool>, allowed: &AllowedTools) -> Self {
+    pub fn new(mut tools: Vec<ServerTool>, allowed: &AllowedTools) -> Self {
         tools.retain(|tool| allowed.has(&tool.name, &["mcp", &group_of(tool)]));
         Self { specs: tools.iter().map(spec_of).collect(), tools }
     }
@@ -34,7 +34,7 @@ impl Toolset {
         Self { specs: vec![ToolSpec { description, ..FIND.spec() }, CALL.spec()], ..self }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Tool> {
+    pub fn get(&self, name: &str) -> Option<&ServerTool> {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
@@ -60,18 +60,18 @@ impl Toolset {
     }
 }
 
-fn group_of(tool: &Tool) -> String {
+fn group_of(tool: &ServerTool) -> String {
     format!("mcp:{}", tool.server())
 }
 
-fn spec_of(tool: &Tool) -> ToolSpec {
+fn spec_of(tool: &ServerTool) -> ToolSpec {
     let parameters = serde_json::value::to_raw_value(tool.schema()).expect("a JSON value serialises");
     ToolSpec { name: tool.name.clone(), description: tool.description().to_owned(), parameters }
 }
 
 /// The fullest that fits: a line for each tool, its name alone, or a line for each server.
-fn index(tools: &[Tool], room: u64) -> String {
-    let summary = |tool: &Tool| {
+fn index(tools: &[ServerTool], room: u64) -> String {
+    let summary = |tool: &ServerTool| {
         let first_line = tool.description().lines().next().unwrap_or_default();
         format!("{}: {}", tool.name, shorten(first_line.split(". ").next().unwrap_or_default(), SUMMARY_BYTES))
     };

@@ -2,7 +2,7 @@
 
 use agent_client_protocol_schema::v1::{ContentBlock, EmbeddedResource, EmbeddedResourceResource as Contents};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use harness_agent::{Attachment, Prompt};
+use harness_agent::{Prompt, PromptImage};
 use harness_workspace::text::fenced;
 use url::Url;
 
@@ -49,7 +49,7 @@ fn name(uri: &str, write_path: impl FnOnce(String) -> String) -> String {
     write_path(path.to_string_lossy().into_owned()) + &url.fragment().map(|it| format!("#{it}")).unwrap_or_default()
 }
 
-fn decode(name: String, base64: &str) -> Result<Attachment, String> {
+fn decode(name: String, base64: &str) -> Result<PromptImage, String> {
     let bytes = BASE64_STANDARD.decode(base64).map_err(|cause| format!("{name} is not valid base64: {cause}"))?;
-    Ok(Attachment { name, bytes })
+    Ok(PromptImage { name, bytes })
 }

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 
-use harness_agent::{Attachment, Config, Prompt, Session};
+use harness_agent::{Config, Prompt, PromptImage, Session};
 use harness_protocol::{Fix, Mode, Notice, Provider};
 
 use super::exit::{ExitReason, UsageError};
@@ -65,11 +65,11 @@ pub async fn compact(mut options: CompactOptions) -> anyhow::Result<ExitReason> 
     terminal.follow(false, |session| session.compact(options.local)).await
 }
 
-fn read_image(path: &Path) -> Result<Attachment, UsageError> {
+fn read_image(path: &Path) -> Result<PromptImage, UsageError> {
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(MAX_IMAGE_READ_BYTES).read_to_end(&mut bytes));
     read.map_err(|error| UsageError(format!("--image {}: {error}.", path.display())))?;
-    Ok(Attachment { name: path.display().to_string(), bytes })
+    Ok(PromptImage { name: path.display().to_string(), bytes })
 }
 
 async fn offer_models(terminal: &TerminalSession) -> harness_agent::Error {

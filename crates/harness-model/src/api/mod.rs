@@ -17,7 +17,7 @@ use crate::draft::Draft;
 use crate::endpoint::Endpoint;
 use crate::endpoint::quirks::{Quirk, Quirks};
 use crate::message::{Api, Author, Block, Message};
-use crate::request::Request;
+use crate::request::ModelRequest;
 use crate::transport::failure::Failure;
 
 /// The planner has no wire format.
@@ -59,7 +59,7 @@ pub(crate) enum Flow {
 #[derive(Clone, Copy)]
 pub(crate) struct OutgoingRequest<'a> {
     pub endpoint: &'a Endpoint,
-    pub request: Request<'a>,
+    pub request: ModelRequest<'a>,
     pub quirks: Quirks,
 }
 

@@ -15,7 +15,7 @@ use self::recipes::{CallOutcome, PlannedCall, PlannerStep};
 use crate::draft::Draft;
 use crate::error::ModelError;
 use crate::message::{Author, Message, Reply};
-use crate::request::{Listener, Request};
+use crate::request::{Listener, ModelRequest};
 
 pub(crate) const MODEL: &str = "offline-planner";
 const WORD_PAUSE: Duration = Duration::from_millis(8);
@@ -28,7 +28,7 @@ pub(crate) fn describe(model: &str) -> ModelInfo {
 
 pub(crate) async fn complete(
     author: Author,
-    request: &Request<'_>,
+    request: &ModelRequest<'_>,
     on: &mut Listener<'_>,
 ) -> Result<Reply, ModelError> {
     if request.is_summary() {
@@ -51,7 +51,7 @@ pub(crate) async fn complete(
     Ok(draft.finish(author, request.messages))
 }
 
-fn next_step(request: &Request<'_>) -> PlannerStep {
+fn next_step(request: &ModelRequest<'_>) -> PlannerStep {
     let mut prompts = request.messages.iter().enumerate().rev().filter_map(|(index, message)| match message {
         Message::User(content) => Some((index, without_context(&content.text))),
         _ => None,

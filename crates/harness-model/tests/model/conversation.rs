@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_model::{
-    ApiKey, Client, Content, Endpoint, Image, Message, ModelError, Progress, Proxy, Reply, Request, ToolResult,
-    ToolSpec,
+    ApiKey, Content, Endpoint, Image, Message, ModelClient, ModelError, ModelRequest, Progress, Proxy, Reply,
+    ToolResult, ToolSpec,
 };
 use harness_protocol::{OpenAiApi, Provider, Settings};
 use harness_testkit::{Api, Server};
@@ -14,7 +14,7 @@ use serde_json::json;
 pub const KEY: &str = "test-key-7c41e0";
 
 pub struct Conversation {
-    pub client: Client,
+    pub client: ModelClient,
     pub model: String,
     pub system: String,
     pub tools: Vec<ToolSpec>,
@@ -64,8 +64,8 @@ pub fn settings(url: &str, api: Api) -> Settings {
     }
 }
 
-pub fn client(endpoint: Endpoint) -> Client {
-    Client::new(endpoint, Some(ApiKey::new(&format!(" {KEY}\n"))), Proxy::default())
+pub fn client(endpoint: Endpoint) -> ModelClient {
+    ModelClient::new(endpoint, Some(ApiKey::new(&format!(" {KEY}\n"))), Proxy::default())
 }
 
 pub fn tool(name: &str) -> ToolSpec {
@@ -106,7 +106,7 @@ impl Conversation {
 
     /// Asks for a reply without adding it to the history.
     pub async fn ask(&mut self) -> Result<Reply, ModelError> {
-        let request = Request {
+        let request = ModelRequest {
             model: &self.model,
             system: &self.system,
             tools: &self.tools,

@@ -1,13 +1,13 @@
 //! Model lists, and the window that a server really has.
 
-use harness_model::{Client, Endpoint};
+use harness_model::{Endpoint, ModelClient};
 use harness_protocol::ModelInfo;
 use harness_testkit::{Api, Recorded, Response, Server, Step, script};
 use serde_json::{Value, json};
 
 use crate::conversation::{Conversation, capture, client, settings};
 
-fn serving<const N: usize>(routes: [(&str, Value); N]) -> (Server, Client) {
+fn serving<const N: usize>(routes: [(&str, Value); N]) -> (Server, ModelClient) {
     let with_route = |server: Server, (path, body)| server.route(path, Response::json(200, &body));
     let server = routes.into_iter().fold(Server::start(script![]), with_route);
     let client = Conversation::with(&server, Api::Chat).client;

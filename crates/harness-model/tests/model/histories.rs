@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use harness_model::{Author, Block, Content, Endpoint, Message, Reply, Request, Stop, ToolCall};
+use harness_model::{Author, Block, Content, Endpoint, Message, ModelRequest, Reply, Stop, ToolCall};
 use harness_protocol::Usage;
 use harness_testkit::{Answer, Api, Server, script};
 use serde_json::{Value, json};
@@ -73,7 +73,7 @@ async fn any_history_is_valid_in_every_api_and_only_grows() {
         conversation.reasoning_from = random.usize(..10);
         conversation.messages.clear();
         if random.u8(..4) == 0 {
-            (conversation.tools, conversation.cache_key) = (Vec::new(), Request::SUMMARY);
+            (conversation.tools, conversation.cache_key) = (Vec::new(), ModelRequest::SUMMARY);
         }
         let mut earlier = None;
         for _ in 0..10 {

@@ -1,6 +1,6 @@
 //! Where requests and keys go, and what becomes of connections.
 
-use harness_model::{ApiKey, Client, Endpoint, ModelError, Proxy};
+use harness_model::{ApiKey, Endpoint, ModelClient, ModelError, Proxy};
 use harness_testkit::{Answer, Api, Gate, Response, Server, script};
 
 use crate::conversation::{Conversation, KEY, settings};
@@ -54,15 +54,16 @@ async fn only_a_hosted_service_needs_a_key() {
     let server = Server::start(script![Answer::text("hello")]);
     let mut conversation = Conversation::with(&server, Api::Chat);
     for key in [None, Some(ApiKey::new(" "))] {
-        conversation.client = Client::new(endpoint(&server).standing_in_for("api.groq.com"), key, Proxy::default());
+        conversation.client =
+            ModelClient::new(endpoint(&server).standing_in_for("api.groq.com"), key, Proxy::default());
         assert!(matches!(conversation.ask().await, Err(ModelError::NoKey { .. })));
         assert!(matches!(conversation.client.models().await, Err(ModelError::NoKey { .. })));
     }
-    conversation.client = Client::new(endpoint(&server), Some(ApiKey::new("two\nlines")), Proxy::default());
+    conversation.client = ModelClient::new(endpoint(&server), Some(ApiKey::new("two\nlines")), Proxy::default());
     assert!(matches!(conversation.ask().await, Err(ModelError::BadKey { .. })));
     assert_eq!(server.connections(), 0);
 
-    conversation.client = Client::new(endpoint(&server), None, Proxy::default());
+    conversation.client = ModelClient::new(endpoint(&server), None, Proxy::default());
     conversation.ask().await.unwrap();
     assert_eq!(server.requests()[0].header("authorization"), None);
 }
@@ -71,7 +72,7 @@ async fn only_a_hosted_service_needs_a_key() {
 async fn loopback_is_never_proxied() {
     let (server, proxy) = (Server::start(script![Answer::text("direct")]), Server::start(script![]));
     let mut conversation = Conversation::with(&server, Api::Chat);
-    conversation.client = Client::new(endpoint(&server), None, Proxy { url: proxy.url(), no_proxy: Vec::new() });
+    conversation.client = ModelClient::new(endpoint(&server), None, Proxy { url: proxy.url(), no_proxy: Vec::new() });
     assert_eq!(conversation.ask().await.unwrap().text(), "direct");
     assert_eq!(proxy.connections(), 0);
 }

@@ -1,6 +1,6 @@
 //! The offline planner's recipes, and the truth of its reports.
 
-use harness_model::{Message, ModelError, Reply, Request};
+use harness_model::{Message, ModelError, ModelRequest, Reply};
 use harness_protocol::{Provider, Settings};
 use serde_json::{Value, json};
 
@@ -87,6 +87,6 @@ async fn it_calls_only_offered_tools_and_writes_no_summary() {
     conversation.tools.clear();
     let reply = conversation.ask().await.unwrap();
     assert!(call(&reply).is_none() && reply.text().contains("`delete_file` tool, which is not available"));
-    conversation.cache_key = Request::SUMMARY;
+    conversation.cache_key = ModelRequest::SUMMARY;
     assert_eq!(conversation.ask().await, Err(ModelError::PlannerCannotSummarize));
 }

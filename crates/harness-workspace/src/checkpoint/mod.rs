@@ -13,10 +13,12 @@ use std::path::PathBuf;
 
 pub use hash::Hash;
 pub use presence::Presence;
-pub use revert::{Databases, MergeSides, Outcome, RevertEntry, RevertPlan, Step, combine, histories, renames};
+pub use revert::{
+    Databases, MergeSides, RevertEntry, RevertOutcome, RevertPlan, RevertStep, combine, histories, renames,
+};
 use serde::{Deserialize, Serialize};
 pub use snapshot::moved::{FolderId, LastSeen};
-pub use snapshot::{Limits, Named, Snapshot, SnapshotId, Tracker};
+pub use snapshot::{Limits, Named, SnapshotId, Tracker, WorkspaceSnapshot};
 pub use store::{BlobStore, Collected, STORE_BUDGET_BYTES};
 
 /// What was at a path at one moment. Modes are Unix permission bits.

@@ -8,7 +8,7 @@ use std::{
 
 use tokio::process::Command;
 
-use super::{Policy, Unavailable, places::Places};
+use super::{SandboxPolicy, Unavailable, places::Places};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
@@ -46,7 +46,7 @@ impl Confinement {
         Path::new(PROGRAM).is_file().then_some("Seatbelt").ok_or(missing)
     }
 
-    pub fn new(policy: &Policy) -> Result<Self, Unavailable> {
+    pub fn new(policy: &SandboxPolicy) -> Result<Self, Unavailable> {
         let places = Places::of(policy)?;
         Ok(Self { arguments: arguments(&places, policy.network), places })
     }

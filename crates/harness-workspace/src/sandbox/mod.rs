@@ -33,7 +33,7 @@ use crate::process::Finished;
 
 /// What commands may do. Every path is absolute.
 #[derive(Debug, Clone)]
-pub struct Policy {
+pub struct SandboxPolicy {
     pub roots: Vec<PathBuf>,
     /// More places to write to. One that does not exist is left out.
     pub writable: Vec<PathBuf>,
@@ -72,7 +72,7 @@ impl Sandbox {
     }
 
     /// Fails rather than enforce less than the policy asks.
-    pub fn new(policy: Policy) -> Result<Self, Unavailable> {
+    pub fn new(policy: SandboxPolicy) -> Result<Self, Unavailable> {
         Self::available()?;
         Ok(Self { confinement: Arc::new(Confinement::new(&policy)?), network: policy.network })
     }

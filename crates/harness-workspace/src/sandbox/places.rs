@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    Policy, Unavailable,
+    SandboxPolicy, Unavailable,
     git_guard::GitGuard,
     known::{self, HomeFolder},
 };
@@ -31,7 +31,7 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub fn of(policy: &Policy) -> Result<Self, Unavailable> {
+    pub fn of(policy: &SandboxPolicy) -> Result<Self, Unavailable> {
         let home = policy.home.as_deref().map(HomeFolder);
         let roots = required(&policy.roots, |_| Ok(()))?;
         let mut hidden = required(&policy.hidden, |path| match path.exists() {

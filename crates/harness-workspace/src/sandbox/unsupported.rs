@@ -4,7 +4,7 @@ use std::{ffi::OsStr, io, path::Path};
 
 use tokio::process::Command;
 
-use super::{Policy, Unavailable};
+use super::{SandboxPolicy, Unavailable};
 
 const REASON: &str = match cfg!(windows) {
     true => "Windows offers no sandbox for commands. Open the folder in WSL or a dev container to get one.",
@@ -19,7 +19,7 @@ impl Confinement {
         Err(Unavailable::System(REASON))
     }
 
-    pub fn new(_: &Policy) -> Result<Self, Unavailable> {
+    pub fn new(_: &SandboxPolicy) -> Result<Self, Unavailable> {
         Err(Unavailable::System(REASON))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use harness_workspace::checkpoint::{Outcome, Step};
+use harness_workspace::checkpoint::{RevertOutcome, RevertStep};
 use harness_workspace::git::GitState;
 use harness_workspace::shell::quote;
 
@@ -56,7 +56,7 @@ impl GitSteps {
 
     /// Takes the changes that wait for git out of the steps. Later edits of the same files still go back, because git
     /// would refuse to switch or to pop a stash over them.
-    pub fn hold_back(&self, steps: &mut [Step], store: &Changes) -> Vec<Obstacle> {
+    pub fn hold_back(&self, steps: &mut [RevertStep], store: &Changes) -> Vec<Obstacle> {
         let now = store.tracking.tracker.git_states(self.0.keys().cloned());
         let obstacles = self.0.iter().filter_map(|(top, span)| {
             let now = now.get(top)?;
@@ -65,10 +65,11 @@ impl GitSteps {
             for step in &mut steps[..=span.last_step] {
                 let changes: Vec<_> = step.changes.extract_if(.., |it| span.paths.contains(&it.path)).collect();
                 step.kept.extend(changes.iter().cloned());
-                held.push(Step::of_file_tool(changes));
+                held.push(RevertStep::of_file_tool(changes));
             }
             let entries = store.workspace.plan_revert(&held, &store.blobs).entries.into_iter();
-            let paths = Vec::from_iter(entries.filter(|it| it.outcome != Outcome::AlreadyReverted).map(|it| it.path));
+            let paths =
+                Vec::from_iter(entries.filter(|it| it.outcome != RevertOutcome::AlreadyReverted).map(|it| it.path));
             let elsewhere = !store.workspace.roots()[0].starts_with(top);
             let place = if elsewhere { format!(" -C {}", quote(&top.to_string_lossy())) } else { String::new() };
             let command = format!("git{place} {}", remedy.arguments);

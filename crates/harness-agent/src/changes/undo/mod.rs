@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use harness_protocol::{ChangeKind, Mode, UndoFile, UndoOutcome, UndoPreview, UndoReport, UndoSides};
-use harness_workspace::checkpoint::{Change, Hash, Outcome, PathState, RevertEntry, RevertPlan, combine};
+use harness_workspace::checkpoint::{Change, Hash, PathState, RevertEntry, RevertOutcome, RevertPlan, combine};
 use harness_workspace::{path_text, text};
 
 use self::git::Obstacle;
@@ -43,7 +43,8 @@ impl UndoPlan {
         let unsaved: HashSet<_> = unsaved.unwrap_or_default().iter().map(Path::new).collect();
         plan.hold_back(|entry| {
             let reason = "it has unsaved changes in the editor; save it and revert again";
-            (entry.is_change() && unsaved.contains(&*entry.path)).then(|| Outcome::Conflict { reason: reason.into() })
+            (entry.is_change() && unsaved.contains(&*entry.path))
+                .then(|| RevertOutcome::Conflict { reason: reason.into() })
         });
         Ok(Self { scope, plan, obstacles, store })
     }
@@ -67,7 +68,8 @@ impl UndoPlan {
         let entry = plan.entries.iter().find(|entry| path_text(&entry.path) == absolute_path);
         let entry = entry.ok_or_else(|| Error::new(format!("That would not touch {absolute_path}.")))?;
         let shown = |bytes: Option<Vec<u8>>| bytes.as_deref().map(text::display);
-        let conflict = if matches!(entry.outcome, Outcome::Conflict { .. }) { plan.merge_sides(entry)? } else { None };
+        let conflict =
+            if matches!(entry.outcome, RevertOutcome::Conflict { .. }) { plan.merge_sides(entry)? } else { None };
         Ok(match conflict {
             Some(sides) => UndoSides {
                 current: shown(Some(sides.ours)),
@@ -114,18 +116,18 @@ impl UndoPlan {
         let next = self.plan.entries.partition_point(|other| other.path <= entry.path);
         let has_contents = self.plan.entries.get(next).is_some_and(|other| other.path.starts_with(&entry.path));
         let (outcome, reason) = match &entry.outcome {
-            Outcome::AlreadyReverted => return None,
+            RevertOutcome::AlreadyReverted => return None,
             _ if entry.is_partial() => (
                 UndoOutcome::Merge,
                 Some("it comes back, but with earlier changes that conflict with yours".to_owned()),
             ),
-            Outcome::Restore if is_folder && has_contents => return None,
-            Outcome::Restore => (UndoOutcome::Restore, None),
-            Outcome::Merge => (UndoOutcome::Merge, None),
-            Outcome::Conflict { reason } => (UndoOutcome::Conflict, Some(reason.clone())),
-            Outcome::HeldBack { reason } => (UndoOutcome::HeldBack, Some(reason.clone())),
-            Outcome::NotCaptured { reason } => (UndoOutcome::NotCaptured, Some(reason.clone())),
-            Outcome::Failed { reason } => (UndoOutcome::Failed, Some(reason.clone())),
+            RevertOutcome::Restore if is_folder && has_contents => return None,
+            RevertOutcome::Restore => (UndoOutcome::Restore, None),
+            RevertOutcome::Merge => (UndoOutcome::Merge, None),
+            RevertOutcome::Conflict { reason } => (UndoOutcome::Conflict, Some(reason.clone())),
+            RevertOutcome::HeldBack { reason } => (UndoOutcome::HeldBack, Some(reason.clone())),
+            RevertOutcome::NotCaptured { reason } => (UndoOutcome::NotCaptured, Some(reason.clone())),
+            RevertOutcome::Failed { reason } => (UndoOutcome::Failed, Some(reason.clone())),
         };
         let change = entry.is_change().then_some(match (&entry.current, &entry.resulting) {
             (PathState::Absent, _) => ChangeKind::Create,
@@ -156,7 +158,8 @@ impl UndoPlan {
         };
         let skip: HashSet<_> = skip.iter().collect();
         let is_skipped = |entry: &RevertEntry| entry.is_change() && skip.contains(&path_text(&entry.path));
-        self.plan.hold_back(|entry| is_skipped(entry).then(|| Outcome::HeldBack { reason: "it was left out".into() }));
+        self.plan
+            .hold_back(|entry| is_skipped(entry).then(|| RevertOutcome::HeldBack { reason: "it was left out".into() }));
         // Leaving one path may have held back another.
         let mut left: Vec<_> = self.rows().filter(|row| row.reason.is_some()).map(as_left).collect();
         left.retain(|row| !skip.contains(&row.absolute_path) || row.outcome != UndoOutcome::HeldBack);

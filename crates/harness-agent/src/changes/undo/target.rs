@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use harness_protocol::{ItemBody, Mode, UndoFile, UndoOutcome, UndoTarget};
-use harness_workspace::checkpoint::{Change, Step};
+use harness_workspace::checkpoint::{Change, RevertStep};
 use harness_workspace::path_text;
 
 use super::git::GitSteps;
@@ -19,7 +19,7 @@ use crate::log::{Changed, Entry, Log, Record, live_entries, steps, task_steps, t
 pub(crate) struct UndoScope {
     pub title: String,
     /// Oldest first.
-    pub steps: Vec<Step>,
+    pub steps: Vec<RevertStep>,
     /// The ids of the steps' entries in the log.
     pub entries: Vec<u64>,
     pub hunk: Option<usize>,
@@ -272,7 +272,7 @@ impl UndoScope {
         self.git.add(self.steps.len(), step);
         let ended = SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(entry.at.saturating_add(1)));
         let ended = ended.unwrap_or(SystemTime::UNIX_EPOCH);
-        self.steps.push(Step { changes, kept, by_process: !step.by_user && step.seen.is_none(), ended });
+        self.steps.push(RevertStep { changes, kept, by_process: !step.by_user && step.seen.is_none(), ended });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use harness_model::{Message, ModelError, Progress, Reply, Request, Stop};
+use harness_model::{Message, ModelError, ModelRequest, Progress, Reply, Stop};
 use harness_protocol::{Notice, Phase};
 
 use crate::error::{Error, Result};
@@ -134,14 +134,14 @@ impl<'a> Summarizer<'a> {
             });
         };
         let messages = [Message::user(prompt)];
-        let request = Request {
+        let request = ModelRequest {
             model,
             system: SYSTEM,
             tools: &[],
             messages: &messages,
             max_output_tokens: limit,
             reasoning_from: 0,
-            cache_key: Request::SUMMARY,
+            cache_key: ModelRequest::SUMMARY,
         };
         let result = connection.client.complete(&request, &mut show).await;
         match &result {

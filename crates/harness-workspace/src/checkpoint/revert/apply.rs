@@ -8,7 +8,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use super::{Outcome, RevertEntry, RevertPlan, Step, position};
+use super::{RevertEntry, RevertOutcome, RevertPlan, RevertStep, position};
 use crate::{
     Error,
     checkpoint::{
@@ -39,13 +39,14 @@ impl RevertPlan {
         // What depended on a path that failed, such as the other side of a rename, is put back.
         let (failed, mut reduced) =
             (HashSet::<_>::from_iter(failures.iter().map(|(path, _)| path.clone())), self.clone());
-        reduced.hold_back(|entry| failed.contains(&entry.path).then(|| Outcome::Conflict { reason: String::new() }));
+        reduced
+            .hold_back(|entry| failed.contains(&entry.path).then(|| RevertOutcome::Conflict { reason: String::new() }));
         let reason_for = |path: &Path| match &reduced.entries[position(&reduced.entries, path)?].outcome {
-            Outcome::HeldBack { reason } => Some(reason),
+            RevertOutcome::HeldBack { reason } => Some(reason),
             _ => None,
         };
         let too_much = done.iter().filter(|change| reason_for(&change.path).is_some()).cloned().collect();
-        let (put_back, _) = self.workspace.plan_revert(&[Step::of_file_tool(too_much)], &self.store).apply_each();
+        let (put_back, _) = self.workspace.plan_revert(&[RevertStep::of_file_tool(too_much)], &self.store).apply_each();
         let put_back: HashSet<_> = put_back.into_iter().map(|change| change.path).collect();
         done.retain(|change| !put_back.contains(&change.path));
         failures.extend(put_back.into_iter().filter_map(|path| {

@@ -7,7 +7,7 @@ use std::{
     time::SystemTime,
 };
 
-use super::{Outcome, RevertEntry, RevertPlan, Step, in_use::in_use};
+use super::{RevertEntry, RevertOutcome, RevertPlan, RevertStep, in_use::in_use};
 use crate::Workspace;
 
 /// What SQLite and DuckDB add to a database's name for the files that belong to it.
@@ -49,7 +49,7 @@ impl<'a> Databases<'a> {
 
 impl RevertPlan {
     /// Finds the plan's databases, and holds back those that are in use or have been written since.
-    pub(super) fn guard_databases(&mut self, steps: &[Step]) {
+    pub(super) fn guard_databases(&mut self, steps: &[RevertStep]) {
         let mut databases = Databases::new(&self.workspace);
         let mut units: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
         let files = self.entries.iter().filter(|entry| !entry.current.is_folder() && !entry.resulting.is_folder());
@@ -87,7 +87,8 @@ impl RevertPlan {
         let mut any = false;
         for unit in &self.units {
             let places: Vec<_> = unit.iter().filter_map(|path| super::position(&self.entries, path)).collect();
-            let is_exact = |entry: &RevertEntry| matches!(entry.outcome, Outcome::Restore | Outcome::AlreadyReverted);
+            let is_exact =
+                |entry: &RevertEntry| matches!(entry.outcome, RevertOutcome::Restore | RevertOutcome::AlreadyReverted);
             let Some(other) = places.iter().map(|&place| &self.entries[place]).find(|entry| !is_exact(entry)) else {
                 continue;
             };

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ffi::OsString, path::Path};
 
-use super::{Outcome, RevertEntry, plan::Disk, position};
+use super::{RevertEntry, RevertOutcome, plan::Disk, position};
 use crate::{checkpoint::PathState, write};
 
 const NOT_EMPTY: &str = "it holds files that stay";
@@ -16,11 +16,11 @@ pub fn complete(entries: &mut Vec<RevertEntry>, disk: &Disk) {
         // A step may have removed the user's file together with a folder that an earlier step made.
         if creates(&entries[index])
             && let Some(parent) = parent_of(entries, index).map(|parent| &mut entries[parent])
-            && matches!(parent.outcome, Outcome::Restore | Outcome::AlreadyReverted)
+            && matches!(parent.outcome, RevertOutcome::Restore | RevertOutcome::AlreadyReverted)
             && parent.resulting == PathState::Absent
             && !parent.current.is_folder()
         {
-            (parent.outcome, parent.resulting) = (Outcome::Merge, folder.clone());
+            (parent.outcome, parent.resulting) = (RevertOutcome::Merge, folder.clone());
         }
         let entry = &entries[index];
         let obstacle = if removes_folder(entry) {
@@ -35,7 +35,7 @@ pub fn complete(entries: &mut Vec<RevertEntry>, disk: &Disk) {
             None
         };
         if let Some(reason) = obstacle {
-            entries[index].leave(Outcome::Conflict { reason: reason.into() });
+            entries[index].leave(RevertOutcome::Conflict { reason: reason.into() });
         }
     }
     entries.extend(missing.iter().map(|path| RevertEntry::new(path, folder.clone())));
@@ -48,7 +48,7 @@ pub fn reconcile(entries: &mut [RevertEntry]) {
         let is_no_folder =
             |parent: usize| !entries[parent].resulting.is_folder() && !entries[parent].current.is_folder();
         if creates(&entries[index]) && parent_of(entries, index).is_some_and(is_no_folder) {
-            entries[index].leave(Outcome::Conflict { reason: NO_FOLDER.into() });
+            entries[index].leave(RevertOutcome::Conflict { reason: NO_FOLDER.into() });
         }
     }
     for index in (0..entries.len()).rev() {
@@ -56,11 +56,11 @@ pub fn reconcile(entries: &mut [RevertEntry]) {
             && let Some(parent) = parent_of(entries, index).filter(|parent| removes_folder(&entries[*parent]))
         {
             entries[parent].leave(match entries[index].outcome {
-                Outcome::NotCaptured { .. } => {
-                    Outcome::NotCaptured { reason: "it holds something that is not captured".into() }
+                RevertOutcome::NotCaptured { .. } => {
+                    RevertOutcome::NotCaptured { reason: "it holds something that is not captured".into() }
                 }
-                Outcome::HeldBack { .. } => Outcome::HeldBack { reason: NOT_EMPTY.into() },
-                _ => Outcome::Conflict { reason: NOT_EMPTY.into() },
+                RevertOutcome::HeldBack { .. } => RevertOutcome::HeldBack { reason: NOT_EMPTY.into() },
+                _ => RevertOutcome::Conflict { reason: NOT_EMPTY.into() },
             });
         }
     }

@@ -27,7 +27,7 @@ use crate::{Error, Workspace};
 
 /// One step that a revert covers, in whole or in part.
 #[derive(Debug, Clone)]
-pub struct Step {
+pub struct RevertStep {
     /// The changes to revert.
     pub changes: Vec<Change>,
     /// The step's other changes, which stay.
@@ -37,7 +37,7 @@ pub struct Step {
     pub ended: SystemTime,
 }
 
-impl Step {
+impl RevertStep {
     /// A step that has just ended, and is taken back whole.
     pub fn of_file_tool(changes: Vec<Change>) -> Self {
         Self { changes, kept: Vec::new(), by_process: false, ended: SystemTime::now() }
@@ -64,7 +64,7 @@ pub struct RevertPlan {
 #[derive(Debug, Clone)]
 pub struct RevertEntry {
     pub path: PathBuf,
-    pub outcome: Outcome,
+    pub outcome: RevertOutcome,
     pub current: PathState,
     /// The same as `current` unless the outcome is to restore or merge.
     pub resulting: PathState,
@@ -82,7 +82,7 @@ pub struct RevertEntry {
 
 /// What a revert does to one path. A reason is a clause, such as "it was deleted since".
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Outcome {
+pub enum RevertOutcome {
     /// The path becomes exactly what it was.
     Restore,
     /// The steps' changes are removed, and later edits by others are kept.
@@ -126,12 +126,12 @@ impl RevertEntry {
         self.is_change() && self.staying > 0
     }
 
-    fn leave(&mut self, outcome: Outcome) {
+    fn leave(&mut self, outcome: RevertOutcome) {
         (self.outcome, self.resulting, self.merged) = (outcome, self.current.clone(), None);
     }
 
     fn hold(&mut self, reason: String) {
-        self.leave(Outcome::HeldBack { reason });
+        self.leave(RevertOutcome::HeldBack { reason });
     }
 
     fn change_to(&self, after: PathState) -> Change {
@@ -141,8 +141,8 @@ impl RevertEntry {
 
 impl RevertPlan {
     /// Excludes each path for which `outcome_of` gives an outcome, and any path that depends on it.
-    pub fn hold_back(&mut self, outcome_of: impl Fn(&RevertEntry) -> Option<Outcome>) {
-        for entry in self.entries.iter_mut().filter(|entry| entry.outcome != Outcome::AlreadyReverted) {
+    pub fn hold_back(&mut self, outcome_of: impl Fn(&RevertEntry) -> Option<RevertOutcome>) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.outcome != RevertOutcome::AlreadyReverted) {
             outcome_of(entry).into_iter().for_each(|outcome| entry.leave(outcome));
         }
         self.reconcile();

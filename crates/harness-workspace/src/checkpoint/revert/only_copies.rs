@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use super::{Outcome, RevertEntry, RevertPlan, Step, histories, looks_binary, position};
+use super::{RevertEntry, RevertOutcome, RevertPlan, RevertStep, histories, looks_binary, position};
 use crate::{
     Workspace,
     checkpoint::{Change, Hash, PathState},
@@ -14,10 +14,11 @@ use crate::{
 impl RevertPlan {
     /// Lost content cannot be compared with anything. So what could hold it stays: the files that its step or an earlier
     /// command created or packed, since one command may pack what the next removes.
-    pub(super) fn keep_makings_of_losses(&mut self, steps: &[Step]) {
+    pub(super) fn keep_makings_of_losses(&mut self, steps: &[RevertStep]) {
         let entry_of = |change: &Change| position(&self.entries, &change.path).map(|index| &self.entries[index]);
         let is_lost = |change: &&Change| {
-            let has_no_copy = || entry_of(change).is_some_and(|entry| matches!(entry.outcome, Outcome::Failed { .. }));
+            let has_no_copy =
+                || entry_of(change).is_some_and(|entry| matches!(entry.outcome, RevertOutcome::Failed { .. }));
             let was_new =
                 || entry_of(change).and_then(|it| it.history.first()).is_some_and(|it| it.before == PathState::Absent);
             (change.loses_uncaptured_data() || is_removal(change) && has_no_copy()) && !was_new()
@@ -148,7 +149,7 @@ impl<'a> Stranded<'a> {
 }
 
 /// What was done to each path that the revert does not cover, as one change.
-pub(super) fn net_of_kept(steps: &[Step], workspace: &Workspace) -> Vec<Change> {
+pub(super) fn net_of_kept(steps: &[RevertStep], workspace: &Workspace) -> Vec<Change> {
     let net = histories(steps.iter().flat_map(|step| &step.kept)).into_values().map(|history| {
         // A later file of the same name does not make up for a removal.
         let last = history.iter().find(|change| is_removal(change)).unwrap_or(&history[history.len() - 1]);
@@ -161,7 +162,7 @@ pub(super) fn net_of_kept(steps: &[Step], workspace: &Workspace) -> Vec<Change> 
 }
 
 fn not_undone(entry: &RevertEntry) -> &[Change] {
-    let is_blocked = !entry.is_change() && entry.outcome != Outcome::AlreadyReverted;
+    let is_blocked = !entry.is_change() && entry.outcome != RevertOutcome::AlreadyReverted;
     if is_blocked { &entry.history } else { &entry.history[..entry.staying] }
 }
 

@@ -11,7 +11,7 @@ use std::{
 use rayon::prelude::*;
 
 use super::{
-    Outcome, RevertEntry, RevertPlan, Step, folders, looks_binary,
+    RevertEntry, RevertOutcome, RevertPlan, RevertStep, folders, looks_binary,
     only_copies::net_of_kept,
     renames::{carry_edits_back, origins, renames},
     undo::{FileVersion, histories, undo},
@@ -24,7 +24,7 @@ use crate::{
 
 impl Workspace {
     /// Plans to undo `steps`, which are given oldest first. Edits made between and after them are kept.
-    pub fn plan_revert(&self, steps: &[Step], store: &BlobStore) -> RevertPlan {
+    pub fn plan_revert(&self, steps: &[RevertStep], store: &BlobStore) -> RevertPlan {
         let histories = histories(steps.iter().flat_map(|step| &step.changes));
         let disk = Disk { workspace: self, names: Mutex::default() };
         let mut entries: Vec<_> =
@@ -66,7 +66,7 @@ impl Workspace {
             // Any other change is all one hunk.
             (before, _) => before.clone(),
         };
-        Ok(self.plan_revert(&[Step::of_file_tool(vec![Change { before, ..change.clone() }])], store))
+        Ok(self.plan_revert(&[RevertStep::of_file_tool(vec![Change { before, ..change.clone() }])], store))
     }
 }
 
@@ -79,7 +79,7 @@ fn plan_path(path: &Path, history: Vec<Change>, disk: &Disk, store: &BlobStore) 
     entry
 }
 
-fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(), Outcome> {
+fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(), RevertOutcome> {
     let unknown = |error: &Error| PathState::NotCaptured { reason: error.to_string() };
     let found = disk.look_at(&entry.path).inspect_err(|error| entry.current = unknown(error))?;
     entry.current = found.state.clone();
@@ -89,9 +89,9 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
     let (undone, staying) = undo(&entry.history, FileVersion { state: found.state, bytes: Some(found.bytes) }, store)?;
     (entry.resulting, entry.staying) = (undone.state, staying);
     if !entry.is_change() {
-        return Err(Outcome::AlreadyReverted);
+        return Err(RevertOutcome::AlreadyReverted);
     } else if is_gits_own(&entry.path) {
-        return Err(Outcome::NotCaptured { reason: REPOSITORY.into() });
+        return Err(RevertOutcome::NotCaptured { reason: REPOSITORY.into() });
     }
     if let Some(hash) = entry.resulting.hash().filter(|hash| entry.current.hash() != Some(*hash)) {
         if undone.bytes.is_none() {
@@ -100,14 +100,14 @@ fn decide(entry: &mut RevertEntry, disk: &Disk, store: &BlobStore) -> Result<(),
         entry.merged = undone.bytes;
     }
     if entry.history.first().is_some_and(|first| first.before != entry.resulting) {
-        entry.outcome = Outcome::Merge;
+        entry.outcome = RevertOutcome::Merge;
     }
     Ok(())
 }
 
 impl RevertEntry {
     pub(super) fn new(path: &Path, resulting: PathState) -> Self {
-        let (outcome, current) = (Outcome::Restore, PathState::Absent);
+        let (outcome, current) = (RevertOutcome::Restore, PathState::Absent);
         Self {
             path: path.into(),
             outcome,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Outcome, RevertEntry, looks_binary,
+    RevertEntry, RevertOutcome, looks_binary,
     plan::Disk,
     position,
     undo::{FileVersion, undo},
@@ -116,7 +116,7 @@ pub(super) fn carry_edits_back(
         let (Some(new), Some(old)) = (position(entries, new), position(entries, old)) else { continue };
         let (renamed, original) = (&entries[new], &entries[old]);
         let comes_back = original.current == PathState::Absent && original.is_change() && !original.is_partial();
-        if !comes_back || !matches!(renamed.outcome, Outcome::Conflict { .. }) {
+        if !comes_back || !matches!(renamed.outcome, RevertOutcome::Conflict { .. }) {
             continue;
         }
         let merge = || {
@@ -133,8 +133,8 @@ pub(super) fn carry_edits_back(
         };
         if let Some((resulting, merged)) = merge() {
             let original = &mut entries[old];
-            (original.outcome, original.resulting, original.merged) = (Outcome::Merge, resulting, Some(merged));
-            (entries[new].outcome, entries[new].resulting) = (Outcome::Restore, PathState::Absent);
+            (original.outcome, original.resulting, original.merged) = (RevertOutcome::Merge, resulting, Some(merged));
+            (entries[new].outcome, entries[new].resulting) = (RevertOutcome::Restore, PathState::Absent);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use super::Outcome;
+use super::RevertOutcome;
 use crate::{
     Error,
     checkpoint::{BlobStore, Change, Hash, PathState},
@@ -21,7 +21,7 @@ impl FileVersion {
     }
 }
 
-impl From<Error> for Outcome {
+impl From<Error> for RevertOutcome {
     fn from(error: Error) -> Self {
         Self::Failed { reason: error.to_string() }
     }
@@ -55,7 +55,11 @@ pub fn combine(history: &[Change], store: &BlobStore) -> Option<Change> {
 }
 
 /// Also returns how many of the oldest changes had to stay. Fails with the outcome that leaves the path as it is.
-pub fn undo(history: &[Change], current: FileVersion, store: &BlobStore) -> Result<(FileVersion, usize), Outcome> {
+pub fn undo(
+    history: &[Change],
+    current: FileVersion,
+    store: &BlobStore,
+) -> Result<(FileVersion, usize), RevertOutcome> {
     let is_uncaptured = |state: &PathState| matches!(state, PathState::NotCaptured { .. });
     // Changes with nothing between them are undone as one, which needs none of the contents in the middle. What was
     // not captured may hold someone else's work, so it is passed over only if it is gone anyway.
@@ -68,7 +72,7 @@ pub fn undo(history: &[Change], current: FileVersion, store: &BlobStore) -> Resu
     for run in runs.rev() {
         now = match take_back(&run[0].before, &run[run.len() - 1].after, &now, store) {
             // A later step deleted the user's version, and leaving the path as it is would lose that.
-            Err(Outcome::Conflict { .. }) if is_gone && now.state != PathState::Absent => break,
+            Err(RevertOutcome::Conflict { .. }) if is_gone && now.state != PathState::Absent => break,
             undone => undone?.unwrap_or(now),
         };
         staying -= run.len();
@@ -82,16 +86,16 @@ fn take_back(
     after: &PathState,
     now: &FileVersion,
     store: &BlobStore,
-) -> Result<Option<FileVersion>, Outcome> {
+) -> Result<Option<FileVersion>, RevertOutcome> {
     use PathState::{Absent, File, Folder, NotCaptured};
     let restore = |state: &PathState| Ok(Some(FileVersion::stored(state)));
-    let conflict = |reason: &str| Err(Outcome::Conflict { reason: reason.into() });
+    let conflict = |reason: &str| Err(RevertOutcome::Conflict { reason: reason.into() });
     match (before, after, &now.state) {
-        (NotCaptured { reason }, ..) => Err(Outcome::NotCaptured { reason: reason.clone() }),
+        (NotCaptured { reason }, ..) => Err(RevertOutcome::NotCaptured { reason: reason.clone() }),
         _ if before == after || now.state == *before => Ok(None),
         (_, NotCaptured { .. }, Absent) => restore(before),
         (_, NotCaptured { reason }, _) | (.., NotCaptured { reason }) => {
-            Err(Outcome::NotCaptured { reason: reason.clone() })
+            Err(RevertOutcome::NotCaptured { reason: reason.clone() })
         }
         (Folder { mode: old }, Folder { mode: new }, Folder { mode }) => {
             restore(&Folder { mode: merge_modes(*old, *new, *mode) })

@@ -85,7 +85,7 @@ impl SnapshotId {
 
 /// Its contents stay in the store while it, or a clone, lives. Cloning is cheap.
 #[derive(Debug, Clone)]
-pub struct Snapshot {
+pub struct WorkspaceSnapshot {
     /// One entry for each root, named by its absolute path.
     tree: Tree,
     /// Includes roots that did not exist, which have no entry in `tree`.
@@ -124,7 +124,7 @@ impl Tracker {
     }
 
     /// Looks at every path, and stores each content that the store lacks.
-    pub fn snapshot(&self, named: &Named, cancel: &CancellationToken) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, named: &Named, cancel: &CancellationToken) -> Result<WorkspaceSnapshot, Error> {
         let mut last = crate::lock(&self.last);
         let batch = self.blobs.batch()?;
         let started = stamp::now();
@@ -146,11 +146,11 @@ impl Tracker {
                 .map_err(self.blobs.cannot_save())?;
         }
         *last = Some((tree.clone(), started));
-        Ok(Snapshot { _pin: Some(Arc::new(pin)), ..snapshot })
+        Ok(WorkspaceSnapshot { _pin: Some(Arc::new(pin)), ..snapshot })
     }
 
     /// Looks at every path and stores nothing, for when the disk is full. Undoing a change needs only the old content.
-    pub fn survey(&self, earlier: &Snapshot, named: &Named) -> Result<Snapshot, Error> {
+    pub fn survey(&self, earlier: &WorkspaceSnapshot, named: &Named) -> Result<WorkspaceSnapshot, Error> {
         let (earlier, cancel) = (Some(earlier.tree.clone()), &CancellationToken::new());
         let scan = Scan { earlier, earlier_started: None, started: stamp::now(), named, cancel };
         self.scan(scan, &self.blobs.batch()?.discarding())
@@ -170,7 +170,7 @@ impl Tracker {
         &self,
         Scan { earlier, earlier_started, started, named, cancel }: Scan,
         batch: &Batch,
-    ) -> Result<Snapshot, Error> {
+    ) -> Result<WorkspaceSnapshot, Error> {
         let limits = self.limits.unwrap_or_else(|| self.usual_limits());
         let exclude = self.exclude.iter().filter_map(|path| dunce::canonicalize(path).ok());
         let walk = walk::Walk {
@@ -188,16 +188,16 @@ impl Tracker {
         let tops = listings.iter().filter(|listing| listing.has(".git")).map(|listing| listing.path.clone());
         let git = self.git_states(self.workspace.roots().iter().cloned().chain(tops));
         let (roots, taken_ms) = (self.workspace.roots().into(), started / stamp::MILLISECOND);
-        Ok(Snapshot { tree: capture::build_tree(listings, batch)?, roots, taken_ms, git, _pin: None })
+        Ok(WorkspaceSnapshot { tree: capture::build_tree(listings, batch)?, roots, taken_ms, git, _pin: None })
     }
 
     /// A snapshot that any process took, unless it has been collected.
-    pub fn load(&self, id: &SnapshotId) -> Result<Snapshot, Error> {
+    pub fn load(&self, id: &SnapshotId) -> Result<WorkspaceSnapshot, Error> {
         let _uncollected = self.blobs.batch()?;
         let pin = self.blobs.pin(&id.tree, false).map_err(|_| Error::LostBlob { hash: id.tree, problem: "missing" })?;
         let tree = Tree::load(id.tree, &self.blobs, &|_| true)?;
         let roots = tree.entries.iter().map(|root| PathBuf::from(&root.name)).collect();
-        Ok(Snapshot { tree, roots, taken_ms: id.taken_ms, git: BTreeMap::new(), _pin: Some(Arc::new(pin)) })
+        Ok(WorkspaceSnapshot { tree, roots, taken_ms: id.taken_ms, git: BTreeMap::new(), _pin: Some(Arc::new(pin)) })
     }
 
     /// The last snapshot of any process, without the files whose stored copies are missing.
@@ -216,7 +216,7 @@ impl Tracker {
     }
 }
 
-impl Snapshot {
+impl WorkspaceSnapshot {
     pub fn id(&self) -> SnapshotId {
         SnapshotId { tree: self.tree.hash, taken_ms: self.taken_ms }
     }
@@ -226,7 +226,7 @@ impl Snapshot {
     }
 
     /// Every path that differs, each folder before what it holds.
-    pub fn changes_since(&self, earlier: &Snapshot) -> Vec<Change> {
+    pub fn changes_since(&self, earlier: &WorkspaceSnapshot) -> Vec<Change> {
         let mut changes =
             compare::changes(&earlier.tree, &self.tree, earlier.taken_ms.saturating_mul(stamp::MILLISECOND));
         // A folder that joined or left the workspace was not made or removed by any step.

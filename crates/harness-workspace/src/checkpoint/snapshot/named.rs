@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Snapshot,
+    WorkspaceSnapshot,
     compare::{REPOSITORY, is_repository},
     stamp::{MILLISECOND, Stamp},
     tree::{EntryKind, Gap, TreeEntry},
@@ -48,7 +48,7 @@ enum Lookup<'a> {
     Outside,
 }
 
-impl Snapshot {
+impl WorkspaceSnapshot {
     /// Outside the workspace only what is older than `task_began_ms` counts. The rest is the task's own scratch.
     pub fn blind_spots(&self, named: &Named, task_began_ms: u64) -> BlindSpots {
         let (mut inside, mut outside) = (Vec::new(), Vec::new());

@@ -20,7 +20,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use self::{rules::LandlockRules, view::View};
-use super::{Policy, Unavailable, places::Places};
+use super::{SandboxPolicy, Unavailable, places::Places};
 
 /// What root needs in order to own and unpack files. The rest would let it step around the sandbox.
 const KEPT_CAPABILITIES: CapabilitySet = CapabilitySet::CHOWN
@@ -47,7 +47,7 @@ impl Confinement {
         LandlockRules::available().map(|()| "Landlock")
     }
 
-    pub fn new(policy: &Policy) -> Result<Self, Unavailable> {
+    pub fn new(policy: &SandboxPolicy) -> Result<Self, Unavailable> {
         let places = Places::of(policy)?;
         let view = View::permitted(&places);
         let temp = std::env::temp_dir().canonicalize().ok();

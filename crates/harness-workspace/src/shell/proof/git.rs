@@ -3,7 +3,7 @@
 use super::{
     Proof,
     git_options::{LIST_OPTIONS, PATCH_OPTIONS, PUBLIC_SETTINGS, SUBCOMMANDS, SUMMARY_OPTIONS, Shows},
-    repository::Checkout,
+    repository::InertRepository,
     require,
 };
 use crate::shell::{
@@ -39,7 +39,7 @@ impl Proof<'_> {
         let (name, shows, allowed) = SUBCOMMANDS.iter().rfind(|(name, ..)| is_called(name))?;
         let mut arguments = ParsedArguments::parse(&words[name.split(' ').count()..], allowed)?;
         require(!self.strayed)?;
-        let checkout = Checkout::inert(self.cwd.as_ref()?, listed("status diff ls-files", name), self.disk)?;
+        let checkout = InertRepository::inert(self.cwd.as_ref()?, listed("status diff ls-files", name), self.disk)?;
         match shows {
             Shows::List => return require(arguments.operands.is_empty() || arguments.has(LIST_OPTIONS)),
             Shows::Setting => {
@@ -73,7 +73,7 @@ impl Proof<'_> {
     }
 
     /// Checks the operands that name a file's content, and tells whether a commit would be shown as well.
-    fn git_objects(&mut self, checkout: &Checkout, name: &str, arguments: &ParsedArguments) -> Option<bool> {
+    fn git_objects(&mut self, checkout: &InertRepository, name: &str, arguments: &ParsedArguments) -> Option<bool> {
         let revisions = &arguments.operands[..arguments.separator.unwrap_or(arguments.operands.len())];
         let (files, others): (Vec<_>, Vec<_>) =
             revisions.iter().map(|it| it.text.as_str()).partition(|it| it.contains(':'));
@@ -100,7 +100,7 @@ impl Proof<'_> {
         Some(files.is_empty())
     }
 
-    fn git_changes(&mut self, checkout: &Checkout, name: &str, arguments: &ParsedArguments) -> Option<()> {
+    fn git_changes(&mut self, checkout: &InertRepository, name: &str, arguments: &ParsedArguments) -> Option<()> {
         // These would garble the list of names, or empty it.
         require(!arguments.has("graph z s no-patch quiet check exit-code name-only"))?;
         let mut question = vec![name];
@@ -115,7 +115,7 @@ impl Proof<'_> {
         self.git_files(checkout, changes.lines().flat_map(|line| line.split('\t').skip(1)))
     }
 
-    fn git_grep(&mut self, checkout: &Checkout, arguments: &ParsedArguments) -> Option<()> {
+    fn git_grep(&mut self, checkout: &InertRepository, arguments: &ParsedArguments) -> Option<()> {
         // Only the working tree is followed, so what could be a revision must be a path.
         let revisions = &arguments.operands[..arguments.separator.unwrap_or(arguments.operands.len())];
         let cwd = self.cwd.clone()?;
@@ -127,7 +127,7 @@ impl Proof<'_> {
         self.git_files(checkout, checkout.ask(&question, "")?.lines())
     }
 
-    fn git_files<'f>(&mut self, checkout: &Checkout, files: impl Iterator<Item = &'f str>) -> Option<()> {
+    fn git_files<'f>(&mut self, checkout: &InertRepository, files: impl Iterator<Item = &'f str>) -> Option<()> {
         for file in files {
             // git quotes a name that has unusual characters.
             self.strayed |= file.starts_with('"');

@@ -8,13 +8,13 @@ use crate::{
     shell::disk::BoundedDisk,
 };
 
-pub struct Checkout<'d> {
+pub struct InertRepository<'d> {
     pub top: PathBuf,
     cwd: PathBuf,
     disk: &'d BoundedDisk<'d>,
 }
 
-impl<'d> Checkout<'d> {
+impl<'d> InertRepository<'d> {
     /// `scans` says that the command compares the working tree, which refreshes the index and enters submodules.
     pub fn inert(cwd: &Path, scans: bool, disk: &'d BoundedDisk<'d>) -> Option<Self> {
         require(["GIT_DIR", "GIT_WORK_TREE", "GIT_EXTERNAL_DIFF"].iter().all(|name| std::env::var_os(name).is_none()))?;

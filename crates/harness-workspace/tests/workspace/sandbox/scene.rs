@@ -6,7 +6,7 @@ use std::{
 
 use harness_workspace::{
     process::{Exit, Finished, Launch},
-    sandbox::{Policy, Sandbox},
+    sandbox::{Sandbox, SandboxPolicy},
 };
 use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +19,7 @@ pub const GIT: &str = "git -c user.name=t -c user.email=t@example.com -c commit.
 /// A scratch folder that holds `work`, `other`, and a `home` with credentials and the host's state.
 pub struct Scene {
     pub top: PathBuf,
-    pub policy: Policy,
+    pub policy: SandboxPolicy,
     _scratch: TempDir,
 }
 
@@ -32,8 +32,11 @@ impl Scene {
         let scratch = tempfile::tempdir_in(folder).unwrap();
         let top = scratch.path().canonicalize().unwrap();
         let (roots, hidden, home) = (vec![top.join("work")], vec![top.join("home/state")], Some(top.join("home")));
-        let scene =
-            Self { top, policy: Policy { roots, writable: vec![], hidden, network: true, home }, _scratch: scratch };
+        let scene = Self {
+            top,
+            policy: SandboxPolicy { roots, writable: vec![], hidden, network: true, home },
+            _scratch: scratch,
+        };
         for path in ["home/.ssh/id_ed25519", "home/.netrc", "home/state/chat"] {
             scene.write(path, SECRET);
         }

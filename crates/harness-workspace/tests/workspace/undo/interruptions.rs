@@ -75,8 +75,8 @@ fn a_killed_revert_leaves_nothing_half_written() {
         let store = BlobStore::new(root.join("../blobs"));
         let workspace = Workspace::open(std::slice::from_ref(&root), false).unwrap();
         for _ in 0..1000 {
-            let plan =
-                workspace.plan_revert(&[harness_workspace::checkpoint::Step::of_file_tool(logged(&root))], &store);
+            let plan = workspace
+                .plan_revert(&[harness_workspace::checkpoint::RevertStep::of_file_tool(logged(&root))], &store);
             log(&root, &plan.checkpoint(&store).unwrap());
             plan.apply();
         }

@@ -21,7 +21,7 @@ use std::{
 };
 
 use harness_workspace::checkpoint::{
-    BlobStore, Change, Limits, Outcome, PathState, RevertPlan, Snapshot, Step, Tracker,
+    BlobStore, Change, Limits, PathState, RevertOutcome, RevertPlan, RevertStep, Tracker, WorkspaceSnapshot,
 };
 use tokio_util::sync::CancellationToken;
 
@@ -74,7 +74,7 @@ impl Tracked {
         assert!(output.as_ref().unwrap().status.success(), "{script}: {output:?}");
     }
 
-    fn snapshot(&self) -> Snapshot {
+    fn snapshot(&self) -> WorkspaceSnapshot {
         self.tracker.snapshot(&Default::default(), &CancellationToken::new()).unwrap()
     }
 
@@ -90,7 +90,7 @@ impl Tracked {
     }
 
     fn plan(&self, steps: &[Vec<Change>]) -> RevertPlan {
-        let step = |changes: &Vec<Change>| Step { by_process: true, ..Step::of_file_tool(changes.clone()) };
+        let step = |changes: &Vec<Change>| RevertStep { by_process: true, ..RevertStep::of_file_tool(changes.clone()) };
         self.workspace.plan_revert(&Vec::from_iter(steps.iter().map(step)), &self.store)
     }
 
@@ -108,7 +108,7 @@ impl Tracked {
     fn revert(&self, steps: &[Vec<Change>]) -> String {
         let plan = self.plan(steps);
         self.apply(&plan);
-        let notable = plan.entries.iter().filter(|entry| entry.outcome != Outcome::Restore);
+        let notable = plan.entries.iter().filter(|entry| entry.outcome != RevertOutcome::Restore);
         let lines = notable.map(|entry| format!("{} {}", self.workspace.display(&entry.path), variant(&entry.outcome)));
         lines.collect::<Vec<_>>().join(", ")
     }

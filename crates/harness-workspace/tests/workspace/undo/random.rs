@@ -7,7 +7,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use harness_workspace::checkpoint::Outcome;
+use harness_workspace::checkpoint::RevertOutcome;
 
 use super::{SMALL, Tracked, Tree, below};
 use crate::project::Project;
@@ -121,8 +121,8 @@ fn a_revert_never_loses_a_line_of_the_user() {
             assert!(lost.is_empty(), "seed {seed}, step {step}: {lost:?}");
             for entry in &plan.entries {
                 let path = entry.path.strip_prefix(&project.root).unwrap();
-                merges += usize::from(entry.outcome == Outcome::Merge);
-                if matches!(entry.outcome, Outcome::Conflict { .. }) {
+                merges += usize::from(entry.outcome == RevertOutcome::Merge);
+                if matches!(entry.outcome, RevertOutcome::Conflict { .. }) {
                     conflicts += 1;
                     assert_eq!(now.get(path), last.get(path), "seed {seed}, step {step}");
                 }

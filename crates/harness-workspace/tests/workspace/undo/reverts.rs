@@ -161,7 +161,7 @@ fn a_held_back_file_keeps_its_folder_and_offers_a_merge() {
     let mut plan = project.plan(&[project.step("mkdir d; touch d/open d/other; echo 2 >f")]);
     let shown = plan.fingerprint();
     let is_unsaved = |path: &std::path::Path| path.ends_with("d/open") || path.ends_with("f");
-    let outcome = harness_workspace::checkpoint::Outcome::Conflict { reason: "it has unsaved text".into() };
+    let outcome = harness_workspace::checkpoint::RevertOutcome::Conflict { reason: "it has unsaved text".into() };
     plan.hold_back(|entry| is_unsaved(&entry.path).then(|| outcome.clone()));
     assert_ne!(plan.fingerprint(), shown);
     assert_eq!(project.describe(&project.apply(&plan)), "d/other File>Absent");
