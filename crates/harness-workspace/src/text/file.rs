@@ -68,6 +68,10 @@ impl TextFile {
         }
     }
 
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The file as it is on disk.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
@@ -86,6 +90,16 @@ impl TextFile {
         if starts.len().saturating_mul(new.len()) > MAX_INSERTED_BYTES {
             return Err(Error::BadRequest("The replacements would add over 256 MiB. Replace fewer matches.".into()));
         }
+        let bytes = self.replace_ranges(starts.iter().map(|&start| (start..start + old.len(), &*new)), setting)?;
+        Ok(Replaced { bytes, count: starts.len(), first_line: line_at(self.text(), starts[0]) })
+    }
+
+    /// Replaces ascending ranges of [`Self::text`]. New text takes the line ending that is nearest to it.
+    pub(super) fn replace_ranges<'a>(
+        &self,
+        edits: impl Iterator<Item = (Range<usize>, &'a str)>,
+        setting: LineEndings,
+    ) -> Result<Vec<u8>, Error> {
         // Each ending's offset in the normalised text, and how much longer the decoded text is up to and including it.
         let mut surplus = 0;
         let breaks: Vec<_> = endings::all(&self.decoded)
@@ -97,13 +111,12 @@ impl TextFile {
             .collect();
         let breaks_before = |offset| breaks.partition_point(|(at, ..)| *at < offset);
         let in_decoded = |offset| offset + breaks[..breaks_before(offset)].last().map_or(0, |(.., surplus)| *surplus);
-        let splices = starts.iter().map(|&start| {
+        let splices = edits.map(|(Range { start, end }, new)| {
             let nearby = breaks.get(breaks_before(start)).or(breaks.last()).map(|(_, ending, _)| *ending);
             let ending = endings::forced(setting).or(nearby).unwrap_or(endings::NATIVE);
-            (in_decoded(start)..in_decoded(start + old.len()), new.replace('\n', ending).into())
+            (in_decoded(start)..in_decoded(end), new.replace('\n', ending).into())
         });
-        let bytes = self.splice(splices.collect(), setting)?;
-        Ok(Replaced { bytes, count: starts.len(), first_line: breaks_before(starts[0]) + 1 })
+        self.splice(splices.collect(), setting)
     }
 
     /// The file with `content` as its whole text, in the same encoding and its most common line ending.

@@ -6,6 +6,7 @@ mod file;
 mod fit;
 mod nearest;
 mod page;
+mod patch;
 mod placeholder;
 mod typed;
 
@@ -18,6 +19,7 @@ pub(crate) use fit::clip;
 pub use fit::{counted, fenced, keep_last_bytes, last_bytes, one_line, shorten};
 use harness_protocol::LineEndings;
 pub use page::{PageRequest, page, page_and_range};
+pub use patch::{FilePatch, PatchAction, PatchHunk, parse_patch};
 pub use placeholder::placeholder_for_dropped_text;
 pub use typed::{Flaw, Typed};
 

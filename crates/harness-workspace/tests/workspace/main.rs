@@ -7,6 +7,7 @@ mod diffs;
 mod edits;
 mod listing;
 mod pages;
+mod patches;
 mod paths;
 mod placeholders;
 mod processes;
