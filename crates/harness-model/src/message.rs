@@ -116,6 +116,8 @@ pub struct ToolSpec {
     pub description: String,
     /// The JSON schema of the arguments.
     pub parameters: Box<RawValue>,
+    /// The Lark grammar of `input`, its one argument. Where the API allows, the model writes that as plain text.
+    pub grammar: Option<&'static str>,
 }
 
 impl Message {

@@ -72,7 +72,7 @@ impl Answer {
         let Rendering { events, closing, whole } = match api {
             Api::Chat => self.chat(usage),
             Api::Messages => self.messages(usage, signature(&request.body, request.history().len())),
-            Api::Responses => self.responses(usage),
+            Api::Responses => self.responses(usage, request),
         };
         let (response, ahead_of_gate) = if request.body["stream"] == true {
             let frames = events.iter().map(|event| match event["type"].as_str() {
@@ -164,7 +164,7 @@ impl Answer {
         Rendering { events, closing: 2, whole: json!({"content": content, "stop_reason": stop, "usage": usage}) }
     }
 
-    fn responses(&self, (input, output): (u64, u64)) -> Rendering {
+    fn responses(&self, (input, output): (u64, u64), request: &Recorded) -> Rendering {
         // Each finished item, the name of its delta events, and their pieces.
         let mut items: Vec<(Value, &str, Vec<&str>)> = Vec::new();
         if let Some(thinking) = &self.thinking {
@@ -181,6 +181,12 @@ impl Answer {
         }
         for (name, arguments) in &self.calls {
             let (id, call_id) = (new_id("fc"), new_id("call"));
+            let mut tools = request.body["tools"].as_array().into_iter().flatten();
+            if tools.any(|tool| tool["type"] == "custom" && tool["name"] == *name) {
+                let item = json!({"type": "custom_tool_call", "id": new_id("ctc"), "call_id": call_id, "name": name, "input": arguments});
+                items.push((item, "custom_tool_call_input", halves(arguments).into()));
+                continue;
+            }
             let item =
                 json!({"type": "function_call", "id": id, "call_id": call_id, "name": name, "arguments": arguments});
             items.push((item, "function_call_arguments", halves(arguments).into()));

@@ -89,7 +89,7 @@ impl Recorded {
         let parts = self.history().iter().flat_map(|entry| std::iter::once(entry).chain(items(&entry["content"])));
         let results = parts.filter_map(|part| match part["type"].as_str().or(part["role"].as_str())? {
             "tool" | "tool_result" => Some(&part["content"]),
-            "function_call_output" => Some(&part["output"]),
+            "function_call_output" | "custom_tool_call_output" => Some(&part["output"]),
             _ => None,
         });
         let texts = |content: &Value| items(content).iter().filter_map(|part| part["text"].as_str()).collect();

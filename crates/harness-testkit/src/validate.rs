@@ -191,7 +191,7 @@ fn responses(body: &Value, history: &[Value]) -> Validation {
         tool(&definition["name"], &definition["parameters"])?;
     }
     let mut pairs = Pairs::default();
-    let is_input = |item: &Value| item["role"] == "user" || item["type"] == "function_call_output";
+    let is_input = |item: &Value| item["role"] == "user" || item.get("output").is_some();
     for (index, item) in history.iter().enumerate() {
         match item["type"].as_str().unwrap_or_default() {
             "message" => {
@@ -203,8 +203,20 @@ fn responses(body: &Value, history: &[Value]) -> Validation {
                     pairs.settled()?;
                 }
             }
-            "function_call" => pairs.call(&item["call_id"], &item["name"]).and(arguments(&item["arguments"]))?,
-            "function_call_output" => {
+            kind @ ("function_call" | "custom_tool_call") => {
+                let is_custom = kind == "custom_tool_call";
+                let is_own_id = |id: &str| id.starts_with("ctc") == is_custom;
+                require!(item["id"].as_str().is_none_or(is_own_id), "item {index} has the id of another type");
+                require!(item["input"].is_string() == is_custom, "only a custom call has an input");
+                if !is_custom {
+                    arguments(&item["arguments"])?;
+                }
+                pairs.call(&item["call_id"], &item["name"])?;
+            }
+            kind @ ("function_call_output" | "custom_tool_call_output") => {
+                let mut calls = history[..index].iter().rev().filter(|call| call["call_id"] == item["call_id"]);
+                let is_of_its_type = calls.next().is_none_or(|call| call["type"] == kind.trim_end_matches("_output"));
+                require!(is_of_its_type, "item {index} answers a call of another type");
                 require!(has_text(&item["output"]), "the output of a call must be text");
                 pairs.result(&item["call_id"])?;
             }

@@ -2,8 +2,8 @@
 
 use harness_protocol::TOOL_GROUPS as GROUPS;
 
-use super::ToolKind;
 use super::kinds::BUILT_IN_KINDS;
+use super::{ToolKind, other_names};
 
 /// Lists of tools and groups. A tool is allowed only if every list has it.
 #[derive(Debug, Clone, Default)]
@@ -17,7 +17,7 @@ impl AllowedTools {
     /// Says what is wrong with `entry`, unless it names a tool or a group.
     pub fn check_entry(entry: &str) -> Result<(), String> {
         if GROUPS.contains(&entry)
-            || ToolKind::named(entry).is_some()
+            || ToolKind::in_entry(entry).is_some()
             || entry.strip_prefix("mcp:").is_some_and(|id| !id.is_empty())
         {
             return Ok(());
@@ -31,7 +31,7 @@ impl AllowedTools {
     }
 
     pub fn entry_covers(entry: &str, name: &str, groups: &[&str]) -> bool {
-        entry == name || groups.contains(&entry)
+        entry == name || groups.contains(&entry) || other_names(name).contains(&entry)
     }
 
     pub fn narrow(&mut self, list: &[String]) {

@@ -4,7 +4,7 @@ use harness_protocol::{ToolCard, ToolCategory, ToolStatus};
 use harness_workspace::text::shorten;
 use serde_json::Value;
 
-use super::ToolKind;
+use super::{ToolKind, translate};
 
 pub(crate) const MAX_SUBJECT_BYTES: usize = 300;
 const MAX_ARGUMENT_BYTES: usize = 4000;
@@ -37,7 +37,11 @@ impl Heading {
 
 /// The card of a call that has not run yet.
 pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
-    let (tool, parsed) = (ToolKind::named(name), serde_json::from_str(arguments).unwrap_or_default());
+    let sent: Value = serde_json::from_str(arguments).unwrap_or_default();
+    let (name, parsed) = translate(name, sent.clone());
+    let translated = (parsed != sent).then(|| parsed.to_string());
+    let (name, arguments) = (name.as_str(), translated.as_deref().unwrap_or(arguments));
+    let tool = ToolKind::named(name);
     let Heading { title, subject, prose } = tool.map(|tool| (tool.heading)(&parsed)).unwrap_or_default();
     // One tool stands for every MCP tool, and its card says which was called.
     let is_stand_in = tool.is_some_and(|tool| tool.name != name);

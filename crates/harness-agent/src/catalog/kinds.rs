@@ -1,6 +1,7 @@
 //! The name, the groups and the wording of each tool.
 
 use harness_protocol::ToolCategory;
+use harness_workspace::text::parse_patch;
 use serde_json::Value;
 
 use super::ToolKind;
@@ -18,6 +19,7 @@ pub(crate) static BUILT_IN_KINDS: &[ToolKind] = &[
     WRITE_FILE,
     REPLACE_IN_FILE,
     DELETE_FILE,
+    APPLY_PATCH,
     RUN_COMMAND,
     BACKGROUND_COMMAND,
     RUN_SKILL_SCRIPT,
@@ -100,6 +102,9 @@ pub(crate) const DELETE_FILE: ToolKind = ToolKind {
     heading: |arguments| Heading::new("Delete", &arguments["path"]),
 };
 
+pub(crate) const APPLY_PATCH: ToolKind =
+    ToolKind { name: "apply_patch", groups: &["edit"], category: ToolCategory::Edit, heading: apply_patch_heading };
+
 pub(crate) const RUN_COMMAND: ToolKind = ToolKind {
     name: "run_command",
     groups: &["execute"],
@@ -176,6 +181,12 @@ pub(crate) const FIND_MCP_TOOLS: ToolKind = ToolKind {
     category: ToolCategory::Search,
     heading: |arguments| Heading::new("Find MCP tools", &arguments["query"]),
 };
+
+fn apply_patch_heading(arguments: &Value) -> Heading {
+    let files = parse_patch(arguments["input"].as_str().unwrap_or_default()).unwrap_or_default();
+    let paths: Vec<_> = files.into_iter().map(|file| file.path).collect();
+    Heading { title: "Patch", subject: paths.join(", "), prose: None }
+}
 
 fn list_files_heading(arguments: &Value) -> Heading {
     let given = ["glob", "path"].into_iter().filter_map(|key| arguments[key].as_str()).find(|text| !text.is_empty());

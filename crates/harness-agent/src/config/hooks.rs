@@ -8,21 +8,11 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::grant::scripts_named;
+use crate::catalog::other_names;
 use crate::error::Result;
 use crate::jsonc;
 
 const DEFAULT_TIMEOUT_SECONDS: f64 = 60.0;
-
-/// The names that other agents give our tools, so that a guard copied from one still guards.
-const ALIASES: &[(&str, &str)] = &[
-    ("run_command", "Bash"),
-    ("read_file", "Read"),
-    ("replace_in_file", "Edit"),
-    ("write_file", "Write"),
-    ("create_file", "Write"),
-    ("search_text", "Grep"),
-    ("list_files", "Glob"),
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum HookEvent {
@@ -119,7 +109,8 @@ impl Matcher {
 
     pub fn matches(&self, tool: &str) -> bool {
         let Some(pattern) = &self.0 else { return true };
-        pattern.is_match(tool) || ALIASES.iter().any(|(ours, theirs)| *ours == tool && pattern.is_match(theirs))
+        // A guard that was copied from another agent still guards.
+        pattern.is_match(tool) || other_names(tool).iter().any(|theirs| pattern.is_match(theirs))
     }
 }
 

@@ -9,6 +9,7 @@ use harness_workspace::checkpoint::{Hash, PathState};
 use super::history::History;
 use super::record::{Seen, Shown};
 use super::step::Changed;
+use crate::catalog::translate;
 
 /// The files that it has read or written, by absolute path.
 #[derive(Default, Clone)]
@@ -66,7 +67,8 @@ impl SeenFiles {
         for change in &changed.changes {
             let path = change.path.to_string_lossy();
             match (&change.after, self.0.get_mut(&*path)) {
-                (PathState::File { hash, .. }, Some(known)) if !changed.uncertain => {
+                // A slow step may include someone else's change, which an exact edit leaves intact.
+                (PathState::File { hash, .. }, Some(known)) if !changed.unattended => {
                     (known.rewritten, known.place) = (Some(*hash), place.saturating_sub(1));
                 }
                 (PathState::Absent, _) => drop(self.0.remove(&*path)),
@@ -113,9 +115,10 @@ impl History {
                 Message::User(content) => holds_it(&content.text),
                 Message::ToolResult(result) => holds_it(&result.content.text),
                 // A here-document is the model's own write.
-                Message::Assistant(reply) => reply.calls().filter(|call| call.name == "run_command").any(|call| {
-                    let arguments: serde_json::Value = serde_json::from_str(&call.arguments).unwrap_or_default();
-                    arguments["command"].as_str().is_some_and(holds_it)
+                Message::Assistant(reply) => reply.calls().any(|call| {
+                    let (tool, arguments) =
+                        translate(&call.name, serde_json::from_str(&call.arguments).unwrap_or_default());
+                    tool == "run_command" && arguments["command"].as_str().is_some_and(holds_it)
                 }),
             });
         let is_quoted = is_quoted || (known.is_none() && holds_it(system));

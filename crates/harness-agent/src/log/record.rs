@@ -175,7 +175,7 @@ pub(crate) struct CallResult {
     /// The content that the model now knows a file to have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Seen>,
-    /// The same for the files that a command printed.
+    /// The same for the files that a command printed, or that a patch wrote.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub printed: Vec<Seen>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -152,7 +152,7 @@ impl TryFrom<WrittenRule> for Rule {
     fn try_from(written: WrittenRule) -> Result<Self, String> {
         AllowedTools::check_entry(&written.tool)?;
         let runs_commands = written.tool == "execute"
-            || ToolKind::named(&written.tool).is_some_and(|tool| tool.category == ToolCategory::Execute);
+            || ToolKind::in_entry(&written.tool).is_some_and(|tool| tool.category == ToolCategory::Execute);
         let takes_paths = !runs_commands && !written.tool.starts_with("mcp");
         let conditions =
             [written.command.is_some(), written.prefix.is_some(), written.read_only.is_some(), written.path.is_some()];
@@ -267,7 +267,7 @@ impl Rule {
     /// Whether it guards this kind of access to the path, whichever tool or command makes it.
     pub fn guards(&self, access: Access, path: &Path) -> bool {
         let tool = self.written.tool.as_str();
-        let groups = ToolKind::named(tool).map_or(std::slice::from_ref(&tool), |tool| tool.groups);
+        let groups = ToolKind::in_entry(tool).map_or(std::slice::from_ref(&tool), |tool| tool.groups);
         let kind = if groups.contains(&"edit") { Access::Write } else { Access::Read };
         kind == access && self.covers_path(path)
     }

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::compaction::Backoff;
 use super::limits::Repeats;
+use super::text_calls::{self, Reading};
 use super::{Task, context_window, hooks, messages, pipeline, planning};
 use crate::config::HookEvent;
 use crate::error::{Error, Result};
@@ -27,6 +28,8 @@ const NO_ANSWER: &str = "The model gave no answer. Try again, or choose another 
 const AFTER_CUT: &str =
     "[Your reply was cut off by the output limit. Go on exactly where it stopped, without repeating anything.]";
 const AFTER_EMPTY: &str = "[Your reply was empty. Go on with the task, or give your answer.]";
+const ONLY_TEXT_CALLS: &str =
+    "Stopped: the model writes its tool calls as text, so they did not run. Choose another model, or try again.";
 
 /// How a call hands the next word to the user.
 #[derive(Default)]
@@ -64,6 +67,8 @@ impl Handover {
 struct LoopState<'a> {
     task: &'a Task,
     continuations: u32,
+    /// Since its last call, the model was told that a call in its text did not run.
+    was_told_of_text: bool,
     hook_rounds: u32,
     rounds: u32,
     steps_in_round: u32,
@@ -73,7 +78,8 @@ struct LoopState<'a> {
 type Next = Result<Option<Outcome>>;
 
 pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Notice>) -> Result<Outcome> {
-    let mut this = LoopState { task, continuations: 0, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
+    let mut this =
+        LoopState { task, continuations: 0, was_told_of_text: false, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
     let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
     while !task.cancel.is_cancelled() {
         if task.handover.is_due() {
@@ -104,7 +110,7 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
 
 impl LoopState<'_> {
     fn after_calls(&mut self) -> Next {
-        self.continuations = 0;
+        (self.continuations, self.was_told_of_text) = (0, false);
         self.steps_in_round += 1;
         if !self.task.guidance.profile.is_set() || self.steps_in_round < AGENT_FILE_STEPS_PER_ROUND {
             return Ok(None);
@@ -125,16 +131,49 @@ impl LoopState<'_> {
             Stop::Length | Stop::Paused if self.continuations > MAX_CONTINUATIONS => self.stop_short(NEVER_FINISHED),
             Stop::Paused => Ok(None),
             Stop::Length => self.nudge(AFTER_CUT),
-            _ if is_empty && self.continuations == 1 => self.nudge(AFTER_EMPTY),
+            _ if is_empty && self.continuations == 1 => self.after_empty(),
             _ if is_empty => self.stop_short(NO_ANSWER),
             Stop::Finished | Stop::Cancelled => {
                 self.continuations = 0;
+                if let Some(tool) = self.call_in_text(reply) {
+                    return self.after_call_in_text(&tool);
+                }
                 match self.next_round()? {
                     Some(Outcome::Done) => self.ask_stop_hooks().await,
                     other => Ok(other),
                 }
             }
         }
+    }
+
+    /// Ollama drops a call to a tool that was not offered, and sends what is left.
+    fn after_empty(&self) -> Next {
+        let prefix = self.task.prefix();
+        if prefix.tools.is_empty() {
+            return self.nudge(AFTER_EMPTY);
+        }
+        self.nudge(&format!(
+            "[Your reply was empty. If you called a tool, there is none of that name. {} Go on with the task, or give your answer.]",
+            prefix.list_tools()
+        ))
+    }
+
+    /// The tool of what may be a call, in a reply that was not clear enough to run.
+    fn call_in_text(&self, reply: &Reply) -> Option<String> {
+        let history = self.task.conversation.log().history().active.clone();
+        match text_calls::read(&reply.text(), &history) {
+            Reading::Unclear(tool) if !self.task.prefix().tools.is_empty() => Some(tool),
+            _ => None,
+        }
+    }
+
+    fn after_call_in_text(&mut self, tool: &str) -> Next {
+        if std::mem::replace(&mut self.was_told_of_text, true) {
+            return self.stop_short(ONLY_TEXT_CALLS);
+        }
+        self.nudge(&format!(
+            "[Your reply has a call to `{tool:.64}` as text, which did not run. To run it, send it as a tool call, with no other text. If it was only an example, say so without repeating it.]"
+        ))
     }
 
     /// Goes on for a queued message, or for open todos unless the next word is the user's.

@@ -12,7 +12,7 @@ use crate::catalog::ToolKind;
 use crate::changes::file_summary;
 use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
-use crate::permissions::{AllowChoice, Verdict};
+use crate::permissions::{Action, AllowChoice, Verdict};
 use crate::runtime::blocking;
 use crate::tools::{Call, Prepared};
 
@@ -45,7 +45,9 @@ pub(super) async fn ask(
     verdict: Verdict,
 ) -> Result<Approved, Halt> {
     let writes = if let Effect::Write(changes) = effect { Some(changes.clone()) } else { None };
-    let choices = task.decider().choices(&call.request.name, &call.groups(tool), effect, verdict.action);
+    let mut choices = task.decider().choices(&call.request.name, &call.groups(tool), effect, verdict.action);
+    // The rule that asks may be about one of the call's parts.
+    choices.retain(|_| verdict.action != Action::AskAlways);
     let (always, proposal) = (choices.iter().map(AllowChoice::shown).collect(), propose(call, effect).await);
     let decision = show_card(task, &call.reference.item, proposal, verdict.reason, always, writes.clone()).await;
     // The card takes a part or an edited version only of a single write.

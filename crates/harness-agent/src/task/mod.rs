@@ -22,6 +22,7 @@ pub(crate) mod run;
 mod setup;
 mod streaming;
 mod subagent;
+mod text_calls;
 mod tool_context;
 mod watching;
 

@@ -5,24 +5,26 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use harness_model::{Reply, ToolCall};
 use harness_protocol::rpc::SaveDocument;
-use harness_protocol::{Mode, Notice, ToolCategory, ToolStatus};
+use harness_protocol::{ItemBody, Mode, Notice, ToolCategory, ToolStatus};
 use harness_workspace::{PlannedChange, WorkspacePath};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::approval::{self, Approved};
 use super::tool_context::tool_context;
 use super::{Task, attaching, hooks, masking, messages, watching};
-use crate::catalog::ToolKind;
+use crate::catalog::{ToolKind, is_mcp_tool};
 use crate::changes::write_files;
 use crate::config::{HookEvent, InstructionSource};
 use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
 use crate::log::{CallRef, CallResult, Record};
-use crate::permissions::Action;
+use crate::permissions::{Action, Verdict};
 use crate::runtime::{blocking, ms_since};
-use crate::tools::{Call, KnownErrors, Output, Prepared, Tool};
+use crate::tools::{Call, FittedCall, KnownErrors, Output, Prepared, SubCall, Tool};
 
 const CALLS_SIDE_BY_SIDE: usize = 8;
+const AFTER_FAILED_EDIT: &str =
+    "Not run, because an edit earlier in this reply was not made. Deal with that, then send the command again.";
 
 /// Why a call went no further.
 pub(super) enum Halt {
@@ -46,6 +48,7 @@ struct CallRun<'a> {
     /// The nested instruction files above its path.
     reached: Vec<InstructionSource>,
     was_asked: bool,
+    follows_failed_edit: bool,
 }
 
 /// Runs a reply's calls and records their results in order. Calls that Stop prevents get theirs when the task closes.
@@ -56,25 +59,28 @@ pub(super) async fn run_calls(
     resumed_after: Option<usize>,
     mut observe: impl FnMut(&ToolCall, ToolStatus),
 ) -> Result<()> {
-    let requests: Vec<_> = reply.calls().map(|request| task.mcp().unwrap(request)).collect();
+    let requests: Vec<_> = reply.calls().map(|request| FittedCall::of(request, task.mcp())).collect();
     let unanswered = CallRef::all(entry, reply).zip(&requests).skip(resumed_after.unwrap_or(0));
     let calls: Vec<_> = unanswered
         .enumerate()
-        .map(|(place, (reference, request))| {
-            Call::new(tool_context(task), reference, request, place == 0 && resumed_after.is_some())
+        .map(|(place, (reference, fitted))| {
+            (Call::new(tool_context(task), reference, &fitted.request, place == 0 && resumed_after.is_some()), fitted)
         })
         .collect();
     // Hooks may write, so with any hook the calls go one by one.
     let no_hooks = task.permissions.policy().hooks.is_empty();
     let only_looks =
         |call: &Call<'_>| no_hooks && ToolKind::named(&call.request.name).is_some_and(ToolKind::only_looks);
-    let batches: Vec<_> = calls.chunk_by(|a, b| only_looks(a) && only_looks(b)).collect();
+    let batches: Vec<_> = calls.chunk_by(|(a, _), (b, _)| only_looks(a) && only_looks(b)).collect();
+    let mut earlier = CallRef::all(entry, reply).take(resumed_after.unwrap_or(0));
+    let mut edit_failed = earlier.any(|call| is_failed_edit(task, &call));
     for batch in batches {
         if task.cancel.is_cancelled() || task.handover.is_due() {
             break;
         }
         task.refresh_permissions()?;
-        let running: Vec<_> = batch.iter().map(|call| CallRun::run(task, call)).collect();
+        let running: Vec<_> =
+            batch.iter().map(|(call, fitted)| CallRun::run(task, call, fitted, edit_failed)).collect();
         let mut runs = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
         while let Some(CallRun { call, mut result, reached, .. }) = runs.next().await {
             if task.conversation.is_suspending() && result.status == ToolStatus::Cancelled {
@@ -86,21 +92,27 @@ pub(super) async fn run_calls(
             let told =
                 if reached.is_empty() { Ok(()) } else { attaching::tell_about_instructions(task, &result.attached) };
             task.record(Record::Result(result)).and(told)?;
+            edit_failed |= is_failed_edit(task, &call.reference);
         }
     }
     Ok(())
 }
 
+fn is_failed_edit(task: &Task, call: &CallRef) -> bool {
+    matches!(task.conversation.log().transcript.body(&call.item),
+        Some(ItemBody::Tool(card)) if card.category == ToolCategory::Edit && card.status != ToolStatus::Done)
+}
+
 impl<'a> CallRun<'a> {
-    async fn run(task: &'a Task, call: &'a Call<'a>) -> Self {
+    async fn run(task: &'a Task, call: &'a Call<'a>, fitted: &FittedCall, follows_failed_edit: bool) -> Self {
         let result = CallResult::new(call.reference.clone(), ToolStatus::Done, "");
-        let mut this = Self { task, call, result, reached: Vec::new(), was_asked: false };
+        let mut this = Self { task, call, result, reached: Vec::new(), was_asked: false, follows_failed_edit };
         let ended = this.execute().await;
         let result = &mut this.result;
         (result.status, result.text) = match ended {
             Ok(Output { text, status, seen, printed, attached, images, .. }) => {
                 (result.seen, result.printed, result.attached, result.images) = (seen, printed, attached, images);
-                (status, text)
+                (status, text + &fitted.remark().unwrap_or_default())
             }
             Err(Halt::Failed(_) | Halt::Refused(_) | Halt::Cancelled) if task.cancel.is_cancelled() => {
                 (ToolStatus::Cancelled, "Not run: the user stopped the task.".to_owned())
@@ -131,7 +143,8 @@ impl<'a> CallRun<'a> {
             return Err(Error::new(fault).into());
         }
         unless_stopped(call, masking::look_for_secrets(task, &[])).await?;
-        let prepared = self.authorize(tool).await?;
+        let mut prepared = self.authorize(tool).await?;
+        let sub_calls = std::mem::take(&mut prepared.sub_calls);
         masking::approve_reads(task, call, &prepared.effect, self.was_asked).await;
         let is_write_held_back = tool.kind.category == ToolCategory::Edit && prepared.effect.only_reads();
         let started = Instant::now();
@@ -151,7 +164,7 @@ impl<'a> CallRun<'a> {
         let never_happened = is_write_held_back && output.status == ToolStatus::Failed;
         if !task.cancel.is_cancelled() && !never_happened {
             // The call has happened, so trouble with a hook must not pass for its failure.
-            let answer = self.hook(HookEvent::PostToolUse, Some(&output.text)).await;
+            let answer = self.hooks(HookEvent::PostToolUse, &sub_calls, Some(&output.text)).await;
             let objection = answer.unwrap_or_else(|error| Some(format!("The hooks after it did not run. {error}")));
             output.text.extend(objection.map(|objection| format!("\n{}", task.masker().mask(&objection))));
         }
@@ -179,12 +192,17 @@ impl<'a> CallRun<'a> {
             } else {
                 task.mode()
             };
-            let verdict = task.permissions.in_mode(mode).decide(name, &groups, &prepared.effect);
+            let decider = task.permissions.in_mode(mode);
+            let of_parts = prepared.sub_calls.iter().map(|it| decider.decide(it.tool.name, it.tool.groups, &it.effect));
+            let verdict = of_parts.fold(decider.decide(name, &groups, &prepared.effect), restricted_by);
             if verdict.action == Action::Refuse {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
             }
+            if self.follows_failed_edit && tool.kind.category == ToolCategory::Execute {
+                return Err(Error::new(AFTER_FAILED_EDIT).into());
+            }
             masking::ensure_no_mask_leaves(call, &prepared.effect)?;
-            if let Some(objection) = self.hook(HookEvent::PreToolUse, None).await? {
+            if let Some(objection) = self.hooks(HookEvent::PreToolUse, &prepared.sub_calls, None).await? {
                 return Err(Halt::Refused(objection));
             }
             let asks =
@@ -205,7 +223,9 @@ impl<'a> CallRun<'a> {
             self.was_asked = true;
             match unless_stopped(call, approval::ask(task, call, tool.kind, &prepared.effect, verdict)).await?? {
                 Approved::AsProposed => {}
-                Approved::Write(change) => prepared = approval::amended_write(call, change)?,
+                Approved::Write(change) => {
+                    prepared = Prepared { sub_calls: prepared.sub_calls, ..approval::amended_write(call, change)? }
+                }
                 Approved::Command(line) => {
                     call.replace_command(line);
                     written_by_user = true;
@@ -244,11 +264,19 @@ impl<'a> CallRun<'a> {
         }
     }
 
-    async fn hook(&self, event: HookEvent, response: Option<&str>) -> Result<Option<String>> {
-        let (call, name) = (self.call, self.call.request.name.as_str());
-        let details =
-            || json!({ "tool_name": name, "tool_input": call.effective_arguments(), "tool_response": response });
-        Ok(hooks::fire(self.task, event, Some((&call.reference, name)), details).await?.objection)
+    /// What the hooks object to in the call and in its parts. Before the call, the first objection is enough.
+    async fn hooks(&self, event: HookEvent, parts: &[SubCall], response: Option<&str>) -> Result<Option<String>> {
+        let (call, mut objections) = (self.call, Vec::new());
+        for part in [None].into_iter().chain(parts.iter().map(Some)).collect::<Vec<_>>() {
+            let name = part.map_or(call.request.name.as_str(), |part| part.tool.name);
+            let input = || -> Value { part.map_or_else(|| call.effective_arguments(), |part| part.arguments.clone()) };
+            let details = || json!({ "tool_name": name, "tool_input": input(), "tool_response": response });
+            objections.extend(hooks::fire(self.task, event, Some((&call.reference, name)), details).await?.objection);
+            if event == HookEvent::PreToolUse && !objections.is_empty() {
+                break;
+            }
+        }
+        Ok((!objections.is_empty()).then(|| objections.join("\n")))
     }
 
     async fn carry_out(&self, prepared: Prepared<'a>) -> Result<Output, Halt> {
@@ -280,20 +308,27 @@ impl<'a> CallRun<'a> {
     }
 }
 
+/// A rule or a guard on one part holds for the whole call. That a part has no `allow` rule of its own does not count.
+fn restricted_by(whole: Verdict, part: Verdict) -> Verdict {
+    if part.action > whole.action.max(Action::AskByMode) { part } else { whole }
+}
+
 async fn unless_stopped<T>(call: &Call<'_>, work: impl Future<Output = T>) -> Result<T, Halt> {
     call.context.cancel.run_until_cancelled(work).await.ok_or(Halt::Cancelled)
 }
 
 fn offered_tool(task: &Task, call: &Call<'_>) -> Result<&'static Tool, Halt> {
-    let name = &call.request.name;
+    let (name, prefix) = (&call.request.name, task.prefix());
+    let is_permitted = |tool: &Tool| task.guidance.offered_tools.permits(tool.kind);
     let why = match Tool::named(name) {
-        Some(tool) if task.prefix().offers(name) || task.mcp().get(name).is_some() => return Ok(tool),
-        Some(tool) if task.guidance.offered_tools.permits(tool.kind) && !(tool.available)(&call.context) => "available",
-        _ => "permitted",
+        Some(tool) if prefix.offers(name) || task.mcp().get(name).is_some() => return Ok(tool),
+        // Models send patches whether or not they are offered the tool.
+        Some(tool) if tool.is_patch() && is_permitted(tool) => return Ok(tool),
+        Some(tool) if !is_permitted(tool) => "permitted",
+        Some(_) if !is_mcp_tool(name) => "available",
+        _ => return Err(Error::new(format!("`{name:.64}` is an unknown tool. {}", prefix.list_tools())).into()),
     };
-    let names: Vec<_> = task.prefix().tools.iter().map(|spec| spec.name.clone()).collect();
-    let choice = if names.is_empty() { "No tool is.".to_owned() } else { format!("These are: {}.", names.join(", ")) };
-    Err(Halt::Refused(format!("`{name}` is not a tool that is {why} here. {choice}")))
+    Err(Halt::Refused(format!("`{name}` is not a tool that is {why} here. {}", prefix.list_tools())))
 }
 
 async fn first_unsaved(call: &Call<'_>, changes: &[PlannedChange]) -> Result<Option<WorkspacePath>> {

@@ -24,6 +24,16 @@ impl RequestPrefix {
     pub fn offers(&self, tool: &str) -> bool {
         self.tools.iter().any(|spec| spec.name == tool)
     }
+
+    /// For a model that has called a tool that it does not have.
+    pub fn list_tools(&self) -> String {
+        let names: Vec<_> = self.tools.iter().map(|spec| spec.name.as_str()).collect();
+        if names.is_empty() {
+            "You have no tools.".to_owned()
+        } else {
+            format!("Your tools are: {}.", names.join(", "))
+        }
+    }
 }
 
 pub(super) fn build(task: &Task, kept_facts: Option<String>) {

@@ -9,7 +9,7 @@ use harness_protocol::{ItemBody, Notice, Phase, Usage};
 use tokio::sync::Notify;
 
 use super::budget::Budget;
-use super::{Task, limits};
+use super::{Task, limits, text_calls};
 use crate::catalog::card;
 use crate::error::Result;
 use crate::log::{CallRef, Record, Size, reasoning_id};
@@ -41,11 +41,14 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
     let has_gathered = Notify::new();
     let live = Mutex::new(LiveReply::new(task, &has_gathered));
     let mut show = |progress: Progress<'_>| lock(&live).show(progress);
-    let completed = tokio::select! {
+    let mut completed = tokio::select! {
         biased;
         completed = task.cancel.run_until_cancelled(connection.client.complete(&request, &mut show)) => completed,
         never = keep_showing(&live, &has_gathered) => match never {},
     };
+    if let Some(Ok(reply)) = completed.as_mut().filter(|_| !prefix.tools.is_empty()) {
+        text_calls::recover(reply, &messages);
+    }
     drop(messages);
     let mut live = lock(&live);
     live.show_gathered();

@@ -30,6 +30,7 @@ pub(super) fn tool_context(task: &Task) -> ToolContext<'_> {
         cancel: &task.cancel,
         skills: &task.guidance.skills,
         mcp: task.mcp(),
+        writes_patches: task.connection().endpoint.writes_patches(),
         screen: task,
         memory: task,
         user: task,

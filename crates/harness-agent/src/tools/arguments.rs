@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::error::{Error, Result};
 
@@ -22,28 +22,13 @@ pub(crate) fn schema<A: JsonSchema>() -> Value {
     settings.with_transform(RecursiveTransform(plain)).into_generator().into_root_schema_for::<A>().into()
 }
 
+/// `text` has been through `fitting`.
 pub(super) fn parse<A: JsonSchema + DeserializeOwned>(text: &str) -> Result<A> {
-    serde_json::from_str(text).or_else(|_| parse_sloppy(text))
-}
-
-/// Small models quote their numbers, booleans and lists, and leave a numeric id bare.
-fn parse_sloppy<A: JsonSchema + DeserializeOwned>(text: &str) -> Result<A> {
-    let properties = schema::<A>()["properties"].take();
-    let wrong = |cause: serde_json::Error| {
+    serde_json::from_str::<Value>(text).and_then(serde_json::from_value).map_err(|cause| {
+        let properties = schema::<A>()["properties"].take();
         let fields = properties.as_object().into_iter().flatten();
         let fields: Vec<_> =
             fields.map(|(name, field)| format!("{name} ({})", field["type"].as_str().unwrap_or("any"))).collect();
         Error::new(format!("Wrong arguments: {cause}. This tool takes: {}.", fields.join(", ")))
-    };
-    let mut fields: Map<String, Value> = serde_json::from_str(text).map_err(wrong)?;
-    for (name, value) in &mut fields {
-        if properties[name]["type"] == "string" && value.is_number() {
-            *value = value.to_string().into();
-        } else if properties[name]["type"] != "string"
-            && let Some(unquoted) = value.as_str().and_then(|text| serde_json::from_str(text).ok())
-        {
-            *value = unquoted;
-        }
-    }
-    serde_json::from_value(fields.into()).map_err(wrong)
+    })
 }

@@ -39,6 +39,14 @@ pub(crate) struct Prepared<'a> {
     pub effect: Effect,
     /// Not polled until the effect is allowed and, for a write, applied.
     pub run: BoxFuture<'a, Result<Output>>,
+    pub sub_calls: Vec<SubCall>,
+}
+
+/// A part of a call, as the call of another tool that would do the same. That tool's rules and hooks hold for it.
+pub(crate) struct SubCall {
+    pub tool: &'static ToolKind,
+    pub arguments: serde_json::Value,
+    pub effect: Effect,
 }
 
 pub(crate) struct Output {
@@ -72,7 +80,7 @@ impl From<String> for Output {
 
 impl<'a> Prepared<'a> {
     pub fn new(effect: Effect, run: impl Future<Output = Result<Output>> + Send + 'a) -> Result<Self> {
-        Ok(Self { effect, run: Box::pin(run) })
+        Ok(Self { effect, run: Box::pin(run), sub_calls: Vec::new() })
     }
 }
 

@@ -30,6 +30,8 @@ pub(crate) struct ToolContext<'a> {
     pub cancel: &'a CancellationToken,
     pub skills: &'a [Skill],
     pub mcp: &'a Toolset,
+    /// The model was trained on `apply_patch`.
+    pub writes_patches: bool,
     pub screen: &'a dyn Screening,
     pub memory: &'a dyn Recall,
     pub user: &'a dyn Dialogue,

@@ -24,5 +24,5 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     if path.absolute().is_file() {
         return Err(Error::new(format!("{path} already exists. Change it with replace_in_file or write_file.")));
     }
-    editing::create(call, path, content).await
+    editing::plan_creation(call, path, content).await?.into_prepared()
 }

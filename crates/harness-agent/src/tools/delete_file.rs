@@ -1,7 +1,6 @@
 use super::call::{Call, Prepared};
 use super::{Tool, editing};
 use crate::catalog;
-use crate::effect::Effect;
 use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
@@ -20,12 +19,5 @@ struct Arguments {
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path } = call.arguments()?;
-    let path = call.context.workspace.resolve_entry(&path)?;
-    if let Some(save) = editing::save_first(call, &path).await? {
-        return Ok(save);
-    }
-    let (target, max_bytes) = (path.clone(), call.context.settings.max_file_bytes);
-    let change = call.on_disk(move |workspace| workspace.plan_delete(&target, max_bytes)).await?;
-    editing::ensure_not_stale(call, &path, change.before().unwrap_or_default())?;
-    Prepared::new(Effect::write(change), async move { Ok(format!("Deleted {path}.").into()) })
+    editing::plan_deletion(call, &path).await?.into_prepared()
 }

@@ -2,7 +2,7 @@
 
 use harness_protocol::{LineEndings, ToolStatus};
 use harness_workspace::text::{self, counted};
-use harness_workspace::{TextFile, WorkspacePath};
+use harness_workspace::{PlannedChange, TextFile, WorkspacePath};
 
 use super::call::{Call, Output, Prepared};
 use super::masks::Masks;
@@ -28,15 +28,45 @@ pub(super) enum Extent {
     Whole,
 }
 
-/// Prepares a change to a file that exists.
-pub(super) async fn edit<'a>(
+/// What comes of a change to one file.
+pub(super) enum Plan<'a> {
+    Write {
+        change: PlannedChange,
+        report: String,
+        seen: Option<Seen>,
+    },
+    Unchanged(WorkspacePath),
+    /// The file has to be saved first, or the model is told why the change does not fit it.
+    Instead(Prepared<'a>),
+}
+
+impl<'a> Plan<'a> {
+    pub fn into_prepared(self) -> Result<Prepared<'a>> {
+        match self {
+            Self::Write { change, report, seen } => {
+                Prepared::new(Effect::write(change), async { Ok(Output { seen, ..report.into() }) })
+            }
+            Self::Unchanged(path) => {
+                Prepared::new(Effect::Read(path.clone()), async move { Ok(already_so(&path).into()) })
+            }
+            Self::Instead(prepared) => Ok(prepared),
+        }
+    }
+}
+
+pub(super) fn already_so(path: &WorkspacePath) -> String {
+    format!("{path} already has that content.")
+}
+
+/// Works out a change to a file that exists.
+pub(super) async fn plan_edit<'a>(
     call: &'a Call<'a>,
     path: WorkspacePath,
     extent: Extent,
     change: impl Fn(&TextFile, &Masks, LineEndings) -> Result<Edited, harness_workspace::Error> + Send + 'static,
-) -> Result<Prepared<'a>> {
+) -> Result<Plan<'a>> {
     if let Some(save) = save_first(call, &path).await? {
-        return Ok(save);
+        return Ok(Plan::Instead(save));
     }
     let (file, endings) = (call.read_text(&path).await?, call.context.settings.line_endings);
     let (name, masker) = (path.to_string(), call.masker());
@@ -58,11 +88,11 @@ pub(super) async fn edit<'a>(
         return Err(stale(&path));
     }
     // Whatever depends on the file's content tells something of it, and so needs the same permission as a read.
-    let answer = |answer: Result<String>| Prepared::new(Effect::Read(path.clone()), async { answer.map(Output::from) });
+    let answer = |error: Error| Prepared::new(Effect::Read(path.clone()), async { Err(error) }).map(Plan::Instead);
     match edited {
-        Ok(Ok(edited)) if edited.bytes == file.bytes() => answer(Ok(format!("{path} already has that content."))),
+        Ok(Ok(edited)) if edited.bytes == file.bytes() => Ok(Plan::Unchanged(path)),
         _ if extent == Extent::Whole && familiarity != Familiarity::Whole => {
-            refuse_unseen(call, path, file, familiarity)
+            refuse_unseen(call, path, file, familiarity).map(Plan::Instead)
         }
         Ok(Ok(edited)) => {
             if extent == Extent::Whole {
@@ -70,8 +100,8 @@ pub(super) async fn edit<'a>(
             }
             write(call, path, Some(file.bytes().to_vec()), edited, familiarity == Familiarity::Whole).await
         }
-        Ok(Err(refusal)) => answer(Err(refusal)),
-        Err(miss) => answer(Err(miss.into())),
+        Ok(Err(refusal)) => answer(refusal),
+        Err(miss) => answer(miss.into()),
     }
 }
 
@@ -107,15 +137,26 @@ fn ensure_no_placeholder(path: &WorkspacePath, old: &str, new: &str) -> Result<(
     )))
 }
 
-pub(super) async fn create<'a>(call: &'a Call<'a>, path: WorkspacePath, content: String) -> Result<Prepared<'a>> {
+pub(super) async fn plan_creation<'a>(call: &'a Call<'a>, path: WorkspacePath, content: String) -> Result<Plan<'a>> {
     if let Some(save) = save_first(call, &path).await? {
-        return Ok(save);
+        return Ok(Plan::Instead(save));
     }
     Masks::of(path.to_string(), "", call.masker()).check(content.as_bytes())?;
     let endings = call.context.settings.line_endings;
     let (bytes, lines) = blocking(move || (text::new_file(&content, endings), content.lines().count())).await;
     let report = format!("Created {path} ({}).", counted(lines, "line", "lines"));
     write(call, path, None, Edited { bytes, report }, true).await
+}
+
+pub(super) async fn plan_deletion<'a>(call: &'a Call<'a>, path: &str) -> Result<Plan<'a>> {
+    let path = call.context.workspace.resolve_entry(path)?;
+    if let Some(save) = save_first(call, &path).await? {
+        return Ok(Plan::Instead(save));
+    }
+    let (target, max_bytes) = (path.clone(), call.context.settings.max_file_bytes);
+    let change = call.on_disk(move |workspace| workspace.plan_delete(&target, max_bytes)).await?;
+    ensure_not_stale(call, &path, change.before().unwrap_or_default())?;
+    Ok(Plan::Write { change, report: format!("Deleted {path}."), seen: None })
 }
 
 /// A write would discard the editor's unsaved text, or be overwritten by it.
@@ -126,7 +167,7 @@ pub(super) async fn save_first<'a>(call: &Call<'_>, path: &WorkspacePath) -> Res
         .transpose()
 }
 
-pub(super) fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8]) -> Result<()> {
+fn ensure_not_stale(call: &Call<'_>, path: &WorkspacePath, now: &[u8]) -> Result<()> {
     let text = text::display(now);
     match call.context.memory.familiarity(path, now, &[&call.masker().mask(&text::to_lf(&text))]) {
         Familiarity::Stale => Err(stale(path)),
@@ -144,8 +185,8 @@ async fn write<'a>(
     before: Option<Vec<u8>>,
     Edited { bytes, report }: Edited,
     knows_all: bool,
-) -> Result<Prepared<'a>> {
+) -> Result<Plan<'a>> {
     let seen = knows_all.then(|| Seen { shown: Some(Shown::Written), ..Seen::of(key_of(&path), &bytes) });
     let change = call.on_disk(move |workspace| workspace.plan(&path, before, Some(bytes))).await?;
-    Prepared::new(Effect::write(change), async { Ok(Output { seen, ..report.into() }) })
+    Ok(Plan::Write { change, report, seen })
 }

@@ -2,6 +2,7 @@
 //!
 //! To add one, describe it in `catalog/kinds.rs`, write its file, and put its name in the list below.
 
+mod apply_patch;
 mod arguments;
 mod ask_user;
 mod background_command;
@@ -14,6 +15,7 @@ pub(crate) mod diagnostics;
 mod editing;
 mod find_symbol;
 mod finish_plan;
+mod fitting;
 mod get_diagnostics;
 mod list_files;
 mod load_skill;
@@ -37,9 +39,10 @@ use futures_util::future::BoxFuture;
 use harness_model::ToolSpec;
 use serde_json::Value;
 
-pub(crate) use self::call::{Call, Output, Prepared};
+pub(crate) use self::call::{Call, Output, Prepared, SubCall};
 pub(crate) use self::context::{Dialogue, Processes, Recall, Screening, ToolContext};
 pub(crate) use self::diagnostics::KnownErrors;
+pub(crate) use self::fitting::FittedCall;
 pub(crate) use self::toolset::Toolset;
 use crate::catalog::ToolKind;
 use crate::error::Result;
@@ -56,6 +59,7 @@ pub(crate) static BUILT_IN: &[Tool] = &[
     write_file::TOOL,
     replace_in_file::TOOL,
     delete_file::TOOL,
+    apply_patch::TOOL,
     run_command::TOOL,
     background_command::TOOL,
     run_skill_script::TOOL,
@@ -85,7 +89,12 @@ impl Tool {
 
     pub fn spec(&self) -> ToolSpec {
         let parameters = serde_json::value::to_raw_value(&(self.schema)()).expect("a JSON value serialises");
-        ToolSpec { name: self.kind.name.to_owned(), description: self.description.to_owned(), parameters }
+        let grammar = self.is_patch().then_some(apply_patch::GRAMMAR);
+        ToolSpec { name: self.kind.name.to_owned(), description: self.description.to_owned(), parameters, grammar }
+    }
+
+    pub fn is_patch(&self) -> bool {
+        self.kind.name == apply_patch::TOOL.kind.name
     }
 }
 

@@ -28,7 +28,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, old_text, new_text, count } = call.arguments()?;
     let path = call.resolve(&path)?;
     let shown = path.to_string();
-    editing::edit(call, path, Extent::Part, move |file, masks, endings| {
+    editing::plan_edit(call, path, Extent::Part, move |file, masks, endings| {
         let replaced = file.replace(&masks.restore(&old_text), &masks.restore(&new_text), count, endings)?;
         let report = format!(
             "Made {} in {shown}, from line {}.",
@@ -37,5 +37,6 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         );
         Ok(Edited { bytes: replaced.bytes, report })
     })
-    .await
+    .await?
+    .into_prepared()
 }

@@ -66,7 +66,7 @@ fn group_of(tool: &ServerTool) -> String {
 
 fn spec_of(tool: &ServerTool) -> ToolSpec {
     let parameters = serde_json::value::to_raw_value(tool.schema()).expect("a JSON value serialises");
-    ToolSpec { name: tool.name.clone(), description: tool.description().to_owned(), parameters }
+    ToolSpec { name: tool.name.clone(), description: tool.description().to_owned(), parameters, grammar: None }
 }
 
 /// The fullest that fits: a line for each tool, its name alone, or a line for each server.

@@ -26,11 +26,11 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, content, append } = call.arguments()?;
     let path = call.resolve(&path)?;
     if !path.absolute().exists() {
-        return editing::create(call, path, content).await;
+        return editing::plan_creation(call, path, content).await?.into_prepared();
     }
     let shown = path.to_string();
     let extent = if append.unwrap_or_default() { Extent::Part } else { Extent::Whole };
-    editing::edit(call, path, extent, move |file, masks, endings| {
+    editing::plan_edit(call, path, extent, move |file, masks, endings| {
         let content = masks.restore(&content);
         let lines = counted(content.lines().count(), "line", "lines");
         Ok(if append.unwrap_or_default() {
@@ -39,5 +39,6 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
             Edited { bytes: file.overwrite(&content, endings)?, report: format!("Wrote {shown} ({lines}).") }
         })
     })
-    .await
+    .await?
+    .into_prepared()
 }

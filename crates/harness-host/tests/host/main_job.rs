@@ -59,7 +59,7 @@ fn several_calls_get_one_result_each_in_order_whatever_goes_wrong() {
         let calls = read_call("a.txt")
             .and_call("read_file", json!({"path": "../outside.txt"}))
             .and_call("no_such_tool", json!({}))
-            .and_call("read_file", json!({"file": "a.txt"}))
+            .and_call("read_file", json!({"what": "a.txt"}))
             .and_call("read_file", json!("{\"path\": \"b.txt\",}"));
         let results = project.run(script![calls, done()], &[]).exits(0).results();
         assert_eq!(results.len(), 5);

@@ -375,7 +375,9 @@ impl ChatDecoder {
                         && (call.arguments != "{}" || arguments == "{}")
                         && serde_json::from_str::<IgnoredAny>(&call.arguments).is_ok()
                 };
-                name.is_empty() || call.name.is_empty() || !(other_id || name != call.name || restarts())
+                // A name may come in pieces, ahead of the arguments.
+                let is_same_name = name == call.name || (!call.id.is_empty() && call.arguments.is_empty());
+                name.is_empty() || call.name.is_empty() || (!other_id && is_same_name && !restarts())
             })
         });
         let position = continued.unwrap_or_else(|| {
@@ -384,11 +386,13 @@ impl ChatDecoder {
             position
         });
         if let Some(call) = draft.call_mut(position) {
-            for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
-                if field.is_empty() {
-                    field.push_str(value);
-                }
+            if call.id.is_empty() {
+                call.id.push_str(id);
             }
+            // Each piece holds the next part of the name, or all of it so far.
+            let more = name.strip_prefix(&call.name).unwrap_or(name);
+            call.name.push_str(more);
+            draft.charge(more.len());
         }
         if piece["extra_content"].is_object() {
             *draft.opaque_mut(position) = piece["extra_content"].clone();

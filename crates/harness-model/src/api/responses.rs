@@ -1,19 +1,21 @@
 //! OpenAI's Responses API, used statelessly: nothing is stored there, and every item is sent again.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use harness_protocol::Usage;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::history::{self, AdaptedMessage, HistoryRules, InputContent, ReplyPart};
 use super::schema;
 use super::{Decoder, Flow, OutgoingRequest, Parameters, Wire, arguments_of, count_of, document, items_of, text_of};
 use crate::draft::Draft;
+use crate::draft::arguments::as_input;
 use crate::endpoint::quirks::Quirk;
 use crate::image::DataUrl;
-use crate::message::Stop;
+use crate::message::{Stop, ToolSpec};
 use crate::transport::failure::Failure;
 
 pub(super) static WIRE: Wire = Wire { path: "responses", encode, decoder: || Box::<ResponsesDecoder>::default() };
@@ -33,6 +35,7 @@ struct ResponsesBody<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ResponsesTool<'a> {
     Function { name: &'a str, description: &'a str, parameters: Cow<'a, RawValue>, strict: bool },
+    Custom { name: &'a str, description: &'a str, format: Value },
     WebSearch,
 }
 
@@ -59,6 +62,17 @@ enum InputItem<'a> {
         call_id: &'a str,
         output: &'a str,
     },
+    CustomToolCall {
+        call_id: &'a str,
+        name: &'a str,
+        input: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a Value>,
+    },
+    CustomToolCallOutput {
+        call_id: &'a str,
+        output: &'a str,
+    },
     #[serde(untagged)]
     Verbatim(&'a Value),
 }
@@ -73,26 +87,46 @@ enum ItemContent<'a> {
 
 fn encode(outgoing: &OutgoingRequest<'_>) -> Vec<u8> {
     let turns = history::adapt(outgoing, HistoryRules::USUAL);
-    let mut input = Vec::new();
+    let takes_text = outgoing.quirks.has(Quirk::CustomTools) && !outgoing.quirks.has(Quirk::NoCustomTools);
+    let grammar_of = |tool: &ToolSpec| tool.grammar.filter(|_| takes_text);
+    let custom = outgoing.request.tools.iter().filter(|tool| grammar_of(tool).is_some());
+    let custom: Vec<_> = custom.map(|tool| tool.name.as_str()).collect();
+    let (mut input, mut custom_calls) = (Vec::new(), HashSet::new());
     for turn in &turns {
         match turn {
             AdaptedMessage::User(said) => {
                 input.push(InputItem::Message { role: "user", content: content(said), id: None, phase: None })
             }
-            AdaptedMessage::Assistant(parts) => input.extend(parts.iter().filter_map(item)),
-            AdaptedMessage::Results(answers) => input.extend(
-                answers
-                    .iter()
-                    .map(|answer| InputItem::FunctionCallOutput { call_id: &answer.id, output: &answer.input.text }),
-            ),
+            AdaptedMessage::Assistant(parts) => {
+                for item in parts.iter().filter_map(|part| item(part, &custom)) {
+                    if let InputItem::CustomToolCall { call_id, .. } = item {
+                        custom_calls.insert(call_id);
+                    }
+                    input.push(item);
+                }
+            }
+            AdaptedMessage::Results(answers) => input.extend(answers.iter().map(|answer| {
+                let (call_id, output) = (&*answer.id, &*answer.input.text);
+                match custom_calls.contains(call_id) {
+                    true => InputItem::CustomToolCallOutput { call_id, output },
+                    false => InputItem::FunctionCallOutput { call_id, output },
+                }
+            })),
         }
     }
-    let functions = outgoing.request.tools.iter().map(|tool| ResponsesTool::Function {
-        name: &tool.name,
-        description: &tool.description,
-        parameters: schema::fit(&tool.parameters, outgoing.quirks.has(Quirk::PlainSchemas)),
-        // Strict is the default here, and would make every optional argument required.
-        strict: false,
+    let functions = outgoing.request.tools.iter().map(|tool| match grammar_of(tool) {
+        Some(grammar) => ResponsesTool::Custom {
+            name: &tool.name,
+            description: &tool.description,
+            format: json!({"type": "grammar", "syntax": "lark", "definition": grammar}),
+        },
+        None => ResponsesTool::Function {
+            name: &tool.name,
+            description: &tool.description,
+            parameters: schema::fit(&tool.parameters, outgoing.quirks.has(Quirk::PlainSchemas)),
+            // Strict is the default here, and would make every optional argument required.
+            strict: false,
+        },
     });
     let tools = functions.chain(outgoing.searches().then_some(ResponsesTool::WebSearch)).collect();
     outgoing.serialize(&ResponsesBody {
@@ -122,7 +156,8 @@ fn content<'a>(input: &'a InputContent<'_>) -> Vec<ItemContent<'a>> {
     input.has_text().then_some(ItemContent::InputText { text: &input.text }).into_iter().chain(images).collect()
 }
 
-fn item<'a>(part: &'a ReplyPart<'_>) -> Option<InputItem<'a>> {
+/// `custom` names the tools whose input is plain text.
+fn item<'a>(part: &'a ReplyPart<'_>, custom: &[&str]) -> Option<InputItem<'a>> {
     match part {
         ReplyPart::Text { text, signed, own } => Some(InputItem::Message {
             role: "assistant",
@@ -132,7 +167,15 @@ fn item<'a>(part: &'a ReplyPart<'_>) -> Option<InputItem<'a>> {
         }),
         ReplyPart::Reasoning { opaque, is_current, .. } => is_current.then_some(InputItem::Verbatim(opaque)),
         ReplyPart::Call { id, name, arguments, signed } => {
-            Some(InputItem::FunctionCall { call_id: id, name, arguments, id: signed.and_then(|kept| kept.get("id")) })
+            // An item's id tells its type, and is refused on an item of the other type.
+            let (call_id, is_custom) = (&**id, custom.contains(&&**name));
+            let id = signed.and_then(|kept| kept.get("id")).filter(|id| text_of(id).starts_with("ctc") == is_custom);
+            if !is_custom {
+                return Some(InputItem::FunctionCall { call_id, name, arguments, id });
+            }
+            let parsed: Value = serde_json::from_str(arguments).unwrap_or_default();
+            let input = parsed["input"].as_str().unwrap_or(arguments).to_owned();
+            Some(InputItem::CustomToolCall { call_id, name, input, id })
         }
         ReplyPart::Hosted(opaque) => Some(InputItem::Verbatim(opaque)),
     }
@@ -191,7 +234,7 @@ impl Decoder for ResponsesDecoder {
             ("reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning_summary_part.added", _) => {
                 ItemKind::Reasoning
             }
-            ("function_call_arguments.delta", _) => ItemKind::Call,
+            ("function_call_arguments.delta" | "custom_tool_call_input.delta", _) => ItemKind::Call,
             ("output_item.added", Some(item)) => {
                 let slot = self.open(kind_of(item), id_of(item), event.output_index, draft);
                 name_call(self.slots[slot].position, item, draft);
@@ -268,6 +311,9 @@ impl ResponsesDecoder {
         let texts = || parts().map(|part| text_of(part.get("text").unwrap_or(&part["refusal"]))).collect::<Vec<_>>();
         self.refused |= parts().any(|part| part["type"] == "refusal");
         let whole = match kind {
+            ItemKind::Call if item["type"] == "custom_tool_call" => {
+                as_input(item["input"].as_str().unwrap_or(draft.written(position))).into()
+            }
             ItemKind::Call => arguments_of(&item["arguments"]),
             ItemKind::Reasoning => texts().join("\n\n").into(),
             ItemKind::Text | ItemKind::Hosted => texts().concat().into(),
@@ -326,7 +372,7 @@ fn kind_of(item: &Value) -> ItemKind {
     match text_of(&item["type"]) {
         "message" => ItemKind::Text,
         "reasoning" => ItemKind::Reasoning,
-        "function_call" => ItemKind::Call,
+        "function_call" | "custom_tool_call" => ItemKind::Call,
         _ => ItemKind::Hosted,
     }
 }

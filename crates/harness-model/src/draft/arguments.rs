@@ -10,6 +10,10 @@ pub(crate) const CUT_OFF: &str = "The call was cut off before its arguments ende
 
 /// Valid arguments come back byte for byte. The error is in words for the model.
 pub(crate) fn repair(written: String) -> Result<String, String> {
+    // Models that learnt to write a patch as plain text also do so where the API wants JSON.
+    if written.trim_start().starts_with("*** Begin Patch") {
+        return Ok(as_input(&written));
+    }
     let (text, value) = match parse(&written)? {
         Ok(value) => (written, value),
         Err(_) => {
@@ -25,9 +29,14 @@ pub(crate) fn repair(written: String) -> Result<String, String> {
         Value::Object(_) => Ok(text),
         Value::Null => Ok("{}".to_owned()),
         // Each encoding doubles the backslashes, so this recursion is logarithmic.
-        Value::String(inner) if inner.is_empty() || inner.trim_start().starts_with(['{', '`']) => repair(inner),
+        Value::String(inner) if inner.is_empty() || inner.trim_start().starts_with(['{', '`', '*']) => repair(inner),
         _ => Err("The arguments must be one JSON object. Send the call again.".to_owned()),
     }
+}
+
+/// The arguments of a call whose input was plain text.
+pub(crate) fn as_input(text: &str) -> String {
+    serde_json::json!({ "input": text }).to_string()
 }
 
 /// The outer error is one that no repair could mend.
@@ -77,6 +86,7 @@ mod tests {
             (r#"{"a": [1, ], "b": ", }\\", }"#, json!({"a": [1], "b": ", }\\"})),
             ("{\"a\": \"one\r\n\t\\\"two\"}", json!({"a": "one\r\n\t\"two"})),
             (r#"{}{"a": 1}"#, json!({"a": 1})),
+            ("*** Begin Patch\n{", json!({"input": "*** Begin Patch\n{"})),
         ] {
             let repaired = repair(written.to_owned()).unwrap();
             assert_eq!(serde_json::from_str::<Value>(&repaired).unwrap(), meant, "{written}");

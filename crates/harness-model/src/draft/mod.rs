@@ -1,6 +1,6 @@
 //! A reply while it arrives. Every API's decoder writes into one, which reports the progress.
 
-mod arguments;
+pub(crate) mod arguments;
 pub(crate) mod ids;
 
 use std::collections::HashSet;
@@ -147,13 +147,22 @@ impl<'a> Draft<'a> {
                 Stop::Refused => Err("The provider stopped this reply, so the call did not run.".to_owned()),
                 _ => arguments::repair(written),
             };
-            (call.arguments, call.fault) = match checked {
-                Ok(arguments) => (arguments, None),
-                Err(fault) => ("{}".to_owned(), Some(fault)),
-            };
+            (call.arguments, call.fault) = arguments_or_fault(checked);
         }
         Reply { author, blocks: self.blocks, stop, usage: self.usage }
     }
+}
+
+impl ToolCall {
+    /// A call that came outside the API's form. It gets a new id, and its arguments get the usual repairs.
+    pub fn written(name: &str, arguments: String) -> Self {
+        let (arguments, fault) = arguments_or_fault(arguments::repair(arguments));
+        Self { id: nine_characters(fastrand::u64(..)), name: name.to_owned(), arguments, fault, opaque: None }
+    }
+}
+
+fn arguments_or_fault(checked: Result<String, String>) -> (String, Option<String>) {
+    checked.map_or_else(|fault| ("{}".to_owned(), Some(fault)), |arguments| (arguments, None))
 }
 
 fn is_used(id: &str, history: &[Message]) -> bool {

@@ -8,6 +8,8 @@ const FAMILY_QUIRKS: &[(&[&str], &[Quirk])] = &[
     (&["mistral", "devstral", "codestral", "magistral"], &[NineCharacterIds, AlternatingRoles]),
     (&["claude-sonnet-5", "claude-opus-5", "claude-haiku-5", "claude-fable"], &[ThinksUnasked]),
     (&["claude-3", "claude-haiku-4", "claude-sonnet-4-5", "claude-opus-4-5", "claude-opus-4-1"], &[ThinkingBudget]),
+    (&["gpt-4.1", "gpt-oss"], &[WritesPatches]),
+    (&["gpt-5", "gpt-6", "codex"], &[WritesPatches, CustomTools]),
 ];
 
 pub(crate) fn family_quirks(model: &str) -> impl Iterator<Item = Quirk> {

@@ -13,7 +13,7 @@ use harness_protocol::{ReasoningEffort, Settings};
 use reqwest::Url;
 
 use self::location::{locate, vendor_at};
-use self::quirks::Quirks;
+use self::quirks::{Quirk, Quirks};
 use self::vendors::Vendor;
 use crate::error::ModelError;
 use crate::message::{Api, Author};
@@ -67,6 +67,11 @@ impl Endpoint {
     pub fn key_variable(&self) -> Option<&'static str> {
         let base = self.base.as_ref().filter(|base| base.scheme() == "https" && base.port().is_none())?;
         vendor_at(base)?.key_variable
+    }
+
+    /// Whether its model was trained on `apply_patch`.
+    pub fn writes_patches(&self) -> bool {
+        self.known_quirks(&self.model).has(Quirk::WritesPatches)
     }
 
     pub fn author(&self) -> Author {

@@ -46,6 +46,11 @@ pub(crate) enum Quirk {
     ThinkingBudget,
     NoThinkingDisplay,
     NoThinking,
+    /// The model was trained to edit files with `apply_patch`.
+    WritesPatches,
+    /// Responses takes a tool whose input is plain text.
+    CustomTools,
+    NoCustomTools,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -84,6 +89,7 @@ const LESSONS: &[(&str, Quirk)] = &[
     (r"image|vision\b|multimodal", Quirk::NoImages),
     (r"(unsupported|unknown|unrecognized).*max_\w*tokens|max_\w*tokens.*not supported", Quirk::NoOutputLimit),
     (r"verified to stream|stream(ing)?\W+(is )?not supported|not support stream", Quirk::NoStream),
+    (r"\bcustom|grammar|\blark\b|tool.*\btype\b|\btype\b.*tool", Quirk::NoCustomTools),
 ];
 
 impl Quirks {

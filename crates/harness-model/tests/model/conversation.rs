@@ -71,7 +71,7 @@ pub fn client(endpoint: Endpoint) -> ModelClient {
 pub fn tool(name: &str) -> ToolSpec {
     let schema = json!({"type": "object", "properties": {"path": {"type": "string"}}, "additionalProperties": false});
     let parameters = serde_json::value::to_raw_value(&schema).unwrap();
-    ToolSpec { name: name.to_owned(), description: "A tool.".to_owned(), parameters }
+    ToolSpec { name: name.to_owned(), description: "A tool.".to_owned(), parameters, grammar: None }
 }
 
 pub fn picture(text: &str) -> Content {

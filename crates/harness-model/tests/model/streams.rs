@@ -148,6 +148,12 @@ async fn calls_are_told_apart_however_a_server_labels_them() {
     let (a, b, read) = (r#"{"a":1}"#, r#"{"b":2}"#, Some("read_file"));
     for pieces in [
         vec![piece(Some(0), Some("x"), read, json!(a)), piece(Some(0), Some("y"), read, json!(b))],
+        vec![
+            piece(Some(0), Some("x"), Some("read_"), json!("")),
+            piece(Some(0), None, Some("file"), json!(a)),
+            piece(Some(1), Some("y"), Some("read"), json!("")),
+            piece(Some(1), Some("y"), read, json!(b)),
+        ],
         vec![piece(None, None, read, json!(a)), piece(None, None, read, json!(b))],
         vec![piece(Some(0), Some("x"), read, json!({"a": 1})), piece(Some(1), Some("x"), read, json!({"b": 2}))],
         vec![

@@ -104,3 +104,18 @@ fn a_question_is_answered_by_an_option_or_by_the_next_prompt() {
     client.prompt("Call it widget.");
     assert_has(server.requests()[2].text(), &["The user answered: Tabs", "Call it widget."]);
 }
+
+#[test]
+fn a_patch_is_one_question_with_a_diff_for_each_file() {
+    let project = Project::with(&[("a", "old\n")]);
+    let patch = "*** Begin Patch\n*** Update File: a\n-old\n+new\n*** Add File: b\n+b\n*** End Patch";
+    let server = Server::start(script![Answer::call("shell", json!({"command": ["apply_patch", patch]})), done()]);
+    let mut client = Client::start(&project, &server);
+    client.choose("allow_once");
+    client.prompt("Go.");
+    let [question] = client.questions()[..] else { panic!("{:#?}", client.questions()) };
+    let diffs =
+        question["toolCall"]["content"].as_array().unwrap().iter().map(|diff| diff["newText"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(diffs), [project.read("a"), project.read("b")]);
+    assert_eq!((project.read("a").as_str(), &question["toolCall"]["kind"]), ("new\n", &json!("edit")));
+}

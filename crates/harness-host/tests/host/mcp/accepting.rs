@@ -49,7 +49,7 @@ fn later_sources_override_earlier_ones() {
     for off in
         ["--set=mcp.enabled=false", "--set=mcp.loadFromFiles=false", r#"--set=mcp.servers={"s":{"disabled":true}}"#]
     {
-        assert_has(tag(&[off]), &["not a tool that is permitted"]);
+        assert_has(tag(&[off]), &["an unknown tool"]);
     }
     project.write("../user/own.json", json!({"mcpServers": {"s": tagged("own")}}).to_string());
     let run = project.run(read_env(&["TAG"]), &["--mode=bypass", r#"--set=mcp.configFiles=["~/own.json"]"#]);

@@ -89,3 +89,10 @@ fn a_result_is_masked_and_a_mask_is_never_sent_to_a_server() {
     assert_has(&run.results()[1], &["is a mask"]);
     assert_eq!(heard(&project).matches("tools/call").count(), 1);
 }
+
+#[test]
+fn arguments_take_the_types_of_the_servers_schema() {
+    let script = script![call("echo", json!({"names": "[]", "words": "[]"})), done()];
+    let run = Project::new().run_typing("y\n", script, &[&flag(awkward(&[]))]).exits(0);
+    assert_has(&run.stderr, &[r#""names": [],"#, r#""words": "[]""#]);
+}

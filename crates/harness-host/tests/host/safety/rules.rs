@@ -80,7 +80,7 @@ fn a_broken_file_stops_the_task_and_opens_at_its_line() {
         (r#"{"effect": "allow" "tool": "edit"}"#, "comma"),
         (r#"{"effect": "permit", "tool": "edit"}"#, "permit"),
         (r#"{"effect": "allow"}"#, "tool"),
-        (r#"{"effect": "allow", "tool": "Bash"}"#, "run_command"),
+        (r#"{"effect": "allow", "tool": "Terminal"}"#, "run_command"),
         (r#"{"effect": "allow", "tool": "run_command", "prefx": ["ls"]}"#, "prefx"),
         (r#"{"effect": "allow", "tool": "run_command", "prefix": []}"#, "empty"),
         (r#"{"effect": "allow", "tool": "run_command", "prefix": ["cargo test"]}"#, "each word"),
