@@ -1,44 +1,32 @@
 //! Commands that keep running while the conversation goes on. They end with it, or with the host.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use harness_protocol::{BackgroundCommand, Notice};
 use harness_workspace::checkpoint::Change;
 use harness_workspace::process::Exit;
-use harness_workspace::text::keep_last_bytes;
-use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
+use harness_workspace::text::shorten;
 
 use crate::error::{Error, Result};
+use crate::live_command::LiveCommand;
 use crate::permissions::Guarded;
 use crate::runtime::{lock, now_ms};
 
 const MAX_RUNNING: usize = 16;
-const MAX_UNREAD_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub(crate) struct Background(Mutex<Vec<Arc<Job>>>);
 
 pub(crate) struct Job {
     pub id: String,
-    pub command: String,
-    /// Where the whole of its output can be paged.
-    pub output_name: String,
-    pub stop: CancellationToken,
+    pub live: Arc<LiveCommand>,
     since_ms: u64,
     /// Kept from its task, which it may outlive.
     guarded: Guarded,
-    pub progress: watch::Sender<JobProgress>,
-}
-
-#[derive(Default)]
-pub(crate) struct JobProgress {
-    /// The end of what it has printed since the model last looked.
-    pub unread: String,
-    pub skipped: bool,
-    pub exit: Option<Exit>,
-    /// Its end has been recorded.
-    pub settled: bool,
+    /// When the task began that moved it here from the foreground.
+    moved_by_task: Option<u64>,
+    model_knows_end: AtomicBool,
 }
 
 impl Background {
@@ -50,19 +38,10 @@ impl Background {
         }
     }
 
-    pub fn add(&self, command: &str, output_name: String, guarded: Guarded) -> Arc<Job> {
+    pub fn add(&self, live: Arc<LiveCommand>, guarded: Guarded, moved_by_task: Option<u64>) -> Arc<Job> {
         let mut jobs = lock(&self.0);
         let id = (jobs.len() + 1).to_string();
-        let job = Job {
-            id,
-            command: command.to_owned(),
-            output_name,
-            stop: CancellationToken::new(),
-            since_ms: now_ms(),
-            guarded,
-            progress: watch::Sender::default(),
-        };
-        let job = Arc::new(job);
+        let job = Arc::new(Job { id, live, since_ms: now_ms(), guarded, moved_by_task, model_knows_end: false.into() });
         jobs.push(job.clone());
         job
     }
@@ -77,10 +56,21 @@ impl Background {
     }
 
     pub fn running(&self) -> Vec<BackgroundCommand> {
-        let running = self.all().into_iter().filter(|job| job.progress.borrow().exit.is_none());
+        let running = self.all().into_iter().filter(|job| job.live.exit().is_none());
         running
-            .map(|job| BackgroundCommand { id: job.id.clone(), command: job.command.clone(), since_ms: job.since_ms })
+            .map(|job| BackgroundCommand { id: job.id.clone(), command: job.live.line.clone(), since_ms: job.since_ms })
             .collect()
+    }
+
+    /// The commands whose end the model has yet to hear of.
+    pub fn ended_unheard(&self) -> Vec<Arc<Job>> {
+        let is_news = |job: &Arc<Job>| job.live.exit().is_some() && !job.model_knows_end.load(Ordering::Relaxed);
+        self.all().into_iter().filter(is_news).collect()
+    }
+
+    /// Whether a foreground command of the task that began at this time may still be changing files.
+    pub fn has_moved_command_of(&self, task_began_ms: u64) -> bool {
+        self.all().iter().any(|job| job.moved_by_task == Some(task_began_ms) && !job.live.is_settled())
     }
 
     pub fn warning_about(&self, changes: &[Change]) -> Option<Notice> {
@@ -89,27 +79,25 @@ impl Background {
 
     pub async fn stop_all(&self) {
         let jobs = self.all();
-        jobs.iter().for_each(|job| job.stop.cancel());
+        jobs.iter().for_each(|job| job.live.stop.cancel());
         for job in jobs {
-            job.ended().await;
+            job.live.settled().await;
         }
     }
 }
 
 impl Job {
-    pub fn print(&self, text: &str) {
-        self.progress.send_modify(|progress| {
-            progress.unread += text;
-            progress.skipped |= keep_last_bytes(&mut progress.unread, MAX_UNREAD_BYTES);
-        });
+    /// Call this when the model is about to be told the command's state.
+    pub fn mark_state_told(&self) {
+        self.model_knows_end.store(self.live.exit().is_some(), Ordering::Relaxed);
     }
 
-    pub async fn ended(&self) {
-        let _ = self.progress.subscribe().wait_for(|progress| progress.settled).await;
+    pub fn headline(&self) -> String {
+        format!("Background command {} (`{}`) {}.", self.id, shorten(&self.live.line, 80), self.state())
     }
 
     pub fn state(&self) -> String {
-        match self.progress.borrow().exit {
+        match self.live.exit() {
             None => "is running".to_owned(),
             Some(Exit::Code(code)) => format!("ended with exit code {code}"),
             Some(Exit::Signal(signal)) => format!("was killed by signal {signal}"),

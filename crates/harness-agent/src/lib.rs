@@ -16,6 +16,7 @@ mod error;
 mod home;
 mod host;
 mod jsonc;
+mod live_command;
 mod log;
 mod permissions;
 mod project;

@@ -179,8 +179,10 @@ settings! {
     User "sandbox.network" sandbox_network: bool = true;
     /// Further folders that sandboxed commands may write to.
     User "sandbox.writablePaths" sandbox_writable_paths: Vec<String> = Vec::new();
-    /// How long a command may run, in milliseconds, unless the model asks for another limit.
-    Workspace "commandTimeoutMs" command_timeout_ms: u64 = 120_000;
+    /// End a command after this many milliseconds, unless the model asks for another limit.
+    Workspace "commandTimeoutMs" command_timeout_ms: Option<u64> = None;
+    /// A command that has no limit moves to the background after this many milliseconds.
+    Workspace "commandForegroundMs" command_foreground_ms: u64 = 120_000;
     /// The largest file that the tools read, search or edit, in bytes.
     Workspace "maxFileBytes" max_file_bytes: u64 = 16 << 20;
     /// `auto` keeps each file's line endings. Any other value converts the whole of every file that is written.

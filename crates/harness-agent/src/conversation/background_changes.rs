@@ -27,7 +27,9 @@ impl Conversation {
             self.changes().tracking.changes_since(before, named, front_end).await?;
         if !changes.is_empty() {
             let warning = self.background.warning_about(&changes);
-            let changed = Changed { uncertain: true, unattended: true, git, ..self.changes().changed(None, changes) };
+            // A command that was moved here is still its task's own step, so a revert takes its changes back unasked.
+            let unattended = !self.background.has_moved_command_of(self.log().tally().task.started_at);
+            let changed = Changed { uncertain: true, unattended, git, ..self.changes().changed(None, changes) };
             self.record_aside(Record::Changed(changed))?;
             warning.map_or(Ok(()), |warning| self.record_aside(Record::Notice(warning)))?;
         }

@@ -213,7 +213,7 @@ impl Conversation {
 
     /// Whether its log's file and its [`Memento`] would bring all of it back.
     pub fn can_be_unloaded(&self) -> bool {
-        self.log().is_saved() && lock(&self.news).is_empty()
+        self.log().is_saved() && lock(&self.news).is_empty() && self.background.ended_unheard().is_empty()
     }
 
     pub fn memento(&self) -> Memento {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use harness_model::{Block, Content, Image, Message, ToolResult};
-use harness_protocol::{Mode, Todo, TodoStatus, ToolStatus};
+use harness_protocol::{Mode, Outcome, Todo, TodoStatus, ToolStatus};
 use harness_workspace::checkpoint::{BlobStore, Hash};
 use harness_workspace::text::shorten;
 
@@ -34,6 +34,8 @@ pub(crate) struct History {
     /// The messages that the user added during that task.
     later_requests: Vec<usize>,
     pub todos: Vec<Todo>,
+    /// The user stopped the task that had these todos. They bind again once the model writes the list.
+    todos_are_set_aside: bool,
     /// The loaded skills, each with the place of the message that brought it.
     skills: Vec<(usize, Attached)>,
     pub setup: Option<Setup>,
@@ -101,7 +103,8 @@ impl Size {
 impl History {
     pub fn apply(&mut self, entry: &Entry, blobs: &BlobStore) {
         match &entry.record {
-            Record::Todos(progress) => self.todos.clone_from(&progress.todos),
+            Record::Todos(progress) => (self.todos, self.todos_are_set_aside) = (progress.todos.clone(), false),
+            Record::End { outcome: Outcome::Cancelled, .. } => self.todos_are_set_aside = true,
             Record::Mode(mode) => self.mode = Some(*mode),
             Record::Task(task) | Record::Message(task) => {
                 if matches!(entry.record, Record::Task(_)) {
@@ -174,7 +177,7 @@ impl History {
     }
 
     pub fn open_todos(&self) -> usize {
-        self.todos.iter().filter(|todo| todo.status != TodoStatus::Done).count()
+        self.todos.iter().filter(|todo| todo.status != TodoStatus::Done && !self.todos_are_set_aside).count()
     }
 
     pub fn is_compacted(&self) -> bool {
@@ -254,7 +257,7 @@ impl History {
             .map(|(_, skill)| skill.clone())
             .collect();
         text += &Attached::render(&skills);
-        if !self.todos.is_empty() {
+        if !self.todos.is_empty() && !self.todos_are_set_aside {
             text += "\n\n[The todo list.]";
             text.extend(self.todos.iter().map(|todo| format!("\n- {:?}: {}", todo.status, todo.text)));
         }

@@ -112,7 +112,7 @@ impl Session {
     }
 
     pub fn stop_background_command(&self, id: &str) -> Result<()> {
-        self.conversation.background.get(id).map(|job| job.stop.cancel())
+        self.conversation.background.get(id).map(|job| job.live.stop.cancel())
     }
 
     /// Where a front end may keep what goes with the conversation.

@@ -7,6 +7,7 @@ use harness_model::{Message, Reply, Stop};
 use harness_protocol::{Mode, Notice, Outcome};
 use serde_json::json;
 
+use super::circling::{self, Circling, Remedy};
 use super::compaction::Backoff;
 use super::limits::Repeats;
 use super::text_calls::{self, Reading};
@@ -24,6 +25,7 @@ const AGENT_FILE_STEPS_PER_ROUND: u32 = 40;
 const DECLINED: &str = "The model or its provider declined this request. Rephrase it, or choose another model.";
 const NEVER_FINISHED: &str =
     "Stopped: the reply is still unfinished after many parts. Raise `maxOutputTokens`, or ask for less.";
+const WENT_ROUND: &str = "Stopped: the model kept making the same calls with the same results, also after a warning. Tell it what to do instead.";
 const NO_ANSWER: &str = "The model gave no answer. Try again, or choose another model.";
 const AFTER_CUT: &str =
     "[Your reply was cut off by the output limit. Go on exactly where it stopped, without repeating anything.]";
@@ -80,13 +82,16 @@ type Next = Result<Option<Outcome>>;
 pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Notice>) -> Result<Outcome> {
     let mut this =
         LoopState { task, continuations: 0, was_told_of_text: false, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
-    let (mut repeats, mut backoff) = (Repeats::default(), Backoff::default());
+    let (mut repeats, mut circling, mut backoff) = (Repeats::default(), Circling::default(), Backoff::default());
     while !task.cancel.is_cancelled() {
         if task.handover.is_due() {
             return Ok(Outcome::Waiting);
         }
         if let Some(reason) = repeats.verdict().or_else(&limit_reached) {
             return task.notify(reason).map(|()| Outcome::StoppedShort);
+        }
+        if let Some(outcome) = this.check_progress(&mut circling)? {
+            return Ok(outcome);
         }
         messages::deliver_waiting(task).await?;
         // A hook has refused the queued message that the task went on for, so there is nothing to answer.
@@ -96,7 +101,11 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
         }
         let Some((entry, reply)) = context_window::next_reply(task, &mut backoff).await? else { break };
         let next = if reply.calls().next().is_some() {
-            pipeline::run_calls(task, entry, &reply, None, |call, status| repeats.observe(call, status)).await?;
+            pipeline::run_calls(task, entry, &reply, None, |call, result| {
+                repeats.observe(call, result.status);
+                circling.observe(call, result);
+            })
+            .await?;
             this.after_calls()
         } else {
             this.after_words(&reply).await
@@ -109,6 +118,18 @@ pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Not
 }
 
 impl LoopState<'_> {
+    fn check_progress(&self, circling: &mut Circling) -> Next {
+        // A message from the user is a fresh start.
+        if !self.task.conversation.queue().is_empty() {
+            *circling = Circling::default();
+        }
+        match circling.remedy() {
+            None => Ok(None),
+            Some(Remedy::Warn) => self.nudge(circling::WARNING_FOR_MODEL),
+            Some(Remedy::Stop) => self.stop_short(WENT_ROUND),
+        }
+    }
+
     fn after_calls(&mut self) -> Next {
         (self.continuations, self.was_told_of_text) = (0, false);
         self.steps_in_round += 1;

@@ -1,17 +1,17 @@
 //! The sandbox of a task's commands, and the commands that outlive it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use harness_protocol::{Notice, SandboxMode};
-use harness_workspace::process::Process;
+use harness_workspace::process::FOLD_ABOVE_BYTES;
 use harness_workspace::sandbox::Sandbox;
-use harness_workspace::text::shorten;
+use harness_workspace::text::fenced;
 
-use super::Task;
+use super::{Task, masking};
 use crate::background::Job;
 use crate::checkout::sandbox;
 use crate::error::{Error, Result};
+use crate::live_command::Execution;
 use crate::log::Record;
 
 /// Built for the first command, so that the first request does not wait for it.
@@ -24,21 +24,37 @@ pub(super) fn sandbox_of(task: &Task) -> Result<Option<&Sandbox>> {
     Ok(built.as_ref())
 }
 
-pub(super) fn watch_in_background(task: &Task, job: Arc<Job>, process: Process, timeout: Option<Duration>) {
+pub(super) fn keep_in_background(task: &Task, Execution { live, finished }: Execution, is_moved: bool) -> Arc<Job> {
     let (conversation, front_end) = (task.conversation.clone(), task.front_end().clone());
+    let moved_by_task = is_moved.then(|| conversation.log().tally().task.started_at);
+    let job = conversation.background.add(live, task.permissions.policy().guarded.clone(), moved_by_task);
     conversation.show_background();
-    let presence = task.inputs.checkout.changes.tracking.tracker.enter();
+    let (presence, watched) = (task.inputs.checkout.changes.tracking.tracker.enter(), job.clone());
     tokio::spawn(async move {
-        let finished = process.run(timeout, &job.stop, &mut |text| job.print(text)).await;
+        finished.await;
         drop(presence);
-        job.progress.send_modify(|progress| progress.exit = Some(finished.exit));
         conversation.show_background();
-        let news = format!("Background command {} (`{}`) {}.", job.id, shorten(&job.command, 80), job.state());
-        conversation.tell_model(format!("[{news}]"));
         let recorded = conversation.record_background_changes(&front_end).await;
-        if let Err(error) = recorded.and_then(|_| conversation.record_aside(Record::Notice(Notice::info(news)))) {
+        let notice = Record::Notice(Notice::info(watched.headline()));
+        if let Err(error) = recorded.and_then(|_| conversation.record_aside(notice)) {
             tracing::warn!(%error, "the end of a background command was not recorded");
         }
-        job.progress.send_modify(|progress| progress.settled = true);
+        watched.live.settle();
     });
+    job
+}
+
+/// Tells the model of the background commands that have ended. Their last output saves it a call.
+pub(super) async fn tell_of_ended(task: &Task) -> Result<()> {
+    for job in task.conversation.background.ended_unheard() {
+        masking::look_for_secrets(task, &[]).await;
+        if task.cancel.is_cancelled() {
+            break;
+        }
+        let output = job.live.peek(&task.masker(), FOLD_ABOVE_BYTES.min(task.result_budget() / 2));
+        let output = if output.is_empty() { output } else { format!(" Its last output:\n{}\n", fenced(&output)) };
+        task.record(Record::Nudge { text: format!("[{}{output}]", job.headline()) })?;
+        job.mark_state_told();
+    }
+    Ok(())
 }

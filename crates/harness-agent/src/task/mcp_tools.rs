@@ -10,6 +10,8 @@ use crate::tools::Toolset;
 
 /// The share of the window above which only an index is sent.
 const SHARE_OF_WINDOW: f64 = 0.05;
+/// Every request pays for the schemas, however large the window is.
+const MAX_SENT_TOKENS: u64 = 10_000;
 /// An index would save nothing on fewer tokens, so these need not wait to hear the window.
 const ALWAYS_SENT_TOKENS: u64 = 600;
 
@@ -41,7 +43,7 @@ pub(crate) async fn connected_mcp_tools(task: &Task) -> Toolset {
         return toolset;
     }
     task.cancel.run_until_cancelled(task.connection().discovered()).await;
-    let room = task.budget().share(SHARE_OF_WINDOW);
+    let room = task.budget().share(SHARE_OF_WINDOW).min(MAX_SENT_TOKENS);
     if tokens > room { toolset.indexed(room) } else { toolset }
 }
 

@@ -4,7 +4,7 @@ use harness_protocol::{Level, Notice};
 use serde_json::json;
 
 use super::context::{self, mentions};
-use super::{Task, attaching, hooks, masking};
+use super::{Task, attaching, commands, hooks, masking};
 use crate::config::{HookEvent, skills};
 use crate::error::{Error, Result};
 use crate::log::Record;
@@ -40,6 +40,7 @@ pub(super) async fn complete(task: &Task, text: &str, is_first: bool) -> Result<
 /// Hands the model what has come up since its last step: news, and the user's queued messages.
 pub(super) async fn deliver_waiting(task: &Task) -> Result<()> {
     task.conversation.take_news().into_iter().try_for_each(|text| task.record(Record::Nudge { text }))?;
+    commands::tell_of_ended(task).await?;
     while let Some(message) = task.conversation.queue().pop() {
         let text = message.text.clone();
         task.record(Record::Message(message))?;

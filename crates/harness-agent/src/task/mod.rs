@@ -4,6 +4,7 @@ mod agent_loop;
 mod approval;
 pub(crate) mod attaching;
 mod budget;
+mod circling;
 mod commands;
 mod compaction;
 pub(crate) mod context;

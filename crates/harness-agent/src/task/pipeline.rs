@@ -57,7 +57,7 @@ pub(super) async fn run_calls(
     entry: u64,
     reply: &Reply,
     resumed_after: Option<usize>,
-    mut observe: impl FnMut(&ToolCall, ToolStatus),
+    mut observe: impl FnMut(&ToolCall, &CallResult),
 ) -> Result<()> {
     let requests: Vec<_> = reply.calls().map(|request| FittedCall::of(request, task.mcp())).collect();
     let unanswered = CallRef::all(entry, reply).zip(&requests).skip(resumed_after.unwrap_or(0));
@@ -86,7 +86,7 @@ pub(super) async fn run_calls(
             if task.conversation.is_suspending() && result.status == ToolStatus::Cancelled {
                 return Ok(());
             }
-            observe(call.request, result.status);
+            observe(call.request, &result);
             result.attached.extend(attaching::not_yet_attached(task, &reached));
             // The call has run, so its result is recorded even if the notice cannot be.
             let told =

@@ -2,21 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use harness_model::Message;
 use harness_protocol::{Decision, Mode, Phase, PlanApproval, Proposal, Todo, ToolStatus};
 use harness_workspace::checkpoint::{BlobStore, Hash};
-use harness_workspace::process::Process;
 use harness_workspace::sandbox::Sandbox;
 use harness_workspace::{Masker, WorkspacePath};
 
 use super::{Task, approval, commands, masking, messages, planning, subagent};
 use crate::background::{Background, Job};
+use crate::catalog::BACKGROUND_COMMAND;
 use crate::effect::key_of;
 use crate::error::Result;
+use crate::live_command::Execution;
 use crate::log::{CallRef, Familiarity};
 use crate::permissions::Decider;
 use crate::project::Notes;
@@ -142,16 +142,12 @@ impl Processes for Task {
         &self.conversation.background
     }
 
-    fn keep_in_background(
-        &self,
-        line: &str,
-        output_name: String,
-        process: Process,
-        timeout: Option<Duration>,
-    ) -> Arc<Job> {
-        let job = self.conversation.background.add(line, output_name, self.permissions.policy().guarded.clone());
-        commands::watch_in_background(self, job.clone(), process, timeout);
-        job
+    fn can_move_to_background(&self) -> bool {
+        !self.is_subagent && self.prefix().offers(BACKGROUND_COMMAND.name) && self.background().ensure_room().is_ok()
+    }
+
+    fn keep_in_background(&self, execution: Execution, is_moved: bool) -> Arc<Job> {
+        commands::keep_in_background(self, execution, is_moved)
     }
 
     fn delegate<'a>(&'a self, call: &'a CallRef, request: String) -> BoxFuture<'a, Result<String>> {

@@ -1,20 +1,17 @@
 use std::time::Duration;
 
-use harness_workspace::Masker;
-use harness_workspace::text::keep_last_bytes;
-
 use super::Tool;
 use super::call::{Call, Prepared};
-use crate::background::Job;
 use crate::catalog;
 use crate::effect::Effect;
 use crate::error::{Error, Result};
 
+const DEFAULT_WAIT_MS: u64 = 2 * 60 * 1000;
 const MAX_WAIT_MS: u64 = 10 * 60 * 1000;
 
 pub(super) const TOOL: Tool = Tool {
     kind: &catalog::BACKGROUND_COMMAND,
-    description: "List background commands, read one's new output (waiting up to wait_ms for some), or stop one.",
+    description: "List background commands, read one's new output, wait until it ends or prints text, or stop it.",
     schema: super::arguments::schema::<Arguments>,
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),
@@ -25,6 +22,7 @@ pub(super) const TOOL: Tool = Tool {
 struct Arguments {
     action: JobAction,
     id: Option<String>,
+    text: Option<String>,
     wait_ms: Option<u64>,
 }
 
@@ -33,48 +31,43 @@ struct Arguments {
 enum JobAction {
     List,
     Read,
+    Wait,
     Stop,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
-    let Arguments { action, id, wait_ms } = call.arguments()?;
+    let Arguments { action, id, text, wait_ms } = call.arguments()?;
     let background = call.context.shell.background();
     if action == JobAction::List {
         let lines: Vec<_> =
-            background.all().iter().map(|job| format!("{}: `{}` {}", job.id, job.command, job.state())).collect();
+            background.all().iter().map(|job| format!("{}: `{}` {}", job.id, job.live.line, job.state())).collect();
         let list = if lines.is_empty() { "There are no background commands.".to_owned() } else { lines.join("\n") };
         return Prepared::new(Effect::None, async { Ok(list.into()) });
     }
     let job = background.get(&id.ok_or_else(|| Error::new("Give the command's id. `list` shows them."))?)?;
+    let text = text.filter(|text| !text.is_empty());
     Prepared::new(Effect::None, async move {
+        let (live, mut remark) = (&job.live, "");
         if action == JobAction::Stop {
-            job.stop.cancel();
-            job.ended().await;
+            live.stop.cancel();
+            live.settled().await;
         } else {
-            let mut progress = job.progress.subscribe();
-            let news = progress.wait_for(|progress| !progress.unread.is_empty() || progress.settled);
-            let _ = tokio::time::timeout(Duration::from_millis(wait_ms.unwrap_or(0).min(MAX_WAIT_MS)), news).await;
+            let is_wait = action == JobAction::Wait || text.is_some();
+            let wait_ms = wait_ms.filter(|&ms| ms > 0).unwrap_or(if is_wait { DEFAULT_WAIT_MS } else { 0 });
+            let has_printed = tokio::select! {
+                biased;
+                () = live.printed(text.as_deref().unwrap_or_default()), if text.is_some() || !is_wait => true,
+                () = live.settled() => false,
+                () = tokio::time::sleep(Duration::from_millis(wait_ms.min(MAX_WAIT_MS))) => false,
+            };
+            if text.is_some() && !has_printed {
+                remark = " It has not printed that text since your last read.";
+            }
         }
         call.context.screen.look_for_secrets().await;
-        Ok(take_unread(&job, &call.masker(), call.result_budget() / 2).into())
+        let output = live.take_unread(&call.masker(), call.result_budget() / 2);
+        let output = if output.is_empty() { "[No new output.]" } else { &output };
+        job.mark_state_told();
+        Ok(format!("{output}\n[Command {} {}.{remark}]", job.id, job.state()).into())
     })
-}
-
-fn take_unread(job: &Job, masker: &Masker, budget: usize) -> String {
-    let (mut unread, mut skipped) = (String::new(), false);
-    job.progress.send_modify(|progress| {
-        // A secret that is still being printed waits until it is whole.
-        let held = if progress.exit.is_none() { masker.unfinished(&progress.unread) } else { 0 };
-        unread = progress.unread.drain(..progress.unread.len() - held).collect();
-        skipped = std::mem::take(&mut progress.skipped);
-    });
-    masker.mask_in_place(&mut unread);
-    skipped |= keep_last_bytes(&mut unread, budget);
-    let gap = if skipped {
-        format!("[… read_file pages the whole output at {}]\n", job.output_name)
-    } else {
-        String::new()
-    };
-    let output = if unread.is_empty() { "[No new output.]" } else { unread.trim_end() };
-    format!("{gap}{output}\n[Command {} {}.]", job.id, job.state())
 }

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use harness_model::Message;
 use harness_protocol::{Decision, Mode, PlanApproval, Proposal, Settings, Todo};
 use harness_workspace::checkpoint::{BlobStore, Hash};
-use harness_workspace::process::Process;
 use harness_workspace::sandbox::Sandbox;
 use harness_workspace::{Masker, Workspace, WorkspacePath};
 use tokio_util::sync::CancellationToken;
@@ -18,6 +16,7 @@ use crate::background::{Background, Job};
 use crate::config::Skill;
 use crate::editor::FrontEnd;
 use crate::error::Result;
+use crate::live_command::Execution;
 use crate::log::{CallRef, Familiarity};
 use crate::permissions::Decider;
 use crate::project::Notes;
@@ -83,13 +82,9 @@ pub(crate) trait Dialogue: Sync {
 pub(crate) trait Processes: Sync {
     fn sandbox(&self) -> Result<Option<&Sandbox>>;
     fn background(&self) -> &Background;
-    /// Watches the process until it ends, which may be after the task.
-    fn keep_in_background(
-        &self,
-        line: &str,
-        output_name: String,
-        process: Process,
-        timeout: Option<Duration>,
-    ) -> Arc<Job>;
+    /// Whether the model could wait for one more background command.
+    fn can_move_to_background(&self) -> bool;
+    /// Watches the command until it ends, which may be after the task. `is_moved` if it began in the foreground.
+    fn keep_in_background(&self, execution: Execution, is_moved: bool) -> Arc<Job>;
     fn delegate<'a>(&'a self, call: &'a CallRef, request: String) -> BoxFuture<'a, Result<String>>;
 }

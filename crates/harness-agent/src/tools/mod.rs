@@ -17,6 +17,7 @@ mod find_symbol;
 mod finish_plan;
 mod fitting;
 mod get_diagnostics;
+mod kept_output;
 mod list_files;
 mod load_skill;
 mod masks;

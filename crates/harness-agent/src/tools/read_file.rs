@@ -1,12 +1,11 @@
 use harness_workspace::text::{self, PageRequest};
 
 use super::call::{Call, Output, Prepared};
-use super::running::OUTPUT_SCHEME;
-use super::{Tool, showing};
+use super::{Tool, kept_output, showing};
 use crate::catalog;
 use crate::config::{SKILL_SCHEME, skills};
 use crate::effect::Effect;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::runtime::blocking;
 
 pub(super) const TOOL: Tool = Tool {
@@ -29,15 +28,9 @@ struct Arguments {
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, start_line, end_line, start_column } = call.arguments()?;
     let (request, budget) = (PageRequest { start_line, end_line, start_column }, call.result_budget());
-    if let Some(name) = path.strip_prefix(OUTPUT_SCHEME) {
-        let (file, masker) = (call.context.memory.output_file(name), call.masker());
-        return Prepared::new(
-            Effect::None,
-            blocking(move || {
-                let bytes = std::fs::read(file).map_err(|_| Error::new(format!("No output is kept at {path}.")))?;
-                Ok(text::page(&masker.mask(&String::from_utf8_lossy(&bytes)), request, budget)?.into())
-            }),
-        );
+    if kept_output::is_path(&path) {
+        let page = move |text: &str| Ok(text::page(text, request, budget)?.into());
+        return Prepared::new(Effect::None, kept_output::with_text(call, path, page));
     }
     if let Some((name, inside)) = path.strip_prefix(SKILL_SCHEME).and_then(|rest| rest.split_once('/')) {
         let (folder, max_bytes) =

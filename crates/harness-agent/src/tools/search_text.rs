@@ -1,7 +1,7 @@
 use harness_workspace::SearchQuery;
 
-use super::Tool;
 use super::call::{Call, Prepared};
+use super::{Tool, kept_output};
 use crate::catalog;
 use crate::effect::Effect;
 use crate::error::Result;
@@ -26,7 +26,8 @@ struct Arguments {
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
-    let Arguments { query, path, glob, is_regex, multiline, context_lines } = call.arguments()?;
+    let Arguments { query, mut path, glob, is_regex, multiline, context_lines } = call.arguments()?;
+    let output_path = path.take_if(|path| kept_output::is_path(path));
     let path = call.resolve_optional(path)?;
     let query = SearchQuery {
         query,
@@ -40,6 +41,10 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         max_file_bytes: call.context.settings.max_file_bytes,
         budget_bytes: call.result_budget() / 2,
     };
+    if let Some(path) = output_path {
+        let search = move |text: &str| Ok(query.search_in(text)?.into());
+        return Prepared::new(Effect::None, kept_output::with_text(call, path, search));
+    }
     let cancel = call.context.cancel.clone();
     let search = call.on_disk(move |workspace| Ok(workspace.search(&query, &cancel)?.to_string().into()));
     Prepared::new(path.map_or(Effect::None, Effect::Read), search)

@@ -9,7 +9,8 @@ const WINDOW: [&str; 2] = ["--set", "compaction.contextWindowTokens=16000"];
 /// Replies that are long in themselves, which collapsing cannot shorten.
 fn wordy(count: usize) -> Step {
     numbered(count, |number| {
-        Answer::text(&format!("Step-{number}: {}", filler(1000))).thinking("Hmm.").and_call("list_files", json!({}))
+        let text = format!("Step-{number}: {}", filler(1000));
+        Answer::text(&text).thinking("Hmm.").and_call("list_files", json!({"glob": format!("*.{number}")}))
     })
 }
 
@@ -35,6 +36,16 @@ fn old_results_are_collapsed_in_batches_without_a_request_and_can_still_be_searc
     assert!(results[0].contains("collapsed") && !results[0].contains("needle"), "{}", results[0]);
     assert_has(&results[11], &["needle-11-x"]);
     assert_has(&results[12], &["needle-0-x"]);
+}
+
+#[test]
+fn nothing_collapses_while_half_the_window_is_free_and_then_the_latest_quarter_stays() {
+    let project = Project::new();
+    (0..40).for_each(|number| project.write(&number.to_string(), "a line of plain text\n".repeat(380)));
+    let run = project.run(script![numbered(40, |number| read_call(&number.to_string()))], &[]).exits(0);
+    let first = run.requests.iter().find(|request| request.text().contains("bytes collapsed")).unwrap();
+    let whole = first.tool_results().iter().filter(|result| !result.contains("bytes collapsed")).count();
+    assert!(first.tool_results().len() >= 30 && whole >= 14, "{whole} of {}", first.tool_results().len());
 }
 
 #[test]
@@ -73,7 +84,9 @@ fn a_summary_keeps_the_request_its_image_and_the_latest_steps_also_after_a_resta
 #[test]
 fn a_nested_instruction_file_comes_again_after_it_was_summarised_away() {
     let project = Project::with(&[("pkg/AGENTS.md", "Use tabs."), ("pkg/a.txt", "a")]);
-    let work = numbered(14, |_| Answer::text(&filler(1000)).and_call("read_file", json!({"path": "pkg/a.txt"})));
+    let work = numbered(14, |number| {
+        Answer::text(&filler(1000)).and_call("read_file", json!({"path": "pkg/a.txt", "end_line": number + 1}))
+    });
     let run = project.run(small_model(16_000, work), &WINDOW).exits(0);
     assert_has(run.requests.last().unwrap().text(), &[SUMMARY, "Use tabs."]);
 }

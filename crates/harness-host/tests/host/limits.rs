@@ -74,3 +74,40 @@ fn a_model_that_never_answers_or_never_finishes_is_given_up_on() {
         &["maxOutputTokens"],
     );
 }
+
+#[test]
+fn a_task_that_goes_round_is_warned_and_then_stopped() {
+    let project = Project::with(&[("a.txt", "a")]);
+    let edit = |old, new| Answer::call("replace_in_file", json!({"path": "a.txt", "old_text": old, "new_text": new}));
+    let rounds: [Box<dyn Fn(usize) -> Answer + Send + Sync>; 3] = [
+        Box::new(|_| read_call("a.txt")),
+        Box::new(move |step| if step % 2 == 0 { edit("absent", "b") } else { read_call("a.txt") }),
+        Box::new(move |step| if step % 2 == 0 { edit("a", "b") } else { edit("b", "a") }),
+    ];
+    for round in rounds {
+        let run = project.run(script![numbered(300, round)], &["--auto"]).exits(3);
+        assert!(run.requests.len() < 25, "{}", run.requests.len());
+        assert_eq!(run.requests.last().unwrap().text().matches("You are repeating calls").count(), 1);
+        assert_has(&run.stderr, &["kept making the same calls"]);
+    }
+}
+
+#[test]
+fn polling_what_changes_is_no_loop_unless_only_a_timing_does() {
+    for (form, code) in [("N of 30 done", 0), ("1 failed in 0.Ns", 3)] {
+        let project = Project::new();
+        let status = project.root.join("status");
+        let poll = numbered(30, move |step| {
+            std::fs::write(&status, form.replace('N', &step.to_string())).unwrap();
+            read_call("status")
+        });
+        project.run(script![poll], &[]).exits(code);
+    }
+}
+
+#[test]
+fn a_model_that_heeds_the_warning_goes_on() {
+    let project = Project::with(&[("a", "a"), ("b", "b"), ("c", "c")]);
+    let run = project.run(script![numbered(21, |step| read_call(["a", "b", "c"][step / 7]))], &[]).exits(0);
+    assert_eq!(run.requests.last().unwrap().text().matches("You are repeating calls").count(), 3);
+}

@@ -46,9 +46,9 @@ impl Workspace {
                 }
             }
         })?;
-        let skipped = scope.skipped();
         let mut tree = lock(&tree);
         let files = tree.nodes[..scope.starts.len()].iter().map(|start| start.files).sum();
+        let skipped = scope.skipped() + &if files == 0 { scope.glob_advice() } else { String::new() };
         let (lines, complete) = tree.render(&scope, query.budget_bytes.saturating_sub(FRAME_BYTES + skipped.len()));
         let advice =
             if complete { "" } else { "[Over the output limit. List a folder, or use a glob, to see more.]\n" };

@@ -45,7 +45,7 @@ impl NearMatches {
         let others = workspace
             .roots()
             .iter()
-            .flat_map(|root| walker(root, &[], |_| {}).build().flatten().skip(1).take(MAX_ENTRIES));
+            .flat_map(|root| walker(root, root, &[], |_| {}).build().flatten().skip(1).take(MAX_ENTRIES));
         let mut scored: Vec<_> = siblings
             .map(|entry| entry.path())
             .chain(others.map(ignore::DirEntry::into_path))

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{scan::Hits, walk::QueryScope};
+use super::{SearchQuery, scan::Hits, walk::QueryScope};
 use crate::text::counted;
 
 /// Room for the line that says the output was cut.
@@ -27,6 +27,10 @@ impl fmt::Display for Found {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.text.trim_end_matches('\n'))
     }
+}
+
+pub(super) fn count_of(matches: usize, multiline: bool) -> String {
+    if multiline { counted(matches, "match", "matches") } else { counted(matches, "matching line", "matching lines") }
 }
 
 /// Orders files by root, then by path.
@@ -62,16 +66,15 @@ impl Report {
         }
     }
 
-    pub fn finish(&mut self, scope: &QueryScope<'_>, is_regex: bool, multiline: bool) -> Found {
+    pub fn finish(&mut self, scope: &QueryScope<'_>, query: &SearchQuery, multiline: bool) -> Found {
         let (matches, files) = (self.counts.iter().map(|(_, count)| count).sum(), self.counts.len());
         let skipped = scope.skipped();
         let mut text = if matches == 0 {
-            let mode = if is_regex { "regular expression" } else { "plain text" };
+            let advice = if self.searched == 0 { scope.glob_advice() } else { query.advice().to_owned() };
             let searched = counted(self.searched, "file", "files");
-            format!("No matches in {searched} ({mode}, case-sensitive, without .git and ignored files).\n")
+            format!("No matches in {searched} ({}, without .git and ignored files).\n{advice}", query.mode())
         } else {
-            let (one, many) = if multiline { ("match", "matches") } else { ("matching line", "matching lines") };
-            format!("{} in {}\n", counted(matches, one, many), counted(files, "file", "files"))
+            format!("{} in {}\n", count_of(matches, multiline), counted(files, "file", "files"))
         };
         let sections: Vec<_> =
             self.lines.iter().map(|((_, path), lines)| format!("{}\n{lines}", scope.show(path))).collect();

@@ -47,17 +47,21 @@ impl<'a> Scanner<'a> {
         self.load(path)?;
         // Patterns see the text that a read shows. Plain LF files, which most are, need no conversion for that.
         let is_plain = Codec::from_bom(&self.buffer).is_none() && memchr::memchr2(0, b'\r', &self.buffer).is_none();
-        let converted;
-        let haystack = if is_plain {
-            &self.buffer
-        } else {
-            converted =
-                text::readable(&self.buffer).map(|text| endings::to_lf(&text).into_owned()).ok_or(Skip::Binary)?;
-            converted.as_bytes()
-        };
+        if !is_plain {
+            let text = text::readable(&self.buffer).map(|text| endings::to_lf(&text).into_owned());
+            return Ok(self.scan_text(text.ok_or(Skip::Binary)?.as_bytes()));
+        }
+        let buffer = std::mem::take(&mut self.buffer);
+        let hits = self.scan_text(&buffer);
+        self.buffer = buffer;
+        Ok(hits)
+    }
+
+    pub fn scan_text(&mut self, text: &[u8]) -> Hits {
         let mut sink = Collector { matcher: &self.matcher, query: self.query, hits: Hits::default() };
-        self.searcher.search_slice(&self.matcher, haystack, &mut sink).map_err(|_| Skip::Unreadable)?;
-        Ok(sink.hits)
+        // Neither this matcher nor this sink can fail.
+        let _ = self.searcher.search_slice(&self.matcher, text, &mut sink);
+        sink.hits
     }
 
     fn load(&mut self, path: &Path) -> Result<(), Skip> {

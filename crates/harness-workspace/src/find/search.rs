@@ -9,8 +9,8 @@ use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    report::{Found, Report},
-    scan::Scanner,
+    report::{Found, Report, count_of},
+    scan::{Hits, Scanner},
     walk::{QueryScope, Skip},
 };
 use crate::{Error, Masker, Workspace, WorkspacePath, lock, text::endings};
@@ -37,12 +37,51 @@ pub struct SearchQuery {
     pub masker: Masker,
 }
 
+impl SearchQuery {
+    /// Searches `text`, which is in no file, and ignores `path` and `glob`.
+    pub fn search_in(&self, text: &str) -> Result<String, Error> {
+        let (matcher, multiline) = self.matcher()?;
+        let Hits { count, lines } = Scanner::new(matcher, multiline, self).scan_text(text.as_bytes());
+        if count == 0 {
+            return Ok(format!("No matches ({}).\n{}", self.mode(), self.advice()).trim_end().to_owned());
+        }
+        let fitting = &lines[..lines.floor_char_boundary(self.budget_bytes)];
+        let cut = if fitting.len() < lines.len() { "\n[Cut at the output limit. Narrow the query.]" } else { "" };
+        let shown = fitting.rsplit_once('\n').map_or("", |(whole_lines, _)| whole_lines);
+        Ok(format!("{}\n{shown}{cut}", count_of(count, multiline)))
+    }
+
+    /// Also says whether a match may span lines.
+    fn matcher(&self) -> Result<(RegexMatcher, bool), Error> {
+        let pattern = endings::to_lf(&self.query);
+        let multiline = self.multiline || pattern.contains('\n');
+        Ok((compile(&pattern, self.is_regex, multiline)?, multiline))
+    }
+
+    pub(super) fn mode(&self) -> &'static str {
+        if self.is_regex { "regular expression, case-sensitive" } else { "plain text, case-sensitive" }
+    }
+
+    /// For a query that found nothing: a line on how it may have been meant, or nothing.
+    pub(super) fn advice(&self) -> &'static str {
+        const OF_A_REGEX: &[&str] = &["|", ".*", ".+", "(?", "]+", "]*", "\\b", "\\d", "\\s", "\\w", "\\.", "\\("];
+        let (query, has) = (&self.query, |sign: &&str| self.query.contains(sign));
+        if !self.is_regex && (OF_A_REGEX.iter().any(has) || query.starts_with('^') || query.ends_with('$')) {
+            "[The query looks like a regular expression. To use it as one, set is_regex to true.]\n"
+        } else if self.is_regex && has(&"\\|") {
+            "[In this syntax | means or, and \\| is the character itself.]\n"
+        } else if self.is_regex && query.contains(['(', '[', '$']) && !OF_A_REGEX.iter().any(has) {
+            "[Brackets and $ are special in a regular expression. To find them, set is_regex to false.]\n"
+        } else {
+            ""
+        }
+    }
+}
+
 impl Workspace {
     /// Searches every text file that is not ignored. Totals are exact, however little of the result fits the budget.
     pub fn search(&self, query: &SearchQuery, cancel: &CancellationToken) -> Result<Found, Error> {
-        let pattern = endings::to_lf(&query.query);
-        let multiline = query.multiline || pattern.contains('\n');
-        let matcher = compile(&pattern, query.is_regex, multiline)?;
+        let (matcher, multiline) = query.matcher()?;
         let scope = QueryScope::new(self, query.path.as_ref(), query.glob.as_deref())?;
         let report = Mutex::new(Report::new(query.budget_bytes));
         scope.visit(cancel, || {
@@ -63,7 +102,7 @@ impl Workspace {
                 }
             }
         })?;
-        Ok(lock(&report).finish(&scope, query.is_regex, multiline))
+        Ok(lock(&report).finish(&scope, query, multiline))
     }
 }
 

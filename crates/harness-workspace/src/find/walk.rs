@@ -15,8 +15,9 @@ use crate::{Error, Workspace, WorkspacePath, lock};
 const MAX_NAMED_SKIPS: usize = 3;
 
 /// Sees dotfiles but not `.git`, honours ignore files with or without a repository, and follows no link. It stays out
-/// of the folders in `elsewhere`, which have walks of their own.
+/// of the folders in `elsewhere`, which have walks of their own. `root` is the project's folder, at or above `start`.
 pub(crate) fn walker(
+    root: &Path,
     start: &Path,
     elsewhere: &[&Path],
     left_out: impl Fn(&Path) + Send + Sync + 'static,
@@ -28,9 +29,8 @@ pub(crate) fn walker(
         move |entry| entry.file_name() != ".git" && !nested.iter().any(|other| other == entry.path()),
         left_out,
     );
-    // Requiring git where there is a repository keeps ignore files above it from applying.
-    let in_repository = start.ancestors().any(|folder| folder.join(".git").exists());
-    builder.hidden(false).require_git(in_repository).current_dir(start);
+    crate::ignore_files::inherit(&mut builder, root, start);
+    builder.hidden(false).current_dir(start);
     builder
 }
 
@@ -73,7 +73,8 @@ impl<'a> QueryScope<'a> {
     {
         for (index, start) in self.starts.iter().enumerate() {
             let (sender, left_out) = mpsc::channel();
-            walker(start, &self.starts, move |folder| drop(sender.send(folder.to_owned()))).build_parallel().run(
+            let root = self.workspace.root_of(start).map_or(*start, PathBuf::as_path);
+            walker(root, start, &self.starts, move |folder| drop(sender.send(folder.to_owned()))).build_parallel().run(
                 || {
                     let mut visit = visitor();
                     // A child has its own lock, so the threads do not contend for one.
@@ -131,6 +132,25 @@ impl<'a> QueryScope<'a> {
         if parts.is_empty() { String::new() } else { format!("[skipped: {}]\n", parts.join("; ")) }
     }
 
+    /// For a query that reached no file: a line on what its glob may have been meant to be, or nothing.
+    pub fn glob_advice(&self) -> String {
+        let Some(Glob { written, by_name, .. }) = &self.glob else { return String::new() };
+        if written.contains('[') && !written.contains("[[]") {
+            let escape = |c| if matches!(c, '[' | ']') { format!("[{c}]") } else { c.into() };
+            let escaped: String = written.chars().map(escape).collect();
+            format!("[Brackets in a glob match one character. For a name with brackets, use {escaped}]\n")
+        } else if !by_name && !written.contains("**") && !written.starts_with('!') {
+            let deep = written.trim_start_matches("./").trim_start_matches('/').replace("/*", "/**/*");
+            format!(
+                "[A glob with a slash starts at the top, and * stays in one folder. For any depth, use **/{deep}]\n"
+            )
+        } else if written.contains([',', '|']) && !written.contains('{') {
+            "[For several globs, use braces, as in *.{ts,tsx}]\n".to_owned()
+        } else {
+            String::new()
+        }
+    }
+
     /// A path for one line of a result. A line break in a name must not pass for another result.
     pub fn show(&self, path: &Path) -> String {
         let shown = self.workspace.display(path);
@@ -138,7 +158,7 @@ impl<'a> QueryScope<'a> {
     }
 
     fn admits(&self, start: &Path, entry: &DirEntry) -> bool {
-        let Some(Glob { matcher, by_name, negated }) = &self.glob else { return true };
+        let Some(Glob { matcher, by_name, negated, .. }) = &self.glob else { return true };
         let path = entry.path();
         let matches_from = |base: &Path| path.strip_prefix(base).is_ok_and(|relative| matcher.is_match(relative));
         let matches = if *by_name {
@@ -154,6 +174,7 @@ impl<'a> QueryScope<'a> {
 
 /// A glob without a slash matches names at any depth, as in ripgrep. Unlike there, it cannot bring back ignored files.
 struct Glob {
+    written: String,
     matcher: GlobMatcher,
     by_name: bool,
     negated: bool,
@@ -170,7 +191,12 @@ impl Glob {
                 error.kind()
             ))
         })?;
-        Ok(Self { matcher: glob.compile_matcher(), by_name: !pattern.contains('/'), negated: written.starts_with('!') })
+        Ok(Self {
+            written: written.into(),
+            matcher: glob.compile_matcher(),
+            by_name: !pattern.contains('/'),
+            negated: written.starts_with('!'),
+        })
     }
 }
 

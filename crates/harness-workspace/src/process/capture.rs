@@ -6,7 +6,10 @@ use std::{
     path::PathBuf,
 };
 
-use super::clean::{Cleaned, Cleaner};
+use super::{
+    FOLD_ABOVE_BYTES,
+    clean::{Cleaned, Cleaner},
+};
 use crate::{Masker, private, text::last_bytes};
 
 /// The most bytes that a spool file holds.
@@ -18,7 +21,7 @@ const GAP_BYTES: usize = 48;
 /// Where the whole output goes.
 #[derive(Debug, Clone)]
 pub(super) enum Spool {
-    OnceOverBudget(PathBuf),
+    OnceLong(PathBuf),
     FromStart(PathBuf),
 }
 
@@ -38,7 +41,7 @@ impl Capture {
     pub fn new(budget: usize, spool: Option<Spool>, masker: Masker) -> Self {
         let (spool, unopened_spool) = match spool {
             Some(Spool::FromStart(path)) => (create_spool(path, ""), None),
-            Some(Spool::OnceOverBudget(path)) => (None, Some(path)),
+            Some(Spool::OnceLong(path)) => (None, Some(path)),
             None => (None, None),
         };
         Self {
@@ -78,7 +81,7 @@ impl Capture {
     }
 
     fn keep(&mut self, Cleaned { settled, live }: Cleaned, on_output: &mut dyn FnMut(&str)) {
-        let is_outgrown = self.total + settled.len() as u64 > (self.budget as u64).min(SPOOL_LIMIT / 2);
+        let is_outgrown = self.total + settled.len() as u64 > self.budget.min(FOLD_ABOVE_BYTES) as u64;
         if let Some(path) = self.unopened_spool.take_if(|_| is_outgrown) {
             // Until now the head has held everything.
             self.spool = create_spool(path, &self.head);

@@ -104,10 +104,10 @@ impl Launch {
         Self { separate_stderr: true, ..self }
     }
 
-    /// Keeps output that outgrows the budget, up to [`SPOOL_LIMIT`](super::SPOOL_LIMIT), in a private file outside the
+    /// Keeps output that may be cut or folded, up to [`SPOOL_LIMIT`](super::SPOOL_LIMIT), in a private file outside the
     /// workspace. Shorter output creates no file.
     pub fn spool(self, path: impl Into<PathBuf>) -> Self {
-        Self { spool: Some(Spool::OnceOverBudget(path.into())), ..self }
+        Self { spool: Some(Spool::OnceLong(path.into())), ..self }
     }
 
     /// Like [`spool`](Self::spool), but the file is there from the start and can be read while the process runs.

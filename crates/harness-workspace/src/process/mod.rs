@@ -3,7 +3,9 @@
 mod answer;
 mod capture;
 mod clean;
+mod digest;
 mod launch;
+mod off_path;
 mod run;
 mod server;
 mod shell;
@@ -13,7 +15,9 @@ mod watchdog;
 
 pub(crate) use answer::answer_of;
 pub use capture::SPOOL_LIMIT;
+pub use digest::{FOLD_ABOVE_BYTES, digest};
 pub use launch::{KEY_VARIABLES, Launch};
+pub use off_path::folder_off_path;
 pub use run::{Exit, Finished, Process};
 pub use server::{ServerGuard, ServerProcess};
 pub use shell::Shell;

@@ -22,6 +22,39 @@ fn ignore_files_count_with_or_without_a_repository() {
 }
 
 #[test]
+fn an_ignore_file_above_a_project_hides_parts_of_it_only_from_its_own_repository() {
+    let files = [(".gitignore", "/src/made/"), ("src/.ignore", "*.log"), ("src/x/a.log", ""), ("src/made/b", "")];
+    for (above, rules, in_repository, is_shown) in [
+        ("../.gitignore", "*", false, true),
+        ("../.ignore", "*.rs", false, true),
+        ("../.gitignore", "*", true, true),
+        ("../.ignore", "*", true, true),
+        ("../.gitignore", "*.rs", true, false),
+    ] {
+        let project = Project::new(&files);
+        project.write("src/x/a.rs", "");
+        project.write(above, rules);
+        if in_repository {
+            project.write("../.git/HEAD", "");
+        }
+        for path in [None, Some("src"), Some("src/x")] {
+            let listed = list(&project, path, Some("!.*"), 999);
+            assert_eq!(listed, &["src/x/a.rs"][..is_shown.into()], "{above} {rules} {in_repository} {path:?}");
+        }
+    }
+}
+
+#[test]
+fn a_glob_that_finds_nothing_is_given_one_that_would() {
+    let project = Project::new(&[("web/app/[id]/page.tsx", "")]);
+    for glob in ["web/app/[id]/*.tsx", "app/*.tsx"] {
+        let advice = list(&project, None, Some(glob), 999).concat();
+        let better = advice.rsplit_once("use ").unwrap().1.strip_suffix(']');
+        assert_eq!(list(&project, None, better, 999), ["web/app/[id]/page.tsx"], "{advice}");
+    }
+}
+
+#[test]
 fn globs_match_names_or_paths() {
     let project = Project::new(&[("a.rs", ""), ("src/b.rs", ""), ("src/x/c.rs", ""), ("src/d.ts", "")]);
     for (path, glob, expected) in [

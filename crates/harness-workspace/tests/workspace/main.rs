@@ -4,6 +4,7 @@
 
 mod changes;
 mod diffs;
+mod digests;
 mod edits;
 mod listing;
 mod pages;

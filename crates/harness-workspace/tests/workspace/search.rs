@@ -106,3 +106,15 @@ fn a_query_that_cannot_run_says_why() {
     cancel.cancel();
     assert_refused(project.workspace.search(&plain("x"), &cancel), "Cancelled");
 }
+
+#[test]
+fn a_query_that_finds_nothing_in_the_wrong_mode_is_told_the_right_one() {
+    let project = Project::new(&[("a.js", "isBuffer(x)\n")]);
+    for query in ["maybeMap|isBuffer", r"isBuffer\(", "^is", "is.*x"] {
+        assert!(search(&project, &plain(query)).ends_with("set is_regex to true.]"), "{query}");
+        assert!(search(&project, &regex(query)).starts_with("1 matching line"), "{query}");
+    }
+    assert!(search(&project, &regex("isBuffer(x)")).ends_with("set is_regex to false.]"));
+    assert!(search(&project, &regex(r"maybeMap\|isBuffer")).contains("| means or"));
+    assert!(!search(&project, &plain("other.call(x)")).contains("is_regex"));
+}

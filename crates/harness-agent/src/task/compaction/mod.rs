@@ -33,7 +33,8 @@ pub(crate) async fn make_room(task: &Task, backoff: &mut Backoff, refused: bool)
         return if refused && used() > budget.window { Err(full.with_fix(Fix::setting(key))) } else { Ok(()) };
     }
     let threshold = budget.share(settings.compaction_threshold.0);
-    if used() >= budget.share(COLLAPSE_AT).min(threshold) {
+    // The room that is kept for the reply is still free, so it does not count towards the first share.
+    if used().saturating_sub(budget.output) >= budget.share(COLLAPSE_AT) || used() >= threshold {
         collapse(task)?;
     }
     let overflowing = used() > budget.window;
@@ -77,8 +78,7 @@ pub(crate) async fn compact_now(task: &Task, locally: bool) -> Result<()> {
 
 fn collapse(task: &Task) -> Result<()> {
     let budget = task.budget();
-    let (before, freed) =
-        plan::collapsible(task.conversation.log().history(), &budget, task.settings().keep_last_messages);
+    let (before, freed) = plan::collapsible(task.conversation.log().history(), &budget);
     if budget.scaled(freed) >= budget.share(WORTHWHILE) {
         task.record(Record::Collapse { before })?;
         prefix::renew(task)?;

@@ -8,6 +8,8 @@ use crate::task::budget::Budget;
 
 /// The share of the threshold that a compaction aims for, so that the next is a good while off.
 const TARGET: f64 = 0.6;
+/// The share of the window in which the latest messages are safe from collapsing.
+const RECENT: f64 = 0.25;
 const MAX_SUMMARY_TOKENS: u64 = 3000;
 const MIN_SUMMARY_TOKENS: u64 = 128;
 
@@ -23,11 +25,12 @@ fn size_from(history: &History, start: usize) -> u64 {
     Size::of((start..history.originals.len()).map(|place| history.current(place))).total()
 }
 
-/// Where collapsing would end, and the tokens that it would free. The latest results stay, as far as they fit.
-pub(super) fn collapsible(history: &History, budget: &Budget, keep: usize) -> (usize, u64) {
-    let starts = tail_starts(history, keep);
-    let fitting = starts.iter().find(|&&start| budget.scaled(size_from(history, start)) <= budget.share(0.25));
-    let before = fitting.or(starts.last()).copied().unwrap_or(0);
+/// Where collapsing would end, and the tokens that it would free. The latest results stay, as far as they fit in their
+/// share of the window, and the last step's always.
+pub(super) fn collapsible(history: &History, budget: &Budget) -> (usize, u64) {
+    let starts = tail_starts(history, usize::MAX);
+    let too_early = starts.partition_point(|&start| budget.scaled(size_from(history, start)) > budget.share(RECENT));
+    let before = starts.get(too_early).or(starts.last()).copied().unwrap_or(0);
     let fresh =
         history.originals.get(history.collapsed_before.max(history.summarized_before)..before).unwrap_or_default();
     let freed = fresh.iter().filter_map(|original| {

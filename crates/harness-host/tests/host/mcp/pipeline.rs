@@ -63,6 +63,12 @@ fn many_tools_are_sent_as_an_index_and_still_judged_by_their_own_names() {
     assert_has(results[2..].join("\n"), &["Denied", "exactly as find_mcp_tools"]);
     run.requests.windows(2).for_each(|pair| assert_extends(&pair[1], &pair[0]));
 
+    for (many, is_index) in [("many=40", false), ("many=400", true)] {
+        let huge = ["--set=compaction.contextWindowTokens=1000000", &flag(awkward(&[many]))];
+        let run = project.run(script![done()], &huge).exits(0);
+        assert_eq!(mcp_tools(&run.requests[0]).contains(&"find_mcp_tools"), is_index);
+    }
+
     let small = ["--set=compaction.contextWindowTokens=8192", &flag(awkward(&["many=200"]))];
     assert_has(project.run(script![done()], &small).exits(0).requests[0].text(), &["s: 211 tools"]);
 }

@@ -45,10 +45,121 @@ fn long_output_keeps_its_ends_and_the_rest_can_be_paged() {
     assert_has(&results[2], &["No output is kept"]);
 }
 
+/// Prints one failure, which holds a secret, among this many passes on either side.
+fn project_with_tests(passes: usize) -> Project {
+    let passes = format!("seq -f 'ok %g - adds up' {passes}");
+    let script = format!("{passes}; echo 'not ok - totals'; cat .env; {passes}; exit 1");
+    Project::with(&[("test.sh", &script), (".env", "API_TOKEN=QZ8pw-hush-77123\n")])
+}
+
 #[test]
-fn a_timeout_says_what_to_do() {
-    let call = ("run_command", json!({"command": "sleep 600", "timeout_ms": 50}));
-    assert_has(&Project::new().run(task_of(&[call]), &["--auto"]).exits(0).results()[0], &["Timed out after 50 ms"]);
+fn passes_are_folded_around_a_failure_and_the_whole_can_be_searched_but_stays_masked() {
+    let search = |query: &'static str| {
+        Step::with(move |request| {
+            let result = request.tool_results().remove(0);
+            let path = result[result.find("output://").unwrap()..].trim_end_matches(']');
+            Answer::call("search_text", json!({"query": query, "path": path, "context_lines": 1}))
+        })
+    };
+    for passes in [200, 3000] {
+        let mut script = task_of(&[shell("sh test.sh")]);
+        script.splice(1..1, ["ok 150 ", "not ok", "QZ8pw", "adds"].map(search));
+        let run = project_with_tests(passes).run(script, &["--auto"]).exits(0);
+        let results = run.results();
+        assert_has(&results[0], &["not ok - totals\nAPI_TOKEN=[masked", "lines of passes", "[Exit code 1."]);
+        assert!(results[0].len() < 500, "{}", results[0]);
+        assert_has(&results[1], &["2 matching lines\n149-ok 149 - adds up\n150:ok 150"]);
+        assert_has(&results[2], &["API_TOKEN=[masked"]);
+        assert_has(&results[3], &["No matches"]);
+        assert_eq!(results[4].contains("Cut at the output limit"), passes == 3000);
+        assert_lacks(run.requests.last().unwrap().text(), &["hush"]);
+    }
+}
+
+#[test]
+fn a_file_that_a_command_prints_is_not_folded() {
+    let log = "ok 1 - adds up\n".repeat(400);
+    let results = Project::with(&[("log", &log)]).run(task_of(&[shell("cat log")]), &["--auto"]).exits(0).results();
+    assert_eq!(results[0], log + "[Exit code 0.]");
+}
+
+#[test]
+fn a_program_that_is_not_on_the_path_is_found_where_a_profile_would_put_it() {
+    let project = Project::with(&[("../user/.zshrc", "export KIT=\"$HOME/my/kit\"\nexport PATH=\"$KIT/bin:$PATH\"\n")]);
+    for folder in ["../user/my/kit/bin", "../user/.nvm/versions/node/v22/bin", ".venv/bin"] {
+        let program = format!("tool-{}", folder.len());
+        std::fs::create_dir_all(project.root.join(folder)).unwrap();
+        project.link(&format!("{folder}/{program}"), "/bin/sh");
+        let line = format!("{program} -c 'echo it ran' | cat");
+        let mut script = task_of(&[shell(&line)]);
+        let follow_advice = Step::with(move |request| {
+            let result = request.tool_results().remove(0);
+            let advice = result.split_once("begin with: ").map_or("", |(_, advice)| advice.trim_end_matches(']'));
+            Answer::call("run_command", json!({"command": format!("{advice} {line}")}))
+        });
+        script.insert(1, follow_advice);
+        let results = project.run(script, &["--auto"]).exits(0).results();
+        assert_eq!(results[1], "it ran\n[Exit code 0.]", "{results:?}");
+    }
+}
+
+#[test]
+fn a_command_is_ended_by_a_limit_that_someone_set_or_when_the_model_could_not_wait_for_it() {
+    let limited = ("run_command", json!({"command": "sleep 600", "timeout_ms": 50}));
+    for (call, flags) in [
+        (limited, ["commandForegroundMs=1", "commandTimeoutMs=600000"]),
+        (shell("sleep 600"), ["commandForegroundMs=1", "commandTimeoutMs=50"]),
+        (shell("sleep 600"), ["commandForegroundMs=50", r#"defaultTools=["run_command"]"#]),
+    ] {
+        let run = Project::new().run(task_of(&[call]), &["--auto", "--set", flags[0], "--set", flags[1]]).exits(0);
+        assert_has(&run.results()[0], &["Timed out after 50 ms"]);
+    }
+}
+
+#[test]
+fn a_slow_command_moves_to_the_background_and_a_revert_takes_back_its_later_changes() {
+    let project = Project::with(&[("a", "old\n")]);
+    let go = project.root.join("../go");
+    let mut script = task_of(&[shell("until [ -e ../go ]; do sleep 0.01; done; echo new > a; echo built")]);
+    let wait = Step::with(move |_| {
+        std::fs::write(&go, "").unwrap();
+        Answer::call("background_command", json!({"action": "wait", "id": "1"}))
+    });
+    script.insert(1, wait);
+    let run = project.run(script, &["--auto", "--set", "commandForegroundMs=50"]).exits(0);
+    assert_has(&run.results()[0], &["goes on as background command 1"]);
+    assert_eq!(run.results()[1], "built\n[Command 1 ended with exit code 0.]");
+    assert_lacks(run.requests.last().unwrap().text(), &["Its last output"]);
+    assert_eq!(project.read("a"), "new\n");
+    project.offline(&["revert", "--yes"]).exits(0);
+    assert_eq!(project.read("a"), "old\n");
+}
+
+#[test]
+fn the_model_waits_for_a_text_also_in_a_flood_and_hears_when_it_did_not_come() {
+    let wait = |text: &str, wait_ms: u64| {
+        ("background_command", json!({"action": "wait", "id": "1", "text": text, "wait_ms": wait_ms}))
+    };
+    let line = "echo starting; sleep 0.5; printf rea; sleep 0.1; echo dy; seq 300000; sleep 600";
+    let calls = [in_background(line), wait("never", 1), wait("ready", 20_000), job("stop"), wait("never", 600_000)];
+    let results = Project::new().run(task_of(&calls), &["--auto"]).exits(0).results();
+    assert_has(&results[1], &["is running. It has not printed that text"]);
+    assert!(results[2].ends_with("[Command 1 is running.]"), "{}", results[2]);
+    assert_has(&results[4], &["was stopped. It has not printed that text"]);
+}
+
+#[test]
+fn the_end_of_a_background_command_brings_its_failure_masked_and_only_once() {
+    let project = project_with_tests(3000);
+    let start = [in_background(&format!("{AWAIT_GO}; sh test.sh"))];
+    let (mut editor, server) = project.editor_for(unasked(), &[&start, &[job("read")]]);
+    editor.task("Start it.");
+    project.write("go", "");
+    editor.wait_until("its end", |editor| notices(editor).contains("ended"));
+    editor.task("And now?");
+    let sent = server.requests().last().unwrap().text();
+    assert_eq!(["Its last output", "API_TOKEN=[masked", "hush"].map(|it| sent.matches(it).count()), [1, 2, 0]);
+    assert!(results(&server)[1].len() < 500);
 }
 
 #[test]

@@ -74,3 +74,22 @@ fn a_rewind_takes_the_todos_and_the_mode_back() {
     let end = editor.task("Think again.");
     assert_eq!((&end["outcome"], &end["todos"]), (&json!("done"), &Value::Null));
 }
+
+#[test]
+fn after_stop_the_old_todos_bind_only_once_the_model_takes_them_up() {
+    let gate = Gate::default();
+    let script = script![todos(&["pending"]), done().held(&gate), done(), done(), todos(&["in_progress"]), done()];
+    let (project, server) = (Project::new(), Server::start(script));
+    let mut editor = project.serve(&server, json!({}));
+    editor.send("Go.");
+    gate.wait_until_reached();
+    editor.stop();
+    let end = editor.task("Never mind. What time is it?");
+    assert_eq!((&end["outcome"], &end["todos"]), (&json!("done"), &Value::Null));
+
+    let mut restarted = project.serve(&server, json!({}));
+    restarted.open(Some(&editor.view.id));
+    assert_eq!(restarted.task("And the date?")["outcome"], "done");
+    assert_eq!(server.requests().len(), 4);
+    assert_eq!(restarted.task("Now go on.")["todos"]["round"], 10);
+}
