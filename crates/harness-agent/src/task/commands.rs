@@ -24,14 +24,23 @@ pub(super) fn sandbox_of(task: &Task) -> Result<Option<&Sandbox>> {
     Ok(built.as_ref())
 }
 
-pub(super) fn keep_in_background(task: &Task, Execution { live, finished }: Execution, is_moved: bool) -> Arc<Job> {
+pub(super) fn keep_in_background(task: &Task, execution: Execution, is_moved: bool) -> Arc<Job> {
     let (conversation, front_end) = (task.conversation.clone(), task.front_end().clone());
+    let Execution { live, mut finished } = execution;
     let moved_by_task = is_moved.then(|| conversation.log().tally().task.started_at);
     let job = conversation.background.add(live, task.permissions.policy().guarded.clone(), moved_by_task);
     conversation.show_background();
     let (presence, watched) = (task.inputs.checkout.changes.tracking.tracker.enter(), job.clone());
+    let task_stop = task.cancel.clone();
     tokio::spawn(async move {
-        finished.await;
+        tokio::select! {
+            _ = &mut finished => {}
+            // Nobody asked for a moved command to outlive a Stop.
+            () = task_stop.cancelled(), if is_moved => {
+                watched.live.stop.cancel();
+                finished.await;
+            }
+        }
         drop(presence);
         conversation.show_background();
         let recorded = conversation.record_background_changes(&front_end).await;

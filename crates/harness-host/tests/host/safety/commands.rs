@@ -136,6 +136,18 @@ fn a_slow_command_moves_to_the_background_and_a_revert_takes_back_its_later_chan
 }
 
 #[test]
+fn stop_ends_a_command_that_was_moved_to_the_background_but_not_one_that_was_started_there() {
+    let (project, settings) = (Project::new(), json!({"commandPolicy": "auto-all", "commandForegroundMs": 1}));
+    let (mut editor, server) =
+        project.editor_for(settings, &[&[in_background("sleep 600"), shell("sleep 601"), job("wait")]]);
+    editor.send("Go.");
+    editor.wait_until("the wait", |_| server.requests().len() == 3);
+    editor.stop();
+    editor.wait_until("its end", |editor| notices(editor).contains("(`sleep 601`) was stopped"));
+    assert_eq!(editor.view.status["background"][0]["command"], "sleep 600");
+}
+
+#[test]
 fn the_model_waits_for_a_text_also_in_a_flood_and_hears_when_it_did_not_come() {
     let wait = |text: &str, wait_ms: u64| {
         ("background_command", json!({"action": "wait", "id": "1", "text": text, "wait_ms": wait_ms}))

@@ -82,7 +82,7 @@ fn after_stop_the_old_todos_bind_only_once_the_model_takes_them_up() {
     let (project, server) = (Project::new(), Server::start(script));
     let mut editor = project.serve(&server, json!({}));
     editor.send("Go.");
-    gate.wait_until_reached();
+    editor.wait_until("the held request", |_| server.requests().len() == 2);
     editor.stop();
     let end = editor.task("Never mind. What time is it?");
     assert_eq!((&end["outcome"], &end["todos"]), (&json!("done"), &Value::Null));
