@@ -10,9 +10,9 @@ use crate::kit::*;
 #[test]
 fn a_task_of_2000_steps_finishes_in_a_16k_window() {
     let project = Project::new();
-    (0..10).for_each(|number| project.write(&format!("{number}.txt"), "a line of plain text\n".repeat(number * 8)));
-    let server =
-        Server::start(small_model(16_000, numbered(2000, |number| read_call(&format!("{}.txt", number % 10)))));
+    (0..2000)
+        .for_each(|number| project.write(&format!("{number}.txt"), "a line of plain text\n".repeat(number % 10 * 8)));
+    let server = Server::start(small_model(16_000, numbered(2000, |number| read_call(&format!("{number}.txt")))));
     let mut host = Process::start(
         &mut project.command(&server, &["run", "Read on and on.", "--set", "compaction.contextWindowTokens=16000"]),
     );

@@ -42,7 +42,8 @@ fn a_round_has_forty_model_calls_and_the_file_sets_the_rounds() {
     assert_eq!(project.run(script![todos(&["pending"]), done()], &CHOSEN).exits(3).requests.len(), 4);
     for mode in ["ask", "plan"] {
         let status = if mode == "plan" { "pending" } else { "done" };
-        let run = project.run(script![todos(&[status])], &[CHOSEN, ["--mode", mode]].concat()).exits(3);
+        let work = numbered(100, move |step| todos(&vec![status; step + 1]));
+        let run = project.run(script![work], &[CHOSEN, ["--mode", mode]].concat()).exits(3);
         assert_eq!(run.requests.len(), 40);
     }
 }
