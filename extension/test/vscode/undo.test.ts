@@ -54,6 +54,26 @@ test("after a reload a task is reviewed and reverted, by hunk and whole, keeping
   await expect.poll(() => existsSync(at("b.txt"))).toBe(true);
 });
 
+test("a patch in a command is one card, and one revert takes it back", async () => {
+  const workspace = scratchFolder({ "a.txt": "before\n" });
+  const state = (): unknown[] => [readFileSync(join(workspace, "a.txt"), "utf8"), existsSync(join(workspace, "b.txt"))];
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace, model });
+  const patch = "*** Begin Patch\n*** Update File: a.txt\n-before\n+after\n*** Add File: b.txt\n+new\n*** End Patch";
+  model.script([call("Bash", { command: `apply_patch <<'END'\n${patch}\nEND` })], [say("Patched.")]);
+  await code.openPanel();
+  await code.ask("Patch");
+  await code.panel.getByRole("region", { name: "Approval to change 2 files" }).waitFor();
+  await code.button("Open a.txt in diff editor").click();
+  await code.page.locator(".monaco-diff-editor .modified .view-line", { hasText: "after" }).waitFor();
+  await code.button("Apply").click();
+  await code.taskEnd(1);
+  expect(state()).toEqual(["after\n", true]);
+  await code.command("Coding Harness: Revert Changes From Last Task");
+  await code.button("Revert").click();
+  await expect.poll(state).toEqual(["before\n", false]);
+});
+
 test("an edited message rewinds the files and the history, and the earlier branch stays readable", async () => {
   const workspace = scratchFolder({ "notes.txt": "the notes\n" });
   const model = await ScriptedModel.start();

@@ -192,9 +192,8 @@ impl<'a> CallRun<'a> {
             } else {
                 task.mode()
             };
-            let decider = task.permissions.in_mode(mode);
-            let of_parts = prepared.sub_calls.iter().map(|it| decider.decide(it.tool.name, it.tool.groups, &it.effect));
-            let verdict = of_parts.fold(decider.decide(name, &groups, &prepared.effect), restricted_by);
+            let verdict = task.permissions.in_mode(mode).decide(name, &groups, &prepared.effect);
+            let verdict = prepared.sub_calls.iter().fold(verdict, |whole, part| restrict(task, mode, whole, part));
             if verdict.action == Action::Refuse {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
             }
@@ -309,8 +308,11 @@ impl<'a> CallRun<'a> {
 }
 
 /// A rule or a guard on one part holds for the whole call. That a part has no `allow` rule of its own does not count.
-fn restricted_by(whole: Verdict, part: Verdict) -> Verdict {
-    if part.action > whole.action.max(Action::AskByMode) { part } else { whole }
+fn restrict(task: &Task, mode: Mode, whole: Verdict, part: &SubCall) -> Verdict {
+    let decide = |mode| task.permissions.in_mode(mode).decide(part.tool.name, part.tool.groups, &part.effect);
+    // `no_ask` refuses whatever would ask, which hides why.
+    let action = decide(if mode == Mode::NoAsk { Mode::Ask } else { mode }).action;
+    if action > whole.action.max(Action::AskByMode) { decide(mode) } else { whole }
 }
 
 async fn unless_stopped<T>(call: &Call<'_>, work: impl Future<Output = T>) -> Result<T, Halt> {

@@ -60,9 +60,10 @@ pub(super) fn recover(reply: &mut Reply, history: &[Message]) {
 }
 
 pub(super) fn read(text: &str, history: &[Message]) -> Reading {
-    static ILLUSTRATES: LazyLock<Regex> = LazyLock::new(|| {
-        words(r"examples?|for instance|e\.g|looks? like|such as|would|could|might|format|syntax|sample")
-    });
+    static ILLUSTRATES: LazyLock<Regex> =
+        LazyLock::new(|| words(r"(for|an) example|example( of|:)|for instance|e\.g|looks? like|is written"));
+    static HEDGES: LazyLock<Regex> =
+        LazyLock::new(|| words(r"such as|would|could|might|not|never|don['’]t|format|syntax"));
     static ANNOUNCES: LazyLock<Regex> = LazyLock::new(|| {
         words(r"(I|we)('ll|’ll| will| need to| am going to)|let me|let's|use the following|(tool|function) call:")
     });
@@ -84,7 +85,8 @@ pub(super) fn read(text: &str, history: &[Message]) -> Reading {
         true => is_at_an_end && (is_tagged || is_announced),
         false => is_at_an_end || is_tagged || is_announced,
     };
-    let is_certain = !is_example && (only_looks || is_at_an_end && (is_alone || is_tagged || is_announced));
+    let is_meant = is_alone || is_tagged || is_announced && !HEDGES.is_match(&prose);
+    let is_certain = !is_example && (only_looks || is_at_an_end && is_meant);
     match (is_likely, is_certain && calls.len() <= MAX_CALLS) {
         (false, _) => Reading::Answer,
         (true, true) => Reading::Calls(start, calls),
@@ -282,6 +284,7 @@ mod tests {
             ("Writing it. <tool_call>\nWRITE\n</tool_call>", write),
             ("<tool_call>WRITE", write),
             ("I'll write it:\n```\nWRITE\n```", write),
+            ("Fixing the syntax of example.txt.\n<tool_call>WRITE</tool_call>", write),
             ("READ\nThis request reads the file.", read),
             ("Let me look.\n```json\nREAD\n```\nThen we know.", read),
             ("[TOOL_CALLS] [READ, WRITE]", &format!("{read}, {write}")),
@@ -314,6 +317,8 @@ mod tests {
             ("```json\n{\"name\": \"get_weather\", \"arguments\": {}}\n```", "answer"),
             ("So geht es:\n```json\nWRITE\n```", "unclear"),
             ("So geht es:\nWRITE", "unclear"),
+            ("I will not run this:\n```\nWRITE\n```", "unclear"),
+            ("This would fix it:\n```\nWRITE\n```", "unclear"),
             ("For example:\n<tool_call>WRITE</tool_call>", "unclear"),
             ("I will do this:\n```json\nWRITE\n```\nThat fixes it.", "unclear"),
         ] {

@@ -124,6 +124,31 @@ fn the_rules_lists_and_hooks_of_other_tools_hold_for_each_file() {
 }
 
 #[test]
+fn an_allowed_patch_runs_in_no_ask_unless_a_rule_asks_about_a_part() {
+    let project = Project::with(&FILES);
+    let both = json!([{"effect": "allow", "tool": "apply_patch"}, {"effect": "ask", "tool": "delete_file"}]);
+    project.write(RULES, rules(both));
+    project.editor_for(json!({}), &[]).0.accept_project();
+    project.expect_fates(&["--mode=no_ask"], &[(patch(&[ADD, DELETE]), Refused), (patch(&[UPDATE, ADD]), Runs)]);
+}
+
+#[test]
+fn a_hunk_can_name_a_secret_by_its_mask_and_a_miss_does_not_show_it() {
+    let text = "url = postgres://app:hunter2hunter2@db/app\nport = 1\n";
+    let project = Project::with(&[("a", text)]);
+    let around_the_secret = Step::with(|request| {
+        let line = request.tool_results()[0].lines().nth(1).unwrap().to_owned();
+        let input = text_of(&[&format!("*** Update File: a\n {line}\n-port = 1\n+port = 2")]);
+        Answer::call("apply_patch", json!({ "input": input }))
+    });
+    let miss = Answer::call("apply_patch", patch(&["*** Update File: a\n-url = postgres://app:x@db/app"]).1);
+    let run = project.run(script![read_call("a"), around_the_secret, miss, done()], &["--auto"]).exits(0);
+    assert_eq!(project.read("a"), text.replace("= 1", "= 2"));
+    assert_has(&run.results()[2], &["nearest text"]);
+    assert_lacks(run.requests[3].text(), &["hunter2"]);
+}
+
+#[test]
 fn it_is_offered_to_the_models_that_know_it_in_the_form_of_their_api() {
     for (api, model, form) in [
         (Api::Responses, "gpt-6.2-sol", json!("custom")),
