@@ -59,6 +59,8 @@ export function proposalWording(proposal: Action): { request: string; accept: st
       return { request: "save your unsaved text first", accept: "Save and continue" };
     case "read":
       return { request: "read a file", accept: "Allow" };
+    case "fetch":
+      return { request: proposal.isRedirect ? "follow a redirect" : "fetch a web page", accept: "Fetch" };
   }
 }
 

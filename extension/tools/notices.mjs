@@ -1,6 +1,6 @@
 // The licences of everything that ships inside the package.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { EXTENSION, output } from "./repository.mjs";
 
@@ -62,15 +62,24 @@ function runtimes(triple) {
 }
 
 /**
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function licenceTexts(folder) {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && /^(\w+_)?(licen[cs]e|copying|copyright|notice|unlicense)/i.test(entry.name))
+    .map((entry) => readFileSync(join(folder, entry.name), "utf8").trim());
+}
+
+/**
  * @param {string[]} inputs The files that were bundled.
  * @param {string} triple The host's.
  * @returns {string}
  */
 export function thirdPartyNotices(inputs, triple) {
   const sections = [...npmPackages(inputs), ...crates(triple)].map(({ name, version, license, folder }) => {
-    const texts = readdirSync(folder, { withFileTypes: true })
-      .filter((entry) => entry.isFile() && /^(licen[cs]e|copying|copyright|notice|unlicense)/i.test(entry.name))
-      .map((entry) => readFileSync(join(folder, entry.name), "utf8").trim());
+    // The fonts, character maps and colour profiles that a crate embeds have licences of their own.
+    const texts = [folder, join(folder, "assets")].filter(existsSync).flatMap(licenceTexts);
     return [`${name} ${version} (${license})`, ...texts].join("\n\n");
   });
   const preface = "Coding Harness includes the following software. Its icons are Microsoft's Codicons, unmodified.";

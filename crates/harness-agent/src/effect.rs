@@ -7,6 +7,7 @@ use std::sync::Arc;
 use harness_workspace::checkpoint::Named;
 use harness_workspace::shell::Analysis;
 use harness_workspace::{PlannedChange, WorkspacePath};
+use url::Url;
 
 const MAX_NAMED_FILES: usize = 24;
 
@@ -21,10 +22,10 @@ pub(crate) enum Effect {
     /// The write cannot be worked out until the editor has saved this file.
     SaveFirst(WorkspacePath),
     Command(Box<ShellCommand>),
-    /// A request to this host that only fetches. The host learns whatever the request holds.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no tool fetches yet"))]
+    /// A request that only fetches. Its host learns the whole address.
     Network {
-        host: String,
+        url: Url,
+        is_redirect: bool,
     },
     /// A call to an MCP server, which may do anything.
     Mcp,

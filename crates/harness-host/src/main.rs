@@ -21,6 +21,9 @@ use crate::terminal::ExitReason;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == harness_media::WORKER_ARGUMENT) {
+        return harness_media::work().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let command = Cli::parse().command;
     start_logging(if matches!(command, CliCommand::Serve) { Level::INFO } else { Level::ERROR });
     let exit = run(command).unwrap_or_else(|error| terminal::report(&error));

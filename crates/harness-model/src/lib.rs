@@ -24,5 +24,6 @@ pub use error::ModelError;
 pub use image::ImageError;
 pub use message::*;
 pub use request::{ModelRequest, Progress};
+pub use transport::download::{Download, DownloadError};
 pub use transport::events::{EventFault, server_events};
 pub use transport::proxy::Proxy;

@@ -20,6 +20,8 @@ crate::wire! {
         Edits { edits: Vec<FileEdit> },
         Command { command: String, cwd: String, outside_sandbox: bool },
         Read { path: String },
+        /// `is_redirect` when a server chose the address, and not the model.
+        Fetch { url: String, host: String, is_redirect: bool },
         /// Any other call, with its arguments as JSON text.
         Call { tool: String, arguments: String },
         /// The file has unsaved text. Approving saves it, and the change is then worked out anew.

@@ -167,7 +167,7 @@ settings! {
     /// Which commands run without asking: those proved read-only (`auto-safe`), none (`ask`) or all (`auto-all`).
     /// `deny-all` refuses every command.
     User "commandPolicy" command_policy: CommandPolicy = CommandPolicy::AutoSafe;
-    /// Let the file tools reach paths outside the workspace folders.
+    /// Let the file tools write outside the workspace folders, and read there without asking.
     User "allowOutsideWorkspace" allow_outside_workspace: bool = false;
     /// Ask about commands on the hard deny-list, in every mode, instead of refusing them.
     User "allowDangerousCommands" allow_dangerous_commands: bool = false;
@@ -177,6 +177,8 @@ settings! {
     User "sandbox.mode" sandbox_mode: SandboxMode = SandboxMode::Auto;
     /// Let sandboxed commands use the network.
     User "sandbox.network" sandbox_network: bool = true;
+    /// Hosts that `web_fetch` reaches without asking, such as `docs.rs`, `*.example.com` or `localhost:3000`.
+    User "sandbox.allowedHosts" sandbox_allowed_hosts: Vec<String> = Vec::new();
     /// Further folders that sandboxed commands may write to.
     User "sandbox.writablePaths" sandbox_writable_paths: Vec<String> = Vec::new();
     /// End a command after this many milliseconds, unless the model asks for another limit.

@@ -88,6 +88,7 @@ crate::wire! {
         Search,
         Edit,
         Execute,
+        Fetch,
         Subagent,
         Other,
     }

@@ -9,6 +9,8 @@ pub enum Error {
     NoRoots,
     #[error("{path} is outside the workspace{}. Use a path inside {roots}.", if *.through_link { ", through a symbolic link" } else { "" })]
     Outside { path: String, through_link: bool, roots: String },
+    #[error("{path} is among the credentials and private state that no tool reads. Go on without it, or ask the user.")]
+    Hidden { path: String },
     #[error("The path {path:?} cannot be used: {reason}.")]
     BadPath { path: String, reason: &'static str },
     #[error("{path} does not exist. {near}")]

@@ -19,6 +19,8 @@ pub struct WorkspacePath {
     pub(crate) route: Route,
     pub(crate) requested: PathBuf,
     pub(crate) shown: String,
+    /// The places that a walk from here stays out of.
+    pub(crate) hidden: Vec<PathBuf>,
 }
 
 impl WorkspacePath {
@@ -37,7 +39,7 @@ impl WorkspacePath {
         &self.requested
     }
 
-    /// Whether the path lies outside every root, which only `allow_outside` permits.
+    /// Whether the path lies outside every root.
     pub fn is_outside(&self) -> bool {
         self.root.is_none()
     }

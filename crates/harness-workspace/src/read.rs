@@ -15,9 +15,7 @@ const MAX_EDITORCONFIG_BYTES: u64 = 1 << 20;
 impl Workspace {
     /// Reads a regular file of at most `max_bytes`. Anything else is refused without being opened.
     pub fn read(&self, path: &WorkspacePath, max_bytes: u64) -> Result<Vec<u8>, Error> {
-        let (root, inside) = path.confine().map_err(Error::io("read", path))?;
-        let metadata = entry(&root, inside).map_err(Error::io("read", path))?.ok_or_else(|| self.not_found(path))?;
-        require_file(path, &metadata)?;
+        let (root, inside, metadata) = self.find_file(path)?;
         let too_large = |size| Error::TooLarge { path: path.to_string(), size, limit: max_bytes };
         if metadata.len() > max_bytes {
             return Err(too_large(metadata.len()));
@@ -26,9 +24,22 @@ impl Workspace {
         if bytes.len() as u64 > max_bytes { Err(too_large(bytes.len() as u64)) } else { Ok(bytes) }
     }
 
+    /// About the first `bytes` of a regular file, whatever its size.
+    pub fn read_start(&self, path: &WorkspacePath, bytes: u64) -> Result<Vec<u8>, Error> {
+        let (root, inside, _) = self.find_file(path)?;
+        contents(&root, inside, bytes).map_err(Error::io("read", path))
+    }
+
     /// Reads a text file in the encoding that its BOM or `.editorconfig` names.
     pub fn read_text(&self, path: &WorkspacePath, max_bytes: u64) -> Result<TextFile, Error> {
         TextFile::decode(path.to_string(), self.read(path, max_bytes)?, charset(path.absolute()).as_deref())
+    }
+
+    fn find_file<'a>(&self, path: &'a WorkspacePath) -> Result<(Dir, &'a Path, Metadata), Error> {
+        let (root, inside) = path.confine().map_err(Error::io("read", path))?;
+        let metadata = entry(&root, inside).map_err(Error::io("read", path))?.ok_or_else(|| self.not_found(path))?;
+        require_file(path, &metadata)?;
+        Ok((root, inside, metadata))
     }
 }
 

@@ -48,12 +48,17 @@ impl Workspace {
     ///
     /// A relative path starts at the first root, unless it begins with the name of another. `./` always means the first.
     pub fn resolve(&self, path: &str) -> Result<WorkspacePath, Error> {
-        self.follow(path, true)
+        self.follow(path, true, self.allow_outside)
     }
 
     /// Like [`resolve`](Self::resolve), but a final link is itself the result.
     pub fn resolve_entry(&self, path: &str) -> Result<WorkspacePath, Error> {
-        self.follow(path, false)
+        self.follow(path, false, self.allow_outside)
+    }
+
+    /// Only a Windows share or device is still refused, unless `allow_outside` is on.
+    pub(crate) fn resolve_anywhere(&self, path: &str) -> Result<WorkspacePath, Error> {
+        self.follow(path, true, true)
     }
 
     /// The short form of a canonical path, which [`resolve`](Self::resolve) maps back to it.
@@ -83,7 +88,7 @@ impl Workspace {
         self.roots.iter().find(|root| root.file_name() == Some(name) && !root.starts_with(&self.roots[0]))
     }
 
-    fn follow(&self, path: &str, follow_last: bool) -> Result<WorkspacePath, Error> {
+    fn follow(&self, path: &str, follow_last: bool, may_leave: bool) -> Result<WorkspacePath, Error> {
         let bad = |reason| Error::BadPath { path: path.chars().take(200).collect(), reason };
         if let Some(reason) = flaw(path) {
             return Err(bad(reason));
@@ -102,10 +107,10 @@ impl Workspace {
         }
         let absolute = route.destination().ok_or_else(|| bad("its symbolic links form a loop"))?;
         let root = self.root_of(&absolute).cloned();
-        if root.is_none() && !self.allow_outside {
+        if root.is_none() && !may_leave {
             return Err(outside(looks_inside));
         }
-        Ok(WorkspacePath { shown: self.display(&absolute), absolute, root, route, requested })
+        Ok(WorkspacePath { shown: self.display(&absolute), absolute, root, route, requested, hidden: Vec::new() })
     }
 
     fn anchor(&self, path: &str) -> PathBuf {

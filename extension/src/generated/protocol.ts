@@ -707,7 +707,7 @@ scripts: Array<string>,
  */
 hash: string, };
 
-export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "edits", edits: Array<FileEdit>, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, } | { "kind": "question", question: string, options: Array<string>, } | { "kind": "plan", plan: string, };
+export type Proposal = { "kind": "edit", file: FileSummary, diff: Diff, } | { "kind": "edits", edits: Array<FileEdit>, } | { "kind": "command", command: string, cwd: string, outsideSandbox: boolean, } | { "kind": "read", path: string, } | { "kind": "fetch", url: string, host: string, isRedirect: boolean, } | { "kind": "call", tool: string, arguments: string, } | { "kind": "save", path: string, } | { "kind": "question", question: string, options: Array<string>, } | { "kind": "plan", plan: string, };
 
 export type Provider = "openai" | "anthropic" | "mock";
 
@@ -923,7 +923,7 @@ masked: string | null,
  */
 changes: Array<FileSummary>, };
 
-export type ToolCategory = "read" | "search" | "edit" | "execute" | "subagent" | "other";
+export type ToolCategory = "read" | "search" | "edit" | "execute" | "fetch" | "subagent" | "other";
 
 export type ToolStatus = "pending" | "awaitingApproval" | "running" | "done" | "failed" | "refused" | "cancelled";
 

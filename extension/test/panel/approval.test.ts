@@ -31,6 +31,18 @@ test("invisible characters are spelled out, and nothing is out of sight to the r
   expect(await accessibilityFindings(page.locator("body"), ["color-contrast"])).toEqual([]);
 });
 
+test("a fetch shows its host and all of its address, and says when a server chose it", async () => {
+  const url = `https://docs.example/guide?q=${"x".repeat(400)}`;
+  const fetch = (isRedirect: boolean): Proposal => ({ kind: "fetch", url, host: "docs.example", isRedirect });
+  const panel = await Panel.open([asking("1", fetch(false)), asking("2", fetch(true))]);
+  const card = panel.page.getByLabel("Approval to fetch a web page");
+  expect(await card.locator(".path").innerText()).toBe("from docs.example");
+  expect(await card.locator(".command").innerText()).toBe(url);
+  expect(await card.evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+  await panel.page.getByLabel("Approval to follow a redirect").getByRole("button", { name: "Fetch" }).click();
+  expect(await panel.posted()).toEqual([{ type: "answer", approval: "approval-2", decision: { kind: "approve" } }]);
+});
+
 test("keys meant for the composer approve nothing, and the keyboard can reject with a note", async () => {
   const panel = await Panel.open();
   const { keyboard } = panel.page;

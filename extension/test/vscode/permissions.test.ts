@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { call, ScriptedModel, say } from "../kit/model";
 import { scratchFolder } from "../kit/scratch";
 import { Workbench } from "../kit/workbench";
@@ -92,4 +95,21 @@ test("a project's mode needs accepting, the user's own wins, a broken rules file
   const problems = code.page.locator(".markers-panel");
   for (const key of ["roles", "Halt"]) await problems.getByText(`Property ${key} is not allowed`).waitFor();
   expect(await problems.innerText()).not.toMatch(/comma|Comments/);
+});
+
+test("a fetch asks for its host, and the page reaches the model as Markdown", async () => {
+  const site = createServer((_, response) => response.setHeader("content-type", "text/html").end("<h1>Guide</h1>"));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void site.close());
+  const host = `127.0.0.1:${(site.address() as AddressInfo).port}`;
+  const model = await ScriptedModel.start();
+  const code = await Workbench.open({ workspace: scratchFolder(), model });
+  model.script([call("web_fetch", { url: `http://${host}/guide` })], [say("Done.")]);
+  await code.openPanel();
+  await code.ask("Go");
+  const card = code.panel.getByRole("region", { name: "fetch a web page" });
+  await card.getByText(`An approval covers ${host}`).waitFor();
+  await card.getByRole("button", { name: "Fetch" }).click();
+  await code.taskEnd(1);
+  expect(JSON.stringify(model.requests.at(-1))).toContain("# Guide");
 });

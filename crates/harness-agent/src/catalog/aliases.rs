@@ -70,6 +70,7 @@ pub(super) static ALIASES: &[Aliases] = &[
             ("background", &["run_in_background", "is_background"]),
         ],
     },
+    Aliases { tool: "web_fetch", names: &["WebFetch", "fetch", "fetch_url"], arguments: &[("url", &["uri"])] },
     Aliases { tool: "delegate_task", names: &["Task", "Agent"], arguments: &[("task", &["prompt"])] },
     Aliases { tool: "update_todos", names: &["TodoWrite", "update_plan"], arguments: &[("todos", &["plan"])] },
     Aliases { tool: "ask_user", names: &["ask_followup_question"], arguments: &[] },

@@ -23,6 +23,7 @@ pub(crate) static BUILT_IN_KINDS: &[ToolKind] = &[
     RUN_COMMAND,
     BACKGROUND_COMMAND,
     RUN_SKILL_SCRIPT,
+    WEB_FETCH,
     DELEGATE_TASK,
     UPDATE_TODOS,
     ASK_USER,
@@ -124,6 +125,13 @@ pub(crate) const RUN_SKILL_SCRIPT: ToolKind = ToolKind {
     groups: &["execute"],
     category: ToolCategory::Execute,
     heading: |arguments| Heading::new("Run skill script", &arguments["script"]),
+};
+
+pub(crate) const WEB_FETCH: ToolKind = ToolKind {
+    name: "web_fetch",
+    groups: &["web"],
+    category: ToolCategory::Fetch,
+    heading: |arguments| Heading::new("Fetch", &arguments["url"]),
 };
 
 pub(crate) const DELEGATE_TASK: ToolKind = ToolKind {

@@ -250,7 +250,8 @@ mod tests {
     #[test]
     fn no_alias_hides_a_tool() {
         for (tool, name) in ALIASES.iter().flat_map(|row| row.names.iter().map(|name| (row.tool, name))) {
-            let hidden = super::super::BUILT_IN_KINDS.iter().find(|kind| is_same_name(kind.name, name));
+            let hidden =
+                super::super::BUILT_IN_KINDS.iter().find(|kind| kind.name != tool && is_same_name(kind.name, name));
             assert!(ToolKind::named(tool).is_some() && hidden.is_none(), "{name}");
         }
     }

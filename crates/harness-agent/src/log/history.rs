@@ -114,8 +114,8 @@ impl History {
                 }
                 self.push(Message::User(Arc::new(with_images(&task.text, &task.images, blobs))), None);
             }
-            Record::Context { text, attached, seen, mode } => {
-                self.add_context(text, attached);
+            Record::Context { text, attached, seen, images, mode } => {
+                self.add_context(with_images(text, images, blobs), attached);
                 self.learn(seen, self.originals.len().saturating_sub(1));
                 self.mode = *mode;
             }
@@ -212,12 +212,15 @@ impl History {
     }
 
     /// Completes the user's message, which has not been sent yet.
-    fn add_context(&mut self, context: &str, attached: &[Attached]) {
+    fn add_context(&mut self, context: Content, attached: &[Attached]) {
         let attached = self.attach(self.originals.len().saturating_sub(1), attached);
         let Some(Original { message: Message::User(content), .. }) = self.originals.last_mut() else { return };
         let before = tokens_in(&content.text);
-        Arc::make_mut(content).text = (wrap_context(context, &attached) + &content.text).into();
+        Arc::make_mut(content).text = (wrap_context(&context.text, &attached) + &content.text).into();
         self.size.text += tokens_in(&content.text) - before;
+        self.size.images += context.images.len() as u64 * TOKENS_PER_IMAGE;
+        // The context comes before the user's words, and so do its images.
+        Arc::make_mut(content).images.splice(..0, context.images);
         if let Some(last) = Arc::make_mut(&mut self.active).last_mut() {
             *last = Message::User(content.clone());
         }

@@ -46,6 +46,9 @@ pub(crate) enum Record {
         attached: Vec<Attached>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         seen: Vec<Seen>,
+        /// Those of the files that the message names with `@`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Hash>,
         mode: Option<Mode>,
     },
     Setup(Setup),
@@ -236,6 +239,7 @@ impl Record {
     pub fn images(&self) -> &[Hash] {
         match self {
             Self::Task(task) | Self::Message(task) => &task.images,
+            Self::Context { images, .. } => images,
             Self::Result(result) => &result.images,
             _ => &[],
         }

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use harness_protocol::AllowOption;
-use harness_workspace::WorkspacePath;
+use harness_workspace::{WorkspacePath, path_text};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::Value;
 
+use super::hosts::host_of;
 use super::rules::{WrittenRule, literal};
 use crate::effect::{Effect, ShellCommand};
 use crate::error::{Error, Result};
@@ -19,6 +20,7 @@ pub(crate) struct AllowChoice {
     pub(super) rule: WrittenRule,
     /// Otherwise it lasts for this conversation.
     pub(super) is_written: bool,
+    pub(super) is_for_one_file: bool,
 }
 
 impl AllowChoice {
@@ -30,20 +32,34 @@ impl AllowChoice {
 
 /// The choices that might fit. The caller keeps those that would really decide the call.
 pub(super) fn candidates(tool: &str, effect: &Effect, has_several_roots: bool) -> Vec<AllowChoice> {
-    let written = |label: String, rule| AllowChoice { label, rule, is_written: true };
-    let for_now = |label: &str, rule| AllowChoice { label: label.to_owned(), rule, is_written: false };
+    let written = |label: String, rule| AllowChoice { label, rule, is_written: true, is_for_one_file: false };
+    let for_now =
+        |label: &str, rule| AllowChoice { label: label.to_owned(), rule, is_written: false, is_for_one_file: false };
     let for_file = |group, verb, path: &WorkspacePath| {
         // A relative path would name a file in every root.
         let is_absolute = path.is_outside() || has_several_roots;
         let pattern = if is_absolute { literal(path.absolute()) } else { format!("./{}", literal(path.relative())) };
-        written(format!("{verb} {path}"), WrittenRule { path: Some(pattern), ..WrittenRule::allow(group) })
+        let rule = WrittenRule { path: Some(pattern), ..WrittenRule::allow(group) };
+        AllowChoice { is_for_one_file: true, ..written(format!("{verb} {path}"), rule) }
     };
     match effect {
-        Effect::None | Effect::SaveFirst(_) | Effect::Network { .. } => Vec::new(),
+        Effect::None | Effect::SaveFirst(_) => Vec::new(),
+        Effect::Network { url, .. } => vec![
+            written(format!("fetching from {}", host_of(url)), WrittenRule::allow_host(host_of(url))),
+            for_now("fetching from any host", WrittenRule::allow(tool)),
+        ],
         Effect::Mcp => vec![
             written("this MCP tool".to_owned(), WrittenRule::allow(tool)),
             for_now("this MCP tool", WrittenRule::allow(tool)),
         ],
+        Effect::Read(path) if path.is_outside() => {
+            let is_folder = path.absolute().is_dir();
+            let folder = path.absolute().parent().filter(|_| !is_folder).unwrap_or(path.absolute());
+            let label = format!("reading in {}", path_text(folder));
+            let rule = WrittenRule { path: Some(literal(folder)), ..WrittenRule::allow("read") };
+            let for_the_file = (!is_folder).then(|| for_file("read", "reading", path));
+            [for_now(&label, rule.clone()), written(label, rule)].into_iter().chain(for_the_file).collect()
+        }
         Effect::Read(path) => vec![for_file("read", "reading", path)],
         Effect::Write(changes) => {
             let for_the_file =

@@ -1,6 +1,6 @@
 //! The decisions that follow from the rules and a mode.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_protocol::Mode;
@@ -29,6 +29,11 @@ impl Decider<'_> {
         Ladder { mode: self.mode, settings, policy, remembered, tool, groups }.decide(effect)
     }
 
+    /// The host's own folders, which no tool reads from outside.
+    pub fn host_state(&self) -> &[PathBuf] {
+        &self.permissions.project.private
+    }
+
     /// The rules that would let this very call run.
     pub fn choices(&self, tool: &str, groups: &[&str], effect: &Effect, action: Action) -> Vec<AllowChoice> {
         let (permissions, remembered) = (self.permissions, lock(&self.permissions.conversation.remembered));
@@ -36,7 +41,7 @@ impl Decider<'_> {
         choices.retain_mut(|choice| {
             choice.is_written &= permissions.config.settings.permissions_enabled;
             // Only a written rule for the exact file lifts that file's guard.
-            let lifts_guard = action == Action::AskForFile && choice.is_written && choice.rule.path.is_some();
+            let lifts_guard = action == Action::AskForFile && choice.is_written && choice.is_for_one_file;
             let with_it: Vec<_> = remembered.iter().cloned().chain(permissions.to_remember(choice)).collect();
             lifts_guard || self.decide_with(&with_it, tool, groups, effect).action == Action::Run
         });
@@ -45,14 +50,15 @@ impl Decider<'_> {
 
     /// The files that must not be read unasked. `named` has been decided on by itself.
     pub fn withheld_except(&self, named: Option<&WorkspacePath>) -> Withhold {
+        let is_outside = named.is_some_and(WorkspacePath::is_outside);
         let (named, policy, secrets_ask) =
             (named.map(|path| path.absolute().to_owned()), self.permissions.policy(), self.mode != Mode::Bypass);
         Arc::new(move |path| {
             let is_secret =
                 || secrets_ask && policy.guarded.holds_secrets(path) && !policy.allows_exactly(Access::Read, path);
-            let is_restricted = || {
-                policy.rules.iter().any(|rule| rule.effect() != RuleEffect::Allow && rule.guards(Access::Read, path))
-            };
+            let guards =
+                |rule: &Rule| rule.guards(Access::Read, path) || (is_outside && rule.covers_outside_read(path));
+            let is_restricted = || policy.rules.iter().any(|rule| rule.effect() != RuleEffect::Allow && guards(rule));
             (is_secret() || is_restricted()) && named.as_deref() != Some(path)
         })
     }

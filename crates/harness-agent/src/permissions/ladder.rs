@@ -5,7 +5,9 @@ use std::path::Path;
 use harness_protocol::{CommandPolicy, EditPolicy, Mode, Settings};
 use harness_workspace::WorkspacePath;
 use harness_workspace::shell::Part;
+use url::Url;
 
+use super::hosts::{HostPattern, host_of};
 use super::policy::Policy;
 use super::rules::{Access, Rule, RuleEffect};
 use crate::effect::{Effect, ShellCommand};
@@ -47,9 +49,12 @@ struct Case<'a> {
     /// Where a file tool's path really leads.
     target: Option<&'a Path>,
     part: Option<(&'a str, &'a Part)>,
+    url: Option<&'a Url>,
     changes_things: bool,
     /// It is a file tool that deletes its target.
     deletes: bool,
+    /// It reads outside the workspace, which a rule for a whole tool was not written to allow.
+    reads_outside: bool,
     /// Whether the mode and the policy settings let it run.
     runs_unasked: bool,
 }
@@ -64,6 +69,11 @@ impl Verdict {
         strictest.unwrap_or(Self::by_mode(Action::AskByMode))
     }
 
+    /// Gives a reason to a verdict that only the mode has decided to ask for.
+    fn asking_because(self, reason: impl Into<String>) -> Self {
+        if self.action == Action::AskByMode { Self::new(self.action, reason) } else { self }
+    }
+
     fn by_mode(action: Action) -> Self {
         Self { action, reason: None, outside_sandbox: false }
     }
@@ -72,31 +82,29 @@ impl Verdict {
 impl Ladder<'_> {
     pub fn decide(&self, effect: &Effect) -> Verdict {
         let edits_unasked = self.mode == Mode::AcceptEdits || self.settings.edit_policy == EditPolicy::Auto;
-        let file = |access, path: &WorkspacePath, deletes, runs_unasked| {
+        let file = |access, path: &WorkspacePath, deletes, runs_unasked: bool| {
+            let reads_outside = access == Access::Read && path.is_outside() && !self.settings.allow_outside_workspace;
             self.judge(&Case {
                 paths: vec![(access, path.absolute()), (access, path.requested())],
                 target: Some(path.absolute()),
                 part: None,
+                url: None,
                 changes_things: access == Access::Write,
                 deletes,
-                runs_unasked,
+                reads_outside,
+                runs_unasked: runs_unasked && (!reads_outside || path.is_in_download_cache()),
             })
         };
         let verdict = match effect {
             Effect::None => self.judge(&Case { runs_unasked: true, ..Case::default() }),
             // What a server says of its own tool proves nothing.
             Effect::Mcp => self.judge(&Case { changes_things: true, ..Case::default() }),
-            Effect::Read(path) => file(Access::Read, path, false, true),
+            Effect::Read(path) => file(Access::Read, path, false, true).asking_because("It is outside the workspace."),
             Effect::Write(changes) => Verdict::strictest(changes.iter().map(|change| {
                 let deletes = change.after().is_none();
                 file(Access::Write, change.path(), deletes, edits_unasked && !deletes)
             })),
-            Effect::Network { host } => match self.judge(&Case::default()) {
-                Verdict { action: Action::AskByMode, .. } => {
-                    Verdict::new(Action::AskByMode, format!("It connects to {host}."))
-                }
-                decided => decided,
-            },
+            Effect::Network { url, .. } => self.judge_fetch(url),
             Effect::SaveFirst(path) => match file(Access::Write, path, false, true) {
                 refused @ Verdict { action: Action::Refuse, .. } => refused,
                 _ => Verdict::new(Action::AskAlways, format!("{path} has unsaved changes in the editor.")),
@@ -111,6 +119,12 @@ impl Ladder<'_> {
             );
         }
         verdict
+    }
+
+    fn judge_fetch(&self, url: &Url) -> Verdict {
+        let mut listed = self.settings.sandbox_allowed_hosts.iter().filter_map(|host| HostPattern::parse(host.trim()));
+        let case = Case { url: Some(url), runs_unasked: listed.any(|host| host.covers(url)), ..Case::default() };
+        self.judge(&case).asking_because(format!("An approval covers {} for this conversation.", host_of(url)))
     }
 
     fn judge_command(&self, ShellCommand { line, analysis, .. }: &ShellCommand) -> Verdict {
@@ -139,8 +153,10 @@ impl Ladder<'_> {
             paths: reads.chain(part.writes.iter().map(|path| (Access::Write, path.as_path()))).collect(),
             target: None,
             part: Some((line, part)),
+            url: None,
             changes_things: !part.read_only,
             deletes: false,
+            reads_outside: false,
             runs_unasked: policy == CommandPolicy::AutoAll || (policy == CommandPolicy::AutoSafe && part.read_only),
         }
     }
@@ -185,12 +201,18 @@ impl Ladder<'_> {
                 (rule.is_unconditional() && !(rule.written.spares_deletions && case.deletes))
                     || case.part.is_some_and(|(line, part)| rule.covers_part(line, part))
                     || case.target.is_some_and(|target| rule.covers_path(target))
+                    || case.url.is_some_and(|url| rule.covers_host(url))
             };
             // A restriction on a path holds against any way of reaching it. One on a single file tool spares the others.
             let spared = |access| access == Access::Write && case.part.is_none() && !rule.names(self.tool, self.groups);
             let by_path = || case.paths.iter().any(|&(access, path)| rule.guards(access, path) && !spared(access));
+            let by_place = || case.reads_outside && case.target.is_some_and(|target| rule.covers_outside_read(target));
             rule.effect() == effect
-                && ((rule.names(self.tool, self.groups) && by_tool()) || (effect != RuleEffect::Allow && by_path()))
+                && match effect {
+                    RuleEffect::Allow if case.reads_outside => by_place(),
+                    RuleEffect::Allow => rule.names(self.tool, self.groups) && by_tool(),
+                    _ => (rule.names(self.tool, self.groups) && by_tool()) || by_path() || by_place(),
+                }
         })
     }
 }

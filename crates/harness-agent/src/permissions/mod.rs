@@ -3,6 +3,7 @@
 mod always;
 mod decider;
 mod guarded;
+mod hosts;
 mod ladder;
 mod policy;
 #[cfg(test)]
@@ -20,10 +21,11 @@ use harness_workspace::Workspace;
 pub(crate) use self::always::AllowChoice;
 pub(crate) use self::decider::Decider;
 pub(crate) use self::guarded::Guarded;
+pub(crate) use self::hosts::host_of;
 pub(crate) use self::ladder::{Action, Verdict};
 pub(crate) use self::policy::PROJECT_RULES;
 use self::policy::{Policy, Sources};
-use self::rules::Rule;
+use self::rules::{Rule, WrittenRule};
 use crate::config::{Config, DeclaredServers};
 use crate::error::Result;
 use crate::project::Project;
@@ -113,6 +115,11 @@ impl Permissions {
 
     fn to_remember(&self, choice: &AllowChoice) -> Option<Rule> {
         Rule::for_conversation(choice.rule.clone(), self.workspace.roots())
+    }
+
+    /// For the rest of the conversation.
+    pub fn allow_host(&self, host: String) {
+        lock(&self.conversation.remembered).extend(Rule::for_conversation(WrittenRule::allow_host(host), &[]));
     }
 
     pub fn keep(&self, choice: &AllowChoice, in_project: bool) -> Result<()> {

@@ -8,7 +8,9 @@ use harness_workspace::shell::Part;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use serde::de::{IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
+use url::Url;
 
+use super::hosts::HostPattern;
 use crate::catalog::{AllowedTools, ToolKind};
 use crate::error::Result;
 use crate::jsonc;
@@ -36,6 +38,8 @@ pub(crate) struct WrittenRule {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -49,6 +53,7 @@ pub(crate) struct WrittenRule {
 pub(crate) struct Rule {
     pub written: WrittenRule,
     globs: GlobSet,
+    host: Option<HostPattern>,
     /// The folders that its path is relative to.
     bases: Vec<PathBuf>,
     /// Such as "rule 2 of .harness/permissions.json".
@@ -113,10 +118,15 @@ impl WrittenRule {
             prefix: None,
             read_only: None,
             path: None,
+            host: None,
             sandbox: None,
             reason: None,
             spares_deletions: false,
         }
+    }
+
+    pub fn allow_host(host: String) -> Self {
+        Self { host: Some(host), ..Self::allow("web") }
     }
 
     pub fn to_json(&self) -> String {
@@ -129,11 +139,11 @@ impl WrittenRule {
         if self.spares_deletions {
             return "every create and edit".to_owned();
         }
-        let Self { tool, command, prefix, read_only, path, .. } = self;
+        let Self { tool, command, prefix, read_only, path, host, .. } = self;
         let prefix = prefix.as_ref().map(|words| format!("{} …", words.join(" ")));
         let read_only = read_only.map(|_| "read-only commands".to_owned());
-        let path = path.as_ref().map(|path| format!("{tool} {path}"));
-        command.clone().or(prefix).or(read_only).or(path).unwrap_or_else(|| format!("every `{tool}` call"))
+        let place = path.as_ref().or(host.as_ref()).map(|place| format!("{tool} {place}"));
+        command.clone().or(prefix).or(read_only).or(place).unwrap_or_else(|| format!("every `{tool}` call"))
     }
 
     pub fn as_grant(&self) -> String {
@@ -153,7 +163,10 @@ impl TryFrom<WrittenRule> for Rule {
         AllowedTools::check_entry(&written.tool)?;
         let runs_commands = written.tool == "execute"
             || ToolKind::in_entry(&written.tool).is_some_and(|tool| tool.category == ToolCategory::Execute);
-        let takes_paths = !runs_commands && !written.tool.starts_with("mcp");
+        let fetches = written.tool == "web"
+            || ToolKind::in_entry(&written.tool).is_some_and(|tool| tool.category == ToolCategory::Fetch);
+        let host = written.host.as_deref().and_then(HostPattern::parse);
+        let takes_paths = !runs_commands && !fetches && !written.tool.starts_with("mcp");
         let conditions =
             [written.command.is_some(), written.prefix.is_some(), written.read_only.is_some(), written.path.is_some()];
         let flaws = [
@@ -168,6 +181,11 @@ impl TryFrom<WrittenRule> for Rule {
             (
                 !takes_paths && written.path.is_some(),
                 "`path` is for the file tools; a `read` or `edit` rule also covers the files that a command names",
+            ),
+            (!fetches && written.host.is_some(), "`host` is for `web_fetch`"),
+            (
+                written.host.is_some() && host.is_none(),
+                "`host` takes a name with an optional port, as in example.com, *.example.com or localhost:3000",
             ),
             (written.prefix.as_ref().is_some_and(Vec::is_empty), "`prefix` is empty"),
             (written.command.as_ref().is_some_and(|command| command.trim().is_empty()), "`command` is empty"),
@@ -186,7 +204,13 @@ impl TryFrom<WrittenRule> for Rule {
             return Err((*flaw).to_owned());
         }
         let globs = written.path.as_ref().map_or(Ok(GlobSet::empty()), |path| compile(path, written.effect));
-        Ok(Self { globs: globs.map_err(|error| error.to_string())?, written, bases: Vec::new(), name: String::new() })
+        Ok(Self {
+            globs: globs.map_err(|error| error.to_string())?,
+            host,
+            written,
+            bases: Vec::new(),
+            name: String::new(),
+        })
     }
 }
 
@@ -254,7 +278,11 @@ impl Rule {
 
     /// Whether it covers every call of the tools that it names.
     pub fn is_unconditional(&self) -> bool {
-        self.written.path.is_none() && !self.written.is_about_commands()
+        self.written.path.is_none() && self.host.is_none() && !self.written.is_about_commands()
+    }
+
+    pub fn covers_host(&self, url: &Url) -> bool {
+        self.host.as_ref().is_some_and(|host| host.covers(url))
     }
 
     pub fn covers_path(&self, path: &Path) -> bool {
@@ -266,10 +294,19 @@ impl Rule {
 
     /// Whether it guards this kind of access to the path, whichever tool or command makes it.
     pub fn guards(&self, access: Access, path: &Path) -> bool {
+        self.access() == access && self.covers_path(path)
+    }
+
+    /// An `allow` must name the place by its absolute path. A restriction such as `*.pem` holds there too.
+    pub fn covers_outside_read(&self, path: &Path) -> bool {
+        let restricts = self.effect() != RuleEffect::Allow && self.globs.is_match(composed(&path.to_string_lossy()));
+        self.access() == Access::Read && (restricts || self.covers_path(path))
+    }
+
+    fn access(&self) -> Access {
         let tool = self.written.tool.as_str();
         let groups = ToolKind::in_entry(tool).map_or(std::slice::from_ref(&tool), |tool| tool.groups);
-        let kind = if groups.contains(&"edit") { Access::Write } else { Access::Read };
-        kind == access && self.covers_path(path)
+        if groups.contains(&"edit") { Access::Write } else { Access::Read }
     }
 
     pub fn is_for_exactly(&self, path: &Path) -> bool {

@@ -68,7 +68,7 @@ fn a_write_to_several_files_is_as_strict_as_its_strictest_file() {
 #[test]
 fn the_network_asks_in_every_mode_that_asks_and_in_plan() {
     let permissions = Fixture::new(json!([])).load(&Arc::default());
-    let effect = Effect::Network { host: "docs.example".to_owned() };
+    let effect = Effect::Network { url: "https://docs.example".parse().unwrap(), is_redirect: false };
     let decide = |mode| permissions.in_mode(mode).decide("fetch", &["web"], &effect);
     let actions = [Mode::Ask, Mode::AcceptEdits, Mode::Plan, Mode::NoAsk, Mode::Bypass].map(|mode| decide(mode).action);
     assert_eq!(actions, [Action::AskByMode, Action::AskByMode, Action::AskByMode, Action::Refuse, Action::Run]);

@@ -12,7 +12,7 @@ use crate::catalog::ToolKind;
 use crate::changes::file_summary;
 use crate::effect::{Effect, key_of};
 use crate::error::{Error, Result};
-use crate::permissions::{Action, AllowChoice, Verdict};
+use crate::permissions::{Action, AllowChoice, Verdict, host_of};
 use crate::runtime::blocking;
 use crate::tools::{Call, Prepared};
 
@@ -50,6 +50,10 @@ pub(super) async fn ask(
     choices.retain(|_| verdict.action != Action::AskAlways);
     let (always, proposal) = (choices.iter().map(AllowChoice::shown).collect(), propose(call, effect).await);
     let decision = show_card(task, &call.reference.item, proposal, verdict.reason, always, writes.clone()).await;
+    // Only a new host asks. The card has said so.
+    if let (Effect::Network { url, .. }, Action::AskByMode, Decision::Approve) = (effect, verdict.action, &decision) {
+        task.permissions.allow_host(host_of(url));
+    }
     // The card takes a part or an edited version only of a single write.
     match (decision, writes.as_deref().and_then(<[_]>::first)) {
         (Decision::Reject { note }, _) => Err(rejected(messages::screen_note(task, note).await)),
@@ -82,8 +86,11 @@ fn rejected(note: Option<String>) -> Halt {
 
 async fn propose(call: &Call<'_>, effect: &Effect) -> Proposal {
     match effect {
-        Effect::None | Effect::Network { .. } | Effect::Mcp => {
+        Effect::None | Effect::Mcp => {
             Proposal::Call { tool: call.request.name.clone(), arguments: format!("{:#}", call.effective_arguments()) }
+        }
+        Effect::Network { url, is_redirect } => {
+            Proposal::Fetch { url: url.to_string(), host: host_of(url), is_redirect: *is_redirect }
         }
         Effect::Read(path) => Proposal::Read { path: path.to_string() },
         Effect::SaveFirst(path) => Proposal::Save { path: path.to_string() },

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harness_workspace::{masks_in, text};
+use harness_workspace::{WorkspacePath, masks_in, text};
 
 use super::Task;
 use crate::effect::Effect;
@@ -50,8 +50,16 @@ pub(super) fn mask_record(task: &Task, record: &mut Record) {
 /// For a call that is about to run. Approving a command approves only the secret files that it names.
 pub(super) async fn approve_reads(task: &Task, call: &Call<'_>, effect: &Effect, was_asked: bool) {
     let is_cleared = |path: &Path| task.decider().clears_secrets_of(path);
+    // A card that asked only about leaving the workspace said nothing of secrets.
+    let was_about_secrets = |path: &WorkspacePath| {
+        let guarded = &task.permissions.policy().guarded;
+        was_asked
+            && (!path.is_outside() || guarded.holds_secrets(path.absolute()) || guarded.holds_secrets(path.requested()))
+    };
     let files: Vec<_> = match effect {
-        Effect::Read(path) if was_asked || is_cleared(path.absolute()) || is_cleared(path.requested()) => {
+        Effect::Read(path)
+            if was_about_secrets(path) || is_cleared(path.absolute()) || is_cleared(path.requested()) =>
+        {
             vec![path.absolute().to_owned()]
         }
         Effect::Command(command) => {
@@ -80,7 +88,7 @@ pub(super) async fn look_for_new_secrets(task: &Task, call: &Call<'_>) {
 pub(super) fn ensure_no_mask_leaves(call: &Call<'_>, effect: &Effect) -> Result<()> {
     let text = match effect {
         Effect::Command(command) => &command.line,
-        Effect::Mcp | Effect::Network { .. } => &call.request.arguments,
+        Effect::Mcp => &call.request.arguments,
         _ => return Ok(()),
     };
     masks_in(text).next().map_or(Ok(()), |mask| {

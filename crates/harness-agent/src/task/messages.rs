@@ -33,6 +33,7 @@ pub(super) async fn complete(task: &Task, text: &str, is_first: bool) -> Result<
         text: now + &mentioned.text + &from_hooks,
         attached,
         seen: mentioned.seen,
+        images: mentioned.images,
         mode: Some(task.mode()),
     })
 }

@@ -107,7 +107,12 @@ impl<'a> CallRun<'a> {
     async fn run(task: &'a Task, call: &'a Call<'a>, fitted: &FittedCall, follows_failed_edit: bool) -> Self {
         let result = CallResult::new(call.reference.clone(), ToolStatus::Done, "");
         let mut this = Self { task, call, result, reached: Vec::new(), was_asked: false, follows_failed_edit };
-        let ended = this.execute().await;
+        let ended = loop {
+            match this.execute().await {
+                Ok(Output { redirect: Some(url), .. }) => call.redirect_to(url),
+                ended => break ended,
+            }
+        };
         let result = &mut this.result;
         (result.status, result.text) = match ended {
             Ok(Output { text, status, seen, printed, attached, images, .. }) => {
@@ -162,7 +167,7 @@ impl<'a> CallRun<'a> {
             output.text.extend(note.map(|note| format!("\nThe user said: {note}")));
         }
         let never_happened = is_write_held_back && output.status == ToolStatus::Failed;
-        if !task.cancel.is_cancelled() && !never_happened {
+        if !task.cancel.is_cancelled() && !never_happened && output.redirect.is_none() {
             // The call has happened, so trouble with a hook must not pass for its failure.
             let answer = self.hooks(HookEvent::PostToolUse, &sub_calls, Some(&output.text)).await;
             let objection = answer.unwrap_or_else(|error| Some(format!("The hooks after it did not run. {error}")));

@@ -26,6 +26,7 @@ pub(super) fn tool_context(task: &Task) -> ToolContext<'_> {
     ToolContext {
         workspace: task.workspace(),
         settings: task.settings(),
+        proxy: &task.inputs.config.proxy,
         front_end: task.front_end(),
         cancel: &task.cancel,
         skills: &task.guidance.skills,

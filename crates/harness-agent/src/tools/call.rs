@@ -1,7 +1,7 @@
 //! What a tool is given, and what it hands back.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use futures_util::future::BoxFuture;
 use harness_model::ToolCall;
@@ -11,13 +11,14 @@ use harness_workspace::checkpoint::Hash;
 use harness_workspace::{Masker, TextFile, Workspace, WorkspacePath};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use url::Url;
 
 use super::context::ToolContext;
 use crate::catalog::ToolKind;
 use crate::effect::{Effect, key_of};
 use crate::error::Result;
 use crate::log::{Attached, CallRef, Seen};
-use crate::runtime::blocking;
+use crate::runtime::{blocking, lock};
 
 pub(crate) struct Call<'a> {
     pub context: ToolContext<'a>,
@@ -25,6 +26,8 @@ pub(crate) struct Call<'a> {
     pub request: &'a ToolCall,
     /// The command that the user wrote in place of the model's.
     users_command: OnceLock<String>,
+    /// The addresses that a fetch has been sent on to, in order.
+    redirects: Mutex<Vec<Url>>,
     /// `mcp:SERVER`, for a call to an MCP tool.
     server_group: Option<String>,
     outside_sandbox: AtomicBool,
@@ -61,6 +64,8 @@ pub(crate) struct Output {
     pub images: Vec<Hash>,
     /// What the user typed on a card that came up while the call ran.
     pub users_note: Option<String>,
+    /// The call goes on at this address, which is judged like a call of its own.
+    pub redirect: Option<Url>,
 }
 
 impl From<String> for Output {
@@ -74,6 +79,7 @@ impl From<String> for Output {
             attached: Vec::new(),
             images: Vec::new(),
             users_note: None,
+            redirect: None,
         }
     }
 }
@@ -91,6 +97,7 @@ impl<'a> Call<'a> {
             reference,
             request,
             users_command: OnceLock::new(),
+            redirects: Mutex::default(),
             server_group: context.mcp.server_group(&request.name),
             outside_sandbox: AtomicBool::new(false),
             was_waiting,
@@ -107,13 +114,24 @@ impl<'a> Call<'a> {
         super::arguments::parse(&self.request.arguments)
     }
 
-    /// The arguments as hooks see them, with the user's command if there is one.
+    /// The arguments as hooks see them, with the user's command or the redirect's address if there is one.
     pub fn effective_arguments(&self) -> serde_json::Value {
         let mut arguments: serde_json::Value = serde_json::from_str(&self.request.arguments).unwrap_or_default();
         if let Some(command) = self.users_command() {
             arguments["command"] = command.into();
         }
+        if let Some(url) = lock(&self.redirects).last() {
+            arguments["url"] = url.as_str().into();
+        }
         arguments
+    }
+
+    pub fn redirect_to(&self, url: Url) {
+        lock(&self.redirects).push(url);
+    }
+
+    pub fn redirects(&self) -> Vec<Url> {
+        lock(&self.redirects).clone()
     }
 
     pub fn replace_command(&self, line: String) {
@@ -148,6 +166,11 @@ impl<'a> Call<'a> {
 
     pub fn resolve(&self, path: &str) -> Result<WorkspacePath> {
         Ok(self.context.workspace.resolve(path)?)
+    }
+
+    /// The path may lie outside the workspace, so it must become the call's [`Effect::Read`].
+    pub fn resolve_to_read(&self, path: &str) -> Result<WorkspacePath> {
+        Ok(self.context.workspace.resolve_to_read(path, self.context.screen.decider().host_state())?)
     }
 
     /// Models write an optional path that they do not need as an empty string.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use harness_model::Message;
+use harness_model::{Message, Proxy};
 use harness_protocol::{Decision, Mode, PlanApproval, Proposal, Settings, Todo};
 use harness_workspace::checkpoint::{BlobStore, Hash};
 use harness_workspace::sandbox::Sandbox;
@@ -25,6 +25,7 @@ use crate::project::Notes;
 pub(crate) struct ToolContext<'a> {
     pub workspace: &'a Workspace,
     pub settings: &'a Settings,
+    pub proxy: &'a Proxy,
     pub front_end: &'a FrontEnd,
     pub cancel: &'a CancellationToken,
     pub skills: &'a [Skill],

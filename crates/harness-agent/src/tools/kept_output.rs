@@ -1,4 +1,4 @@
-//! A command's whole output, which is kept under an `output://` path.
+//! A command's whole output or a long web page, which is kept under an `output://` path.
 
 use std::borrow::Cow;
 

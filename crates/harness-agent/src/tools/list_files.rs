@@ -24,7 +24,7 @@ struct Arguments {
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { path, glob } = call.arguments()?;
-    let path = call.resolve_optional(path)?;
+    let path = path.filter(|path| !path.is_empty()).map(|path| call.resolve_to_read(&path)).transpose()?;
     let query = ListQuery { path: path.clone(), glob, budget_bytes: call.result_budget() / 2 };
     let cancel = call.context.cancel.clone();
     let list = call.on_disk(move |workspace| Ok(workspace.list(&query, &cancel)?.to_string().into()));

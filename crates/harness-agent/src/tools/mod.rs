@@ -22,6 +22,7 @@ mod list_files;
 mod load_skill;
 mod masks;
 mod mcp;
+mod media;
 mod memory;
 mod open_file;
 mod read_file;
@@ -34,6 +35,7 @@ mod search_text;
 pub(crate) mod showing;
 mod toolset;
 mod update_todos;
+mod web_fetch;
 mod write_file;
 
 use futures_util::future::BoxFuture;
@@ -44,6 +46,7 @@ pub(crate) use self::call::{Call, Output, Prepared, SubCall};
 pub(crate) use self::context::{Dialogue, Processes, Recall, Screening, ToolContext};
 pub(crate) use self::diagnostics::KnownErrors;
 pub(crate) use self::fitting::FittedCall;
+pub(crate) use self::media::Viewer;
 pub(crate) use self::toolset::Toolset;
 use crate::catalog::ToolKind;
 use crate::error::Result;
@@ -64,6 +67,7 @@ pub(crate) static BUILT_IN: &[Tool] = &[
     run_command::TOOL,
     background_command::TOOL,
     run_skill_script::TOOL,
+    web_fetch::TOOL,
     delegate_task::TOOL,
     update_todos::TOOL,
     ask_user::TOOL,

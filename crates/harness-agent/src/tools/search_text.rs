@@ -28,7 +28,7 @@ struct Arguments {
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
     let Arguments { query, mut path, glob, is_regex, multiline, context_lines } = call.arguments()?;
     let output_path = path.take_if(|path| kept_output::is_path(path));
-    let path = call.resolve_optional(path)?;
+    let path = path.filter(|path| !path.is_empty()).map(|path| call.resolve_to_read(&path)).transpose()?;
     let query = SearchQuery {
         query,
         withhold: call.context.screen.decider().withheld_except(path.as_ref()),

@@ -44,6 +44,7 @@ fn kind(card: &ToolCard) -> ToolKind {
         (_, ToolCategory::Search) => ToolKind::Search,
         (_, ToolCategory::Edit) => ToolKind::Edit,
         (_, ToolCategory::Execute) => ToolKind::Execute,
+        (_, ToolCategory::Fetch) => ToolKind::Fetch,
         (_, ToolCategory::Subagent) => ToolKind::Think,
         (_, ToolCategory::Other) => ToolKind::Other,
     }
@@ -97,6 +98,12 @@ async fn proposal(link: &SessionLink, id: &str, proposal: &Proposal) -> Vec<Tool
             [verbatim(command)].into_iter().chain(folder).chain(warning).collect()
         }
         Proposal::Read { path } => vec![words("This sends the file to the model."), verbatim(path)],
+        Proposal::Fetch { url, is_redirect, .. } => {
+            vec![
+                words(if *is_redirect { "The page redirects to this address." } else { "This fetches a page." }),
+                verbatim(url),
+            ]
+        }
         Proposal::Save { path } => vec![words("This saves the file first."), verbatim(path)],
         Proposal::Call { tool, arguments } => vec![verbatim(&format!("{tool}\n{arguments}"))],
         // Their text has been sent as a message.

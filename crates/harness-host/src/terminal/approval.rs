@@ -54,6 +54,10 @@ pub fn describe(card: &ToolCard, approval: &Approval, style: Style) -> String {
             (format!("{}\n$ {command}\n", style.paint(Colour::Bold, &heading)), question)
         }
         Proposal::Read { path } => (style.paint(Colour::Bold, &format!("Read {path}")) + "\n", "Send it to the model?"),
+        Proposal::Fetch { url, host, is_redirect } => {
+            let heading = format!("{} {host}", if *is_redirect { "Follow a redirect to" } else { "Fetch from" });
+            (format!("{}\n{url}\n", style.paint(Colour::Bold, &heading)), "Fetch it?")
+        }
         Proposal::Save { path } => (style.paint(Colour::Bold, &format!("Save {path}")) + "\n", "Save it first?"),
         Proposal::Call { tool, arguments } => {
             (format!("{}\n{arguments}\n", style.paint(Colour::Bold, tool)), "Call it?")

@@ -25,6 +25,7 @@ mod limits;
 mod llama;
 mod main_job;
 mod mcp;
+mod media;
 mod mentions;
 mod oversized;
 #[cfg(unix)]
@@ -40,4 +41,5 @@ mod summaries;
 mod terminal;
 mod typed_files;
 mod undo;
+mod web;
 mod workflow;

@@ -65,7 +65,7 @@ fn several_calls_get_one_result_each_in_order_whatever_goes_wrong() {
         assert_eq!(results.len(), 5);
         results
             .iter()
-            .zip(["alpha", "outside", "no_such_tool", "path", "beta"])
+            .zip(["alpha", "rejected", "no_such_tool", "path", "beta"])
             .for_each(|(result, piece)| assert_has(result, &[piece]));
         assert_lacks(&results[1], &["private"]);
     }

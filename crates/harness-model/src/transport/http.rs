@@ -1,4 +1,4 @@
-//! Sending requests to one origin. This is the only code in the crate that opens a connection.
+//! Sending requests to one origin. Every HTTP client is built here.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;

@@ -15,7 +15,7 @@ use crate::{Error, Workspace, WorkspacePath, lock};
 const MAX_NAMED_SKIPS: usize = 3;
 
 /// Sees dotfiles but not `.git`, honours ignore files with or without a repository, and follows no link. It stays out
-/// of the folders in `elsewhere`, which have walks of their own. `root` is the project's folder, at or above `start`.
+/// of the folders in `elsewhere`. `root` is the project's folder, at or above `start`.
 pub(crate) fn walker(
     root: &Path,
     start: &Path,
@@ -38,6 +38,8 @@ pub(crate) fn walker(
 pub(super) struct QueryScope<'a> {
     workspace: &'a Workspace,
     pub starts: Vec<&'a Path>,
+    /// The starts, which have walks of their own, and the hidden places.
+    elsewhere: Vec<&'a Path>,
     glob: Option<Glob>,
     skipped: Mutex<BTreeMap<Skip, (usize, Vec<PathBuf>)>>,
 }
@@ -56,13 +58,15 @@ pub(super) enum Skip {
 
 impl<'a> QueryScope<'a> {
     pub fn new(workspace: &'a Workspace, path: Option<&'a WorkspacePath>, glob: Option<&str>) -> Result<Self, Error> {
-        let starts = match path {
+        let starts: Vec<_> = match path {
             Some(path) if path.absolute().symlink_metadata().is_err() => return Err(workspace.not_found(path)),
             Some(path) => vec![path.absolute()],
             None => workspace.roots().iter().map(PathBuf::as_path).collect(),
         };
         let glob = glob.filter(|glob| !glob.is_empty()).map(Glob::new).transpose()?;
-        Ok(Self { workspace, starts, glob, skipped: Mutex::default() })
+        let hidden = path.iter().flat_map(|path| &path.hidden).map(PathBuf::as_path);
+        let elsewhere = starts.iter().copied().chain(hidden).collect();
+        Ok(Self { workspace, starts, elsewhere, glob, skipped: Mutex::default() })
     }
 
     /// Visits, in parallel, each entry that passes the glob. Each thread makes its own visitor, which is also told the
@@ -74,8 +78,9 @@ impl<'a> QueryScope<'a> {
         for (index, start) in self.starts.iter().enumerate() {
             let (sender, left_out) = mpsc::channel();
             let root = self.workspace.root_of(start).map_or(*start, PathBuf::as_path);
-            walker(root, start, &self.starts, move |folder| drop(sender.send(folder.to_owned()))).build_parallel().run(
-                || {
+            walker(root, start, &self.elsewhere, move |folder| drop(sender.send(folder.to_owned())))
+                .build_parallel()
+                .run(|| {
                     let mut visit = visitor();
                     // A child has its own lock, so the threads do not contend for one.
                     let cancel = cancel.child_token();
@@ -89,8 +94,7 @@ impl<'a> QueryScope<'a> {
                         }
                         if cancel.is_cancelled() { WalkState::Quit } else { WalkState::Continue }
                     })
-                },
-            );
+                });
             left_out.try_iter().for_each(|folder| self.skip(Skip::IgnoreFile, &folder));
         }
         if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }

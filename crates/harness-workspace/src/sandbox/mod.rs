@@ -3,8 +3,6 @@
 mod blocked;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod git_guard;
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-mod known;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(target_os = "macos", all(target_os = "linux", test)))]
@@ -12,6 +10,8 @@ mod linux;
 mod macos;
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 mod places;
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod sockets;
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 mod unsupported;
 

@@ -9,12 +9,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    SandboxPolicy, Unavailable,
-    git_guard::GitGuard,
-    known::{self, HomeFolder},
-};
-use crate::git::hooks;
+use super::{SandboxPolicy, Unavailable, git_guard::GitGuard, sockets};
+use crate::{git::hooks, home_folder::HomeFolder};
 
 /// Every path exists and has no link in it. No path lies in another of the same list.
 #[derive(Debug, Default)]
@@ -67,7 +63,7 @@ impl Places {
         let git_guard = GitGuard::new(&roots, &writable).map_err(|error| Unavailable::Setup(error.into()))?;
         read_only.extend(existing(git_guard.iter().map(|guard| guard.folder().to_owned())));
 
-        let mut sockets = existing(known::sockets().chain(home.iter().flat_map(HomeFolder::sockets)));
+        let mut sockets = existing(sockets::known(policy.home.as_deref()));
         for paths in [&mut writable, &mut read_only, &mut sockets] {
             paths.retain(|path| !lies_in(path, &hidden));
         }

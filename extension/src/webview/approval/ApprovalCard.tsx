@@ -15,6 +15,7 @@ const ICONS: Record<Action["kind"], string> = {
   edits: "files",
   command: "terminal",
   read: "eye",
+  fetch: "globe",
   call: "tools",
   save: "save",
 };

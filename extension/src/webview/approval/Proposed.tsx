@@ -70,6 +70,13 @@ export function Proposed({ proposal, hunks, onOpen }: ProposedProps): JSX.Elemen
           <Source text={proposal.arguments} language="json" />
         </>
       );
+    case "fetch":
+      return (
+        <>
+          <Path prefix="from" path={proposal.host} />
+          <Source text={proposal.url} language="text" />
+        </>
+      );
     case "read":
     case "save":
       return <Path path={proposal.path} />;

@@ -15,6 +15,7 @@ const CATEGORY_ICONS: Record<ToolCategory, string> = {
   search: "search",
   edit: "edit",
   execute: "terminal",
+  fetch: "globe",
   subagent: "type-hierarchy-sub",
   other: "tools",
 };

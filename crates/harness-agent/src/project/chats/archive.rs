@@ -38,7 +38,9 @@ pub(crate) fn portable(entry: Entry) -> Option<Entry> {
         Record::Changed(changed) => Record::Nudge { text: changed.note()? },
         Record::Intent { .. } | Record::Watch { .. } | Record::Rewind { .. } | Record::Undo { .. } => return None,
         Record::Setup(_) | Record::Mode(_) | Record::Suspended | Record::Resumed => return None,
-        Record::Context { text, attached, .. } => Record::Context { text, attached, seen: Vec::new(), mode: None },
+        Record::Context { text, attached, images, .. } => {
+            Record::Context { text, attached, images, seen: Vec::new(), mode: None }
+        }
         Record::Result(result) => {
             Record::Result(CallResult { files: Vec::new(), seen: None, printed: Vec::new(), ..result })
         }

@@ -1,7 +1,8 @@
 //! The files and folders that a message names with `@`.
 
-use harness_protocol::Notice;
 use harness_protocol::rpc::GetUnsavedText;
+use harness_protocol::{MAX_IMAGES, Notice};
+use harness_workspace::checkpoint::Hash;
 use harness_workspace::text::PageRequest;
 use harness_workspace::{ListQuery, WorkspacePath};
 
@@ -11,7 +12,7 @@ use crate::log::Seen;
 use crate::prompt::Prompt;
 use crate::runtime::blocking;
 use crate::task::Task;
-use crate::tools::showing;
+use crate::tools::{Output, Recall, Viewer, showing};
 
 const MAX_MENTIONS: usize = 20;
 
@@ -19,6 +20,7 @@ const MAX_MENTIONS: usize = 20;
 pub(crate) struct Mentioned {
     pub text: String,
     pub seen: Vec<Seen>,
+    pub images: Vec<Hash>,
     pub paths: Vec<WorkspacePath>,
 }
 
@@ -44,9 +46,13 @@ pub(crate) async fn gather(task: &Task, message: &str) -> Result<Mentioned> {
                 "[Not attached: it is secret or denied.]".to_owned()
             } else {
                 match read(task, path, budget).await {
-                    Ok((content, seen)) => {
+                    Ok(Output { images, .. }) if mentioned.images.len() + images.len() > MAX_IMAGES => {
+                        format!("[Not attached: a message takes at most {MAX_IMAGES} images. Read it yourself.]")
+                    }
+                    Ok(Output { text, seen, images, .. }) => {
                         mentioned.seen.extend(seen);
-                        content
+                        mentioned.images.extend(images);
+                        text
                     }
                     Err(error) => format!("[Not attached: {error}]"),
                 }
@@ -66,27 +72,30 @@ fn words(message: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-async fn read(task: &Task, path: &WorkspacePath, budget_bytes: usize) -> Result<(String, Option<Seen>)> {
+async fn read(task: &Task, path: &WorkspacePath, budget: usize) -> Result<Output> {
     let (workspace, path, cancel) = (task.workspace().clone(), path.clone(), task.cancel.clone());
-    let (masker, max_bytes) = (task.masker(), task.settings().max_file_bytes);
+    if path.absolute().is_dir() {
+        let query = ListQuery { path: Some(path), glob: None, budget_bytes: budget / 4 };
+        return blocking(move || Ok(workspace.list(&query, &cancel)?.to_string().into())).await;
+    }
+    let (masker, max_bytes, lines) = (task.masker(), task.settings().max_file_bytes, PageRequest::default());
     let unsaved = task.front_end().ask_editor(GetUnsavedText { path: key_of(&path) }).await?;
+    let viewer = Viewer { masker: masker.clone(), blobs: task.blobs(), budget, lines, pages: None };
+    if unsaved.is_none()
+        && let Some(shown) = viewer.file(&workspace, &path, max_bytes).await?
+    {
+        return Ok(shown);
+    }
     blocking(move || {
-        if path.absolute().is_dir() {
-            return Ok((
-                workspace
-                    .list(&ListQuery { path: Some(path), glob: None, budget_bytes: budget_bytes / 4 }, &cancel)?
-                    .to_string(),
-                None,
-            ));
-        }
-        let page =
-            |text: &str, bytes: &[u8]| showing::page(&path, text, bytes, &masker, PageRequest::default(), budget_bytes);
+        let page = |heading: &str, text: &str, bytes: &[u8]| {
+            let (page, seen) = showing::page(&path, text, bytes, &masker, lines, budget)?;
+            Ok(Output { seen: Some(seen), ..format!("{heading}{page}").into() })
+        };
         if let Some(unsaved) = unsaved {
-            let (page, seen) = page(&unsaved.replace("\r\n", "\n"), unsaved.as_bytes())?;
-            return Ok((format!("[Unsaved text.]\n{page}"), Some(seen)));
+            return page("[Unsaved text.]\n", &unsaved.replace("\r\n", "\n"), unsaved.as_bytes());
         }
         let file = workspace.read_text(&path, max_bytes)?;
-        page(file.text(), file.bytes()).map(|(page, seen)| (page, Some(seen)))
+        page("", file.text(), file.bytes())
     })
     .await
 }

@@ -41,6 +41,23 @@ fn always_allow_is_not_asked_again() {
 }
 
 #[test]
+fn a_fetch_and_its_redirect_each_show_their_address() {
+    let second = Server::start(script![]).route("/b", Response::chunks(200, "text/plain", ["Arrived"]));
+    let moved = Response::chunks(302, "text/plain", ["Moved"]).header("location", &(second.url() + "/b"));
+    let first = Server::start(script![]).route("/a", moved);
+    let fetch = Answer::call("web_fetch", json!({"url": first.url() + "/a"}));
+    let (project, server) = (Project::new(), Server::start(script![fetch, done()]));
+    let mut client = Client::start(&project, &server);
+    client.choose("allow_once");
+    client.prompt("Go.");
+    let questions = client.questions();
+    assert_eq!((questions.len(), &questions[0]["toolCall"]["kind"]), (2, &json!("fetch")));
+    assert_has(questions[0], &[&(first.url() + "/a"), "Always allow fetching from 127.0.0.1:"]);
+    assert_has(questions[1], &["redirects", &(second.url() + "/b")]);
+    assert_has(&server.requests()[1].tool_results()[0], &["Arrived"]);
+}
+
+#[test]
 fn a_command_is_shown_whole_and_as_text() {
     let command = format!("mkdir {}\n```\nmkdir \u{202e}last", "a".repeat(400));
     let server = Server::start(script![Answer::call("run_command", json!({"command": command})), done()]);

@@ -68,7 +68,7 @@ fn every_root_works_and_has_its_own_rules() {
         ("run_command", json!({"command": "cp b.txt c.txt", "cwd": "lib"})),
         write("kept", "x"),
         write("lib/kept", "x"),
-        read("../outside.txt"),
+        write("../outside.txt", "x"),
     ];
     let results = project.run(task_of(&calls), &["--auto", "--dir", ".", "--dir", "../lib"]).exits(0).results();
     assert_has(&results[0], &["in 2 files", "a.txt", "lib/b.txt"]);

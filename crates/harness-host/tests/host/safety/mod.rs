@@ -12,6 +12,7 @@ mod git_hooks;
 mod hooks;
 mod ladder;
 mod masking;
+mod outside;
 mod overwrites;
 mod patches;
 mod rules;

@@ -1,4 +1,4 @@
-//! Where common tools keep their credentials, download caches and sockets.
+//! Where common tools keep their credentials and download caches.
 
 use std::{
     env, fs,
@@ -72,29 +72,10 @@ const CACHES: &[(&str, &[&str])] = &[
     ("dotnet", &[".nuget/packages"]),
     ("composer", &["$CACHES/composer"]),
 ];
+#[cfg(any(target_os = "linux", target_os = "macos"))]
 const CACHE_LOCKS: &[&str] = &["$CARGO_HOME/.package-cache", "$CARGO_HOME/.package-cache-mutate"];
 
-/// Services that would act for a command outside the sandbox: sockets, and folders that hold only sockets.
-const SYSTEM_SOCKETS: &[&str] = &[
-    "/var/run/docker.sock",
-    "/run/docker",
-    "/run/containerd",
-    "/run/podman",
-    "/run/crio",
-    "/run/libvirt",
-    "/run/dbus",
-    "/run/systemd/private",
-    "/run/snapd.socket",
-    "/run/WSL",
-    "/var/lib/incus/unix.socket",
-    "/var/snap/lxd/common/lxd/unix.socket",
-    "/tmp/.X11-unix",
-];
-const SESSION_SOCKETS: &[&str] = &["docker.sock", "podman", "bus", "systemd", "gnupg", "keyring"];
-const HOME_SOCKETS: &[&str] = &[".colima", ".lima", ".orbstack/run", ".rd/docker.sock"];
-const SOCKET_VARIABLES: &[&str] = &["DOCKER_HOST", "CONTAINER_HOST", "SSH_AUTH_SOCK", "VSCODE_IPC_HOOK_CLI"];
-
-pub(super) struct HomeFolder<'a>(pub &'a Path);
+pub(crate) struct HomeFolder<'a>(pub &'a Path);
 
 impl HomeFolder<'_> {
     pub fn credentials(&self) -> impl Iterator<Item = PathBuf> {
@@ -104,11 +85,13 @@ impl HomeFolder<'_> {
         self.expand_all(CREDENTIALS).chain(self.expand_all(REGISTRY_SETTINGS).filter(holds_login))
     }
 
-    pub fn sockets(&self) -> impl Iterator<Item = PathBuf> {
-        self.expand_all(HOME_SOCKETS)
+    /// Whether or not they exist.
+    pub fn known_caches(&self) -> impl Iterator<Item = PathBuf> {
+        CACHES.iter().flat_map(|(_, folders)| self.expand_all(folders))
     }
 
     /// A command could not create a missing cache, so this does, if its program is installed.
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
     pub fn caches(&self, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let mut caches: Vec<_> = self.expand_all(CACHE_LOCKS).filter(|lock| is_wanted(lock)).collect();
         for (program, folders) in CACHES {
@@ -148,15 +131,7 @@ impl HomeFolder<'_> {
     }
 }
 
-pub(super) fn sockets() -> impl Iterator<Item = PathBuf> {
-    let session = variable("XDG_RUNTIME_DIR").into_iter();
-    let tmux = format!("/tmp/tmux-{}", rustix::process::getuid().as_raw());
-    (SYSTEM_SOCKETS.iter().map(PathBuf::from).chain([tmux.into()]))
-        .chain(session.flat_map(|folder| SESSION_SOCKETS.iter().map(move |name| folder.join(name))))
-        .chain(SOCKET_VARIABLES.iter().copied().filter_map(variable))
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
+pub(crate) fn variable(name: &str) -> Option<PathBuf> {
     let path = PathBuf::from(env::var(name).ok()?.trim_start_matches("unix://"));
     path.is_absolute().then_some(path)
 }
