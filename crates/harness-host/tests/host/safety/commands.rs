@@ -152,9 +152,15 @@ fn the_model_waits_for_a_text_also_in_a_flood_and_hears_when_it_did_not_come() {
     let wait = |text: &str, wait_ms: u64| {
         ("background_command", json!({"action": "wait", "id": "1", "text": text, "wait_ms": wait_ms}))
     };
-    let line = "echo starting; sleep 0.5; printf rea; sleep 0.1; echo dy; seq 300000; sleep 600";
-    let calls = [in_background(line), wait("never", 1), wait("ready", 20_000), job("stop"), wait("never", 600_000)];
-    let results = Project::new().run(task_of(&calls), &["--auto"]).exits(0).results();
+    let line = format!("echo starting; {AWAIT_GO}; echo ready; seq 300000; sleep 600");
+    let calls = [in_background(&line), wait("never", 1), wait("ready", 600_000), job("stop"), wait("never", 600_000)];
+    let project = Project::new();
+    let (mut editor, server) = project.editor_for(unasked(), &[&calls]);
+    editor.send("Go.");
+    editor.wait_until("the wait", |it| it.view.all("tool").get(2).is_some_and(|card| card["status"] == "running"));
+    project.write("go", "");
+    editor.settle();
+    let results = results(&server);
     assert_has(&results[1], &["is running. It has not printed that text"]);
     assert!(results[2].ends_with("[Command 1 is running.]"), "{}", results[2]);
     assert_has(&results[4], &["was stopped. It has not printed that text"]);
