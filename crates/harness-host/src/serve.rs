@@ -50,9 +50,12 @@ impl Service for Methods {
                 if keep_models { host()?.configure(config) } else { host()?.configure_with_model(config) }
                 configured
             },
-            ListModels {} => host()?.models().await?,
+            ListModels { conversation } => match conversation {
+                Some(id) => named(id).await?.inspect().models().await?,
+                None => host()?.models().await?,
+            },
             DescribeModel { conversation } => session(conversation).await?.inspect().model().await?,
-            ChooseModel { conversation } => named(conversation).await?.choices().adopt_model_of_settings()?,
+            ChooseModel { conversation, model } => named(conversation).await?.choices().set_model(model)?,
             OpenConversation { id } => host()?.open(id).await?.snapshot(),
             SendMessage { conversation, text, images } => {
                 let images = images.into_iter().map(decode).collect::<Result<_, _>>()?;

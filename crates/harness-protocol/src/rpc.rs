@@ -152,8 +152,11 @@ crate::wire! {
         pub problems: Vec<Notice>,
     }
 
-    /// Asks the endpoint for its models.
-    pub struct ListModels {}
+    /// Asks an endpoint for its models.
+    pub struct ListModels {
+        /// Whose endpoint to ask. Null means the one that the settings name.
+        pub conversation: Option<String>,
+    }
 
     /// What its endpoint says of a conversation's model.
     pub struct DescribeModel {
@@ -161,9 +164,11 @@ crate::wire! {
         pub conversation: Option<String>,
     }
 
-    /// Gives a conversation the endpoint and the model that the settings now name, from its next step.
+    /// Changes a conversation's model, from its next step.
     pub struct ChooseModel {
         pub conversation: String,
+        /// Another model of its own endpoint. Null takes the endpoint and the model that the settings now name.
+        pub model: Option<String>,
     }
 
     /// Subscribes to a conversation's events. Ask again for a fresh snapshot at any time.

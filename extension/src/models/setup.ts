@@ -31,6 +31,9 @@ export class ModelSetup {
   async chooseModel(): Promise<void> {
     const chat = await this.target();
     const endpoint = await this.host.configure();
+    const own = chat.endpoint;
+    if (chat.id !== null && own?.origin && own.origin !== endpoint.origin)
+      return this.chooseAtOwnEndpoint(chat, chat.id, own.origin);
     // The default provider is not contacted until the user has shown that they want it.
     const isChosen =
       endpoint.origin !== null &&
@@ -49,7 +52,22 @@ export class ModelSetup {
   }
 
   private async applyTo({ id }: TargetChat): Promise<void> {
-    if (id !== null) await this.host.request("models/choose", { conversation: id });
+    if (id !== null) await this.host.request("models/choose", { conversation: id, model: null });
+  }
+
+  /** The settings name another endpoint by now, and stay as they are. */
+  private async chooseAtOwnEndpoint(chat: TargetChat, conversation: string, origin: string): Promise<void> {
+    const choice = await pickModel(origin, chat.endpoint?.model, this.host.request("models/list", { conversation }));
+    switch (choice?.kind) {
+      case "model":
+        await this.host.request("models/choose", { conversation, model: choice.id });
+        return;
+      case "provider":
+        return this.chooseProvider(chat);
+      case "key":
+        await this.keys.prompt(origin);
+        return this.chooseAtOwnEndpoint(chat, conversation, origin);
+    }
   }
 
   private async chooseModelAt(chat: TargetChat, endpoint: EndpointInfo): Promise<void> {
@@ -57,7 +75,7 @@ export class ModelSetup {
     if (!origin) return;
     const inUse = chat.endpoint ?? endpoint;
     const current = inUse.origin === origin ? inUse.model : undefined;
-    const choice = await pickModel(origin, current, this.host.request("models/list", {}));
+    const choice = await pickModel(origin, current, this.host.request("models/list", { conversation: null }));
     switch (choice?.kind) {
       case "model":
         await this.host.writeDefaults(() => writeSetting("model", choice.id));

@@ -6,6 +6,7 @@ mod grant;
 pub(crate) mod hooks;
 mod instructions;
 mod mcp;
+mod model_choice;
 pub(crate) mod skills;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ pub(crate) use self::grant::{content_hash, grant};
 pub(crate) use self::hooks::{Hook, HookEvent};
 pub(crate) use self::instructions::{InstructionSource, Instructions, Pattern};
 pub(crate) use self::mcp::DeclaredServers;
+pub(crate) use self::model_choice::ModelChoice;
 pub(crate) use self::skills::{SKILL_SCHEME, Skill};
 use crate::catalog::AllowedTools;
 use crate::error::{Error, Result};

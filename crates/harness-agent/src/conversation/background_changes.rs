@@ -30,8 +30,8 @@ impl Conversation {
             // A command that was moved here is still its task's own step, so a revert takes its changes back unasked.
             let unattended = !self.background.has_moved_command_of(self.log().tally().task.started_at);
             let changed = Changed { uncertain: true, unattended, git, ..self.changes().changed(None, changes) };
-            self.record_aside(Record::Changed(changed))?;
-            warning.map_or(Ok(()), |warning| self.record_aside(Record::Notice(warning)))?;
+            self.record_at_any_time(Record::Changed(changed))?;
+            warning.map_or(Ok(()), |warning| self.record_at_any_time(Record::Notice(warning)))?;
         }
         *baseline = after.clone().ok().filter(|_| has_background);
         after.map(Some)

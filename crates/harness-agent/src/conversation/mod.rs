@@ -57,7 +57,7 @@ pub(crate) struct Conversation {
 
 /// What a conversation has beside its log. This stays in memory when the rest is unloaded.
 #[derive(Clone)]
-pub(crate) struct Memento {
+pub(crate) struct Retained {
     pub state: StateKeeper,
     events: Events,
     /// The number of its last event.
@@ -65,22 +65,22 @@ pub(crate) struct Memento {
     rules: Arc<ConversationRules>,
 }
 
-impl Memento {
+impl Retained {
     pub fn new(state: StateKeeper, events: Events) -> Self {
         Self { state, events, seq: 0, rules: Arc::default() }
     }
 }
 
 impl Conversation {
-    pub fn new(id: String, checkout: Arc<Checkout>, mut log: Log, memento: Memento) -> Self {
+    pub fn new(id: String, checkout: Arc<Checkout>, mut log: Log, retained: Retained) -> Self {
         Closing::new(&mut log, &checkout.changes).recover_if_abandoned();
         let this = Self {
             id,
             card: WaitingCard::default(),
             background: Background::default(),
-            rules: memento.rules,
+            rules: retained.rules,
             trace: Mutex::default(),
-            state: Mutex::new(memento.state),
+            state: Mutex::new(retained.state),
             log: Mutex::new(log),
             checkout: Mutex::new(checkout),
             background_baseline: tokio::sync::Mutex::default(),
@@ -90,7 +90,7 @@ impl Conversation {
             work: WorkSlot::default(),
         };
         this.queue().show();
-        this.log().transcript.connect(&this.id, memento.events, memento.seq);
+        this.log().transcript.connect(&this.id, retained.events, retained.seq);
         this
     }
 
@@ -98,7 +98,7 @@ impl Conversation {
     pub fn unsaved(checkout: Arc<Checkout>, mode: ModeChoice, events: Events) -> Self {
         let (id, log) = (new_conversation_id(), checkout.project.new_log(None));
         let state = StateKeeper::new(&id, SessionState { mode, ..SessionState::default() }, false);
-        Self::new(id, checkout, log, Memento::new(state, events))
+        Self::new(id, checkout, log, Retained::new(state, events))
     }
 
     pub fn log(&self) -> MutexGuard<'_, Log> {
@@ -115,7 +115,9 @@ impl Conversation {
     }
 
     pub fn update_state(&self, change: impl FnOnce(&mut SessionState)) -> Result<()> {
-        self.state().update(&self.project(), change)
+        let saved = self.state().update(&self.project(), change);
+        self.queue().show();
+        saved
     }
 
     pub fn queue(&self) -> Queue<'_> {
@@ -211,15 +213,15 @@ impl Conversation {
         self.project().scratch(&self.id).join("outputs").join(item.replace(|c: char| !c.is_ascii_digit(), "-"))
     }
 
-    /// Whether its log's file and its [`Memento`] would bring all of it back.
+    /// Whether its log's file and its [`Retained`] would bring all of it back.
     pub fn can_be_unloaded(&self) -> bool {
         self.log().is_saved() && lock(&self.news).is_empty() && self.background.ended_unheard().is_empty()
     }
 
-    pub fn memento(&self) -> Memento {
+    pub fn retained(&self) -> Retained {
         let state = self.state().clone();
         let (events, seq) = self.log().transcript.connection();
-        Memento { state, events: events.unwrap_or_else(|| Arc::new(drop)), seq, rules: self.rules.clone() }
+        Retained { state, events: events.unwrap_or_else(|| Arc::new(drop)), seq, rules: self.rules.clone() }
     }
 
     pub fn stop(&self) {
@@ -253,7 +255,7 @@ impl Conversation {
     }
 
     /// Records something that may happen with or without a task running.
-    pub fn record_aside(&self, record: Record) -> Result<()> {
+    pub fn record_at_any_time(&self, record: Record) -> Result<()> {
         let mut log = self.log();
         if log.is_locked() || log.file().is_none() {
             return log.record(record);

@@ -25,10 +25,12 @@ impl ModeChoice {
         Self { working: last_choice, planning: None }
     }
 
-    /// For a conversation of which only the log is stored. A log may come from anywhere, so it never grants a mode.
-    pub fn from_log(logged: Option<Mode>, last_choice: Option<Mode>) -> Self {
-        let working = last_choice.filter(|&choice| logged.is_none_or(|mode| mode == choice));
-        Self { working, planning: logged.map(|mode| mode == Mode::Plan) }
+    /// For a conversation of which only the log is stored. A log may come from anywhere, so it only makes this stricter.
+    pub fn limited_by_log(self, logged: Option<Mode>) -> Self {
+        const STRICTEST_FIRST: [Mode; 4] = [Mode::NoAsk, Mode::Ask, Mode::AcceptEdits, Mode::Bypass];
+        let stricter = |own| STRICTEST_FIRST.into_iter().find(|&mode| mode == own || Some(mode) == logged);
+        let planning = logged.map(|mode| mode == Mode::Plan).max(self.planning);
+        Self { working: self.working.and_then(stricter), planning }
     }
 
     pub fn resolve(self, defaults: ModeDefaults) -> (Mode, ModeOrigin) {
@@ -92,7 +94,7 @@ mod tests {
 
     #[test]
     fn a_log_alone_keeps_a_plan_and_grants_nothing() {
-        let mode = |logged, last| ModeChoice::from_log(Some(logged), last).resolve(ModeDefaults::default()).0;
+        let mode = |logged, last| ModeChoice::new(last).limited_by_log(Some(logged)).resolve(ModeDefaults::default()).0;
         assert_eq!(mode(Mode::Plan, Some(Mode::Bypass)), Mode::Plan);
         assert_eq!(mode(Mode::Bypass, None), Mode::Ask);
         assert_eq!(mode(Mode::Ask, Some(Mode::Bypass)), Mode::Ask);

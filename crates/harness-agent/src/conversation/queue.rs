@@ -72,7 +72,6 @@ impl Queue<'_> {
         if let Err(error) = self.0.update_state(|state| result = Some(change(&mut state.queue))) {
             tracing::warn!(%error, "the queue was not saved");
         }
-        self.show();
         result.expect("an update always makes its change")
     }
 }

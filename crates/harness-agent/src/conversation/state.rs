@@ -7,7 +7,7 @@ use harness_workspace::checkpoint::Hash;
 use serde::{Deserialize, Serialize};
 
 use super::mode::ModeChoice;
-use crate::connection::ModelChoice;
+use crate::config::ModelChoice;
 use crate::error::{Error, Result};
 use crate::home::write_private;
 use crate::log::{TaskRecord, without_keys};
@@ -53,33 +53,45 @@ impl SessionState {
         states.flat_map(|state| state.queue).flat_map(|queued| queued.message.images).collect()
     }
 
-    /// What holds in every front end. One that does not keep sessions has the rest for its run alone.
-    fn with_lasting_part_of(self, other: &Self) -> Self {
+    /// The fields that `self` has changed since `base`, and for the rest those of `theirs`.
+    fn merged(&self, base: &Self, theirs: &Self) -> Self {
+        fn pick<T: PartialEq + Clone>(ours: &T, base: &T, theirs: &T) -> T {
+            if ours == base { theirs.clone() } else { ours.clone() }
+        }
+        Self {
+            mode: pick(&self.mode, &base.mode, &theirs.mode),
+            model: pick(&self.model, &base.model, &theirs.model),
+            agent: pick(&self.agent, &base.agent, &theirs.agent),
+            task_agent: pick(&self.task_agent, &base.task_agent, &theirs.task_agent),
+            draft: pick(&self.draft, &base.draft, &theirs.draft),
+            queue: pick(&self.queue, &base.queue, &theirs.queue),
+            checkout: pick(&self.checkout, &base.checkout, &theirs.checkout),
+            has_log: self.has_log || theirs.has_log,
+        }
+    }
+
+    /// Takes from `other` the fields that hold in every front end.
+    fn with_common_fields_of(self, other: &Self) -> Self {
         Self { mode: other.mode, checkout: other.checkout.clone(), has_log: other.has_log, ..self }
     }
 }
 
-/// The one owner of a conversation's [`SessionState`]. Every change is written through.
+/// The one owner of a conversation's [`SessionState`]. Each change is written at once, on top of what other processes wrote.
 #[derive(Clone)]
 pub(crate) struct StateKeeper {
     id: String,
     keeps_sessions: bool,
     current: SessionState,
+    /// The file as it was last read or written. Without a file, the state that the conversation began with.
+    base: SessionState,
     /// While a flag sets the mode for this run: the mode that stays stored.
     stored_mode: Option<ModeChoice>,
-    /// The file is behind, because it is not written yet, saving is off, or the disk was full.
-    is_unsaved: bool,
 }
 
 impl StateKeeper {
-    pub fn new(id: &str, state: SessionState, keeps_sessions: bool) -> Self {
-        Self { id: id.to_owned(), keeps_sessions, current: state, stored_mode: None, is_unsaved: true }
-    }
-
-    pub fn restored(id: &str, stored: SessionState, keeps_sessions: bool) -> Self {
-        let mut this = Self { is_unsaved: false, ..Self::new(id, SessionState::default(), keeps_sessions) };
-        this.adopt(stored);
-        this
+    pub fn new(id: &str, base: SessionState, keeps_sessions: bool) -> Self {
+        let current = if keeps_sessions { base.clone() } else { SessionState::default().with_common_fields_of(&base) };
+        Self { id: id.to_owned(), keeps_sessions, current, base, stored_mode: None }
     }
 
     pub fn get(&self) -> &SessionState {
@@ -91,14 +103,9 @@ impl StateKeeper {
         SessionState { mode, draft: String::new(), queue: Vec::new(), ..self.current.clone() }
     }
 
-    /// For a move to another project's state.
-    pub fn mark_unsaved(&mut self) {
-        self.is_unsaved = true;
-    }
-
     /// It is saved with the next change, so that merely opening a conversation writes nothing.
     pub fn set_model_lazily(&mut self, model: Option<ModelChoice>) {
-        self.is_unsaved |= std::mem::replace(&mut self.current.model, model) != self.current.model;
+        self.current.model = model;
     }
 
     pub fn has_mode_flag(&self) -> bool {
@@ -110,50 +117,68 @@ impl StateKeeper {
         self.current.mode = self.current.mode.with_flag(mode);
     }
 
-    /// The user's choice replaces a flag's mode for good.
     pub fn choose_mode(&mut self, project: &Project, mode: Option<Mode>) -> Result<()> {
-        self.is_unsaved |= self.stored_mode.take().is_some();
-        self.update(project, |state| state.mode.choose(mode))
+        let file = self.refresh(project);
+        self.current.mode.choose(mode);
+        // A plan ends in the flag's mode, which still holds for this run alone. Any other choice replaces the flag.
+        self.stored_mode.take_if(|_| mode != Some(Mode::Plan));
+        self.stored_mode.iter_mut().for_each(|stored| stored.choose(mode));
+        self.save(project, file)
     }
 
     /// The change takes effect even if it cannot be saved.
     pub fn update(&mut self, project: &Project, change: impl FnOnce(&mut SessionState)) -> Result<()> {
-        let before = self.current.clone();
+        let file = self.refresh(project);
+        let had_ended_planning = self.current.mode.has_ended_planning();
         change(&mut self.current);
-        if !before.mode.has_ended_planning() && self.current.mode.has_ended_planning() {
+        if !had_ended_planning && self.current.mode.has_ended_planning() {
             self.stored_mode.iter_mut().for_each(ModeChoice::end_planning);
         }
-        self.is_unsaved |= self.current != before;
-        if self.is_unsaved && project.saves {
-            self.write(project)?;
-            self.is_unsaved = false;
-        }
-        Ok(())
+        self.save(project, file)
     }
 
     /// Takes in what another process has stored.
-    pub fn refresh(&mut self, project: &Project) {
-        if let Some(stored) = (!self.is_unsaved).then(|| SessionState::read(project, &self.id)).flatten() {
-            self.adopt(stored);
-        }
-    }
-
-    fn adopt(&mut self, mut stored: SessionState) {
-        if let Some(kept) = &mut self.stored_mode {
-            *kept = std::mem::replace(&mut stored.mode, self.current.mode);
+    pub fn refresh(&mut self, project: &Project) -> StateFile {
+        let Some(theirs) = SessionState::read(project, &self.id) else { return StateFile::Missing };
+        let mut merged = self.to_store(project).merged(&self.base, &theirs);
+        if let Some(stored) = &mut self.stored_mode {
+            *stored = std::mem::replace(&mut merged.mode, self.current.mode);
         }
         let current = std::mem::take(&mut self.current);
-        self.current = if self.keeps_sessions { stored } else { current.with_lasting_part_of(&stored) };
+        self.current = if self.stores_all(project) { merged } else { current.with_common_fields_of(&merged) };
+        self.base = theirs;
+        StateFile::Found
     }
 
-    fn write(&self, project: &Project) -> Result<()> {
-        let mut state = match self.keeps_sessions {
-            true => self.current.clone(),
-            false => SessionState::read(project, &self.id).unwrap_or_default().with_lasting_part_of(&self.current),
-        };
-        state.mode = self.stored_mode.unwrap_or(state.mode);
-        let path = project.scratch(&self.id).join(FILE);
-        let json = serde_json::to_vec(&state).map_err(|error| Error::in_file(&path, None, error))?;
-        write_private(&path, &without_keys(json, &project.keys))
+    /// Otherwise the model, the agent, the draft and the queue last only as long as this process.
+    fn stores_all(&self, project: &Project) -> bool {
+        self.keeps_sessions && project.saves
     }
+
+    fn to_store(&self, project: &Project) -> SessionState {
+        let own = if self.stores_all(project) { &self.current } else { &self.base };
+        let state = own.clone().with_common_fields_of(&self.current);
+        SessionState { mode: self.stored_mode.unwrap_or(state.mode), ..state }
+    }
+
+    fn save(&mut self, project: &Project, file: StateFile) -> Result<()> {
+        let state = self.to_store(project);
+        // With saving off no file is made. One that exists still follows the mode, or a laxer one could come back.
+        let is_due = match file {
+            StateFile::Found => state != self.base,
+            StateFile::Missing => project.saves && (state != self.base || state.has_log),
+        };
+        if is_due {
+            let path = project.scratch(&self.id).join(FILE);
+            let json = serde_json::to_vec(&state).map_err(|error| Error::in_file(&path, None, error))?;
+            write_private(&path, &without_keys(json, &project.keys))?;
+            self.base = state;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) enum StateFile {
+    Found,
+    Missing,
 }

@@ -94,7 +94,6 @@ impl WriteLock {
         if !Arc::ptr_eq(&old, new) {
             conversation.refresh();
             conversation.log().move_to(new.log_file(&conversation.id), new.blobs.clone())?;
-            conversation.state().mark_unsaved();
         }
         *lock(&conversation.checkout) = checkout;
         Ok(())

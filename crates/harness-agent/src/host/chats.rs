@@ -64,7 +64,7 @@ impl Chats<'_> {
         if title.trim().is_empty() {
             return Err(Error::new("The title is empty."));
         }
-        self.0.load(conversation.to_owned()).await?.conversation.record_aside(Record::Title(title_of(title)))
+        self.0.load(conversation.to_owned()).await?.conversation.record_at_any_time(Record::Title(title_of(title)))
     }
 
     /// Ends its task and its processes, and removes what was saved. The workspace stays as it is.

@@ -16,13 +16,12 @@ use self::chats::Chats;
 use self::files::ProjectFiles;
 use self::mcp::McpControl;
 use self::sessions::Sessions;
-use crate::config::Config;
-use crate::connection::ModelChoice;
+use crate::config::{Config, ModelChoice};
 use crate::conversation::SessionState;
 use crate::editor::FrontEnd;
 use crate::error::{Error, FailureKind, Result};
 use crate::home::Home;
-use crate::project::collect;
+use crate::project::{Project, collect};
 use crate::runtime::{blocking, lock};
 use crate::session::{Services, Session, opening};
 
@@ -42,17 +41,22 @@ impl Host {
 
     /// Applies from the next task on. A conversation that has a model keeps it.
     pub fn configure(&self, config: Config) {
+        let model = ModelChoice::of(&config.settings);
+        let has_changed = self.services.front_end.keeps_sessions && model != ModelChoice::of(&self.config().settings);
         self.services.configure(config);
         self.in_memory().iter().for_each(|session| session.choices().follow_settings());
+        let remember = |project: Arc<Project>| project.choices.update(|choices| choices.last_mut().model = Some(model));
+        if has_changed && let Err(error) = self.services.project().and_then(remember) {
+            tracing::warn!(%error, "the choice of a model was not saved");
+        }
     }
 
     /// Like [`Self::configure`], but a changed model goes to the conversation that was opened last.
     pub fn configure_with_model(&self, config: Config) {
         let has_changed = ModelChoice::of(&config.settings) != ModelChoice::of(&self.config().settings);
         self.configure(config);
-        if let Some(Err(error)) =
-            self.last_opened().filter(|_| has_changed).map(|it| it.choices().adopt_model_of_settings())
-        {
+        let shown = self.last_opened().filter(|_| has_changed);
+        if let Some(Err(error)) = shown.map(|session| session.choices().set_model(None)) {
             tracing::warn!(%error, "a conversation's model was not saved");
         }
     }
@@ -149,7 +153,7 @@ impl Host {
     /// Reads a conversation, or brings the one in memory up to date.
     async fn load(&self, id: String) -> Result<Session> {
         let services = self.services.clone();
-        let (found, memento) = {
+        let (found, retained) = {
             let mut sessions = lock(&self.sessions);
             (sessions.get(&id), sessions.unloaded(&id))
         };
@@ -158,7 +162,7 @@ impl Host {
                 session.conversation.refresh();
                 Ok(session)
             }
-            None => opening::load(&services, id, memento),
+            None => opening::load(&services, id, retained),
         });
         Ok(self.adopt(loaded.await?))
     }

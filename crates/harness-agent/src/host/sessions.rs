@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::conversation::Memento;
+use crate::conversation::Retained;
 use crate::session::Session;
 
 /// So many stay however idle they are, since a user goes back and forth between a few.
@@ -14,7 +14,7 @@ pub(super) struct Sessions {
     /// The last used is last.
     in_memory: Vec<Session>,
     /// A client may still be following these.
-    unloaded: HashMap<String, Memento>,
+    unloaded: HashMap<String, Retained>,
     /// The one that a request means if it names none.
     pub last_opened: Option<String>,
 }
@@ -30,7 +30,7 @@ impl Sessions {
         self.in_memory.last().cloned()
     }
 
-    pub fn unloaded(&self, id: &str) -> Option<Memento> {
+    pub fn unloaded(&self, id: &str) -> Option<Retained> {
         self.unloaded.get(id).cloned()
     }
 
@@ -59,7 +59,7 @@ impl Sessions {
         };
         let older = ..self.in_memory.len().saturating_sub(KEPT_IN_MEMORY);
         for session in self.in_memory.extract_if(older, is_idle) {
-            self.unloaded.insert(session.id().to_owned(), session.conversation.memento());
+            self.unloaded.insert(session.id().to_owned(), session.conversation.retained());
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use harness_protocol::{Outcome, SettingLayers, UndoTarget};
+use harness_protocol::{Mode, Outcome, SettingLayers, UndoTarget};
 use harness_testkit::{Answer, Server, script};
 use serde_json::json;
 use tempfile::TempDir;
@@ -68,4 +68,16 @@ async fn a_session_works_and_reverts_in_its_own_checkout_also_after_a_restart() 
     let (review, target) = (session.review(), UndoTarget::LastTask { absolute_path: None });
     review.undo(&target, &review.preview_undo(&target).await.unwrap().fingerprint, Vec::new()).await.unwrap();
     assert_eq!(Vec::from_iter(names(1)), ["a"]);
+}
+
+#[tokio::test]
+async fn a_flags_mode_is_not_stored_by_way_of_a_plan() {
+    let (folders, server) = ([(); 3].map(|()| tempfile::tempdir().unwrap()), Server::start(script![]));
+    let first = start(&folders, &server).open(None).await.unwrap();
+    first.choices().set_mode_for_run(Mode::Bypass);
+    first.choices().set_mode(Some(Mode::Plan)).unwrap();
+    let again = start(&folders, &server).open(Some(first.id().to_owned())).await.unwrap();
+    assert_eq!(again.choices().permissions().unwrap().mode, Mode::Plan);
+    again.conversation.update_state(|state| state.mode.end_planning()).unwrap();
+    assert_eq!(again.choices().permissions().unwrap().mode, Mode::Ask);
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use harness_protocol::{Mode, ProjectGrant};
 use serde::{Deserialize, Serialize};
 
+use crate::config::ModelChoice;
 use crate::error::{Error, Result};
 use crate::log::{Move, relocate_text};
 use crate::{home, jsonc};
@@ -15,12 +16,15 @@ use crate::{home, jsonc};
 pub(crate) struct Choices {
     /// The instruction files to send. `None` means all that are found.
     pub pinned_instructions: Option<Vec<PathBuf>>,
-    mode: Option<Mode>,
-    /// Stands in for a `mode` of `plan`, which version 0.1.0 stored.
+    /// Version 0.1.0 kept these three for the whole workspace. They no longer change, and its conversations go on with them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mode_before_plan: Option<Mode>,
-    /// The agent that new conversations begin with.
-    pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last: Option<LastChoices>,
     /// Every `chat.saveFolder` that has been used, since its logs too refer to the checkpoint store.
     pub save_folders: BTreeSet<PathBuf>,
     /// The hash that was accepted for each of the project's power-granting files.
@@ -30,16 +34,30 @@ pub(crate) struct Choices {
     pub accepted_at: BTreeMap<String, String>,
 }
 
+/// What new conversations begin with.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct LastChoices {
+    /// Never `plan`.
+    pub mode: Option<Mode>,
+    pub agent: Option<String>,
+    /// What the settings were last changed to while the workspace was open.
+    pub model: Option<ModelChoice>,
+}
+
 impl Choices {
-    /// The mode that new conversations begin in. It is never `plan`.
-    pub fn mode(&self) -> Option<Mode> {
-        if self.mode == Some(Mode::Plan) { self.mode_before_plan.filter(|&mode| mode != Mode::Plan) } else { self.mode }
+    pub fn last(&self) -> LastChoices {
+        self.last.clone().unwrap_or_else(|| self.of_workspace())
     }
 
-    pub fn remember_mode(&mut self, mode: Option<Mode>) {
-        if mode != Some(Mode::Plan) {
-            (self.mode, self.mode_before_plan) = (mode, None);
-        }
+    pub fn last_mut(&mut self) -> &mut LastChoices {
+        self.last.insert(self.last())
+    }
+
+    /// For a conversation that has no choices of its own.
+    pub fn of_workspace(&self) -> LastChoices {
+        let mode = if self.mode == Some(Mode::Plan) { self.mode_before_plan } else { self.mode };
+        LastChoices { mode: mode.filter(|&mode| mode != Mode::Plan), agent: self.agent.clone(), model: None }
     }
 }
 

@@ -20,6 +20,7 @@ use harness_workspace::checkpoint::BlobStore;
 use self::accepted::renew_accepted;
 pub(crate) use self::chats::{Export, read_export};
 use self::choices::ChoicesFile;
+pub(crate) use self::choices::LastChoices;
 pub(crate) use self::collection::collect;
 use self::location::{CHOICES_FILE, RULES_FILE, StateFolder};
 pub(crate) use self::location::{folder_at, has_state, lost};

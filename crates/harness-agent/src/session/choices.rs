@@ -6,8 +6,7 @@ use harness_protocol::{Agents, CommandPolicy, EditPolicy, Mode, ModeOrigin, Perm
 
 use super::Session;
 use crate::checkout::sandbox;
-use crate::config::{agent_files, endpoint_info};
-use crate::connection::ModelChoice;
+use crate::config::{ModelChoice, agent_files, endpoint_info};
 use crate::conversation::ModeDefaults;
 use crate::error::{Error, Result};
 use crate::permissions::{PROJECT_RULES, Permissions};
@@ -58,7 +57,9 @@ impl SessionChoices<'_> {
     /// Also makes it the mode that new conversations begin in, unless it is `plan`.
     pub fn set_and_remember_mode(&self, mode: Option<Mode>) -> Result<PermissionState> {
         let state = self.set_mode(mode)?;
-        self.0.services.project()?.choices.update(|choices| choices.remember_mode(mode))?;
+        if mode != Some(Mode::Plan) {
+            self.0.services.project()?.choices.update(|choices| choices.last_mut().mode = mode)?;
+        }
         Ok(state)
     }
 
@@ -86,13 +87,16 @@ impl SessionChoices<'_> {
         let TaskInputs { config, checkout, .. } = self.0.task_inputs()?;
         agent_files::find(config.check()?, name.as_deref())?;
         self.0.conversation.update_state(|state| state.agent.clone_from(&name))?;
-        checkout.project.choices.update(|choices| choices.agent = name)?;
+        checkout.project.choices.update(|choices| choices.last_mut().agent = name)?;
         self.agents()
     }
 
-    /// Takes the endpoint and the model that the settings now name, from the next step.
-    pub fn adopt_model_of_settings(&self) -> Result<()> {
-        let model = ModelChoice::chosen_in(&self.0.services.config().settings);
+    /// From the next step. A name is a model of its own endpoint, and `None` takes the settings' endpoint and model.
+    pub fn set_model(&self, name: Option<String>) -> Result<()> {
+        let model = match name {
+            Some(model) => ModelChoice::chosen_in(&Settings { model, ..self.settings() }),
+            None => ModelChoice::chosen_in(&self.0.services.config().settings),
+        };
         let saved = self.0.conversation.update_state(|state| state.model = model);
         self.show_model();
         saved
@@ -103,10 +107,13 @@ impl SessionChoices<'_> {
         self.adopt_model_if(|own| own.is_none());
     }
 
-    /// For a conversation that has just been read, whose model may be served at another port by now.
-    pub(super) fn follow_moved_model(&self) {
+    /// For a conversation that has just been read. Its model may be served at another port by now, but an endpoint that
+    /// was picked for another conversation is no such move.
+    pub(super) fn follow_moved_model(&self, last_picked: Option<ModelChoice>) {
         let config = self.0.services.config();
-        self.adopt_model_if(|own| own.is_none_or(|own| own.is_served_as_in(&config.settings)));
+        let has_moved =
+            |own: &ModelChoice| last_picked.is_none_or(|it| it == *own) && own.is_served_as_in(&config.settings);
+        self.adopt_model_if(|own| own.is_none_or(has_moved));
     }
 
     fn adopt_model_if(&self, is_due: impl FnOnce(Option<&ModelChoice>) -> bool) {

@@ -24,7 +24,7 @@ pub struct Inspection<'a>(pub(super) &'a Session);
 impl Inspection<'_> {
     /// Exactly what the next task in this conversation would send ahead of the user's words.
     pub async fn context(&self) -> Result<String> {
-        let task = self.rehearse().await?;
+        let task = self.dry_run().await?;
         prefix::add_mcp_tools(&task).await;
         let (prefix, attached) = (task.prefix(), attaching::nested_instructions(&task, &[])?);
         let context = context::describe_now(&task, &task.editor).await;
@@ -40,7 +40,7 @@ impl Inspection<'_> {
 
     /// What the next task would warn of: files that are not loaded or accepted, and servers that are missing.
     pub async fn warnings(&self) -> Result<Vec<Notice>> {
-        let task = self.rehearse().await?;
+        let task = self.dry_run().await?;
         let mut notices =
             [task.guidance.notices(), task.permissions.policy().notices(), mcp_tools::mcp_notices(&task)].concat();
         notices.retain(|notice| notice.level != Level::Info);
@@ -48,7 +48,7 @@ impl Inspection<'_> {
     }
 
     pub async fn meter(&self) -> Result<ContextMeter> {
-        let task = self.rehearse().await?;
+        let task = self.dry_run().await?;
         prefix::add_connected_mcp_tools(&task).await;
         let size = task.conversation.log().history().size;
         Ok(task.budget().meter(size))
@@ -60,10 +60,16 @@ impl Inspection<'_> {
         Ok(services.connections.get(&settings, &services.config()).await?.client.describe(&settings.model).await)
     }
 
+    /// The models of the conversation's endpoint.
+    pub async fn models(&self) -> Result<Vec<ModelInfo>> {
+        let (services, settings) = (&self.0.services, self.0.choices().settings());
+        Ok(services.connections.get(&settings, &services.config()).await?.client.models().await?)
+    }
+
     /// Checks the set-up step by step. It sends the model one tiny request, the only proof of key and model.
     pub async fn doctor(&self) -> Vec<Notice> {
         let (mut findings, services, config) = (Vec::new(), &self.0.services, self.0.services.config());
-        let checked = async { doctor::check_model(&self.rehearse().await?, &mut findings).await }.await;
+        let checked = async { doctor::check_model(&self.dry_run().await?, &mut findings).await }.await;
         findings.extend(checked.err().map(|error| error.notice));
         if services.project().and_then(|project| services.mcp.read(&config, &project)).is_ok() {
             findings.extend(services.mcp.state().problems);
@@ -97,7 +103,7 @@ impl Inspection<'_> {
     pub async fn agent_file(&self, path: &Path, text: &str) -> Result<AgentOverview> {
         let inputs = self.0.task_inputs()?;
         let profile = Profile::parse(path, text, inputs.config.check()?)?;
-        let mode = ModeChoice::new(inputs.checkout.project.choices.read()?.mode());
+        let mode = ModeChoice::new(inputs.checkout.project.choices.read()?.last().mode);
         let blank = Arc::new(Conversation::unsaved(inputs.checkout.clone(), mode, Arc::new(drop)));
         let task = set_up_as(profile, inputs, blank, CancellationToken::new()).await?;
         task.connection().discover();
@@ -126,7 +132,7 @@ impl Inspection<'_> {
         })
     }
 
-    async fn rehearse(&self) -> Result<Task> {
+    async fn dry_run(&self) -> Result<Task> {
         set_up(self.0.task_inputs()?, self.0.conversation.clone(), CancellationToken::new()).await
     }
 }

@@ -129,6 +129,7 @@ impl Session {
         // The lock is refused if another process got there first.
         if let Ok(write_lock) = WriteLock::take(self.conversation.clone(), inputs.checkout.clone()) {
             let agent = self.conversation.state().get().task_agent.clone();
+            self.conversation.card.set_coming_back(true);
             self.conversation.set_activity(Phase::Waiting, "Starting");
             tokio::spawn(run::resume(TaskInputs { agent, ..inputs }, write_lock));
         }

@@ -33,7 +33,7 @@ const AFTER_EMPTY: &str = "[Your reply was empty. Go on with the task, or give y
 const ONLY_TEXT_CALLS: &str =
     "Stopped: the model writes its tool calls as text, so they did not run. Choose another model, or try again.";
 
-/// How a call hands the next word to the user.
+/// Set by a call that wants the task to end and wait for the user.
 #[derive(Default)]
 pub(crate) struct Handover {
     /// The model may finish what it is saying, and is not sent back to its todos.
@@ -197,7 +197,7 @@ impl LoopState<'_> {
         ))
     }
 
-    /// Goes on for a queued message, or for open todos unless the next word is the user's.
+    /// Goes on for a queued message, or for open todos unless the task waits for the user.
     fn next_round(&mut self) -> Next {
         let task = self.task;
         self.steps_in_round = 0;

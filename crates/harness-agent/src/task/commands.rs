@@ -45,7 +45,7 @@ pub(super) fn keep_in_background(task: &Task, execution: Execution, is_moved: bo
         conversation.show_background();
         let recorded = conversation.record_background_changes(&front_end).await;
         let notice = Record::Notice(Notice::info(watched.headline()));
-        if let Err(error) = recorded.and_then(|_| conversation.record_aside(notice)) {
+        if let Err(error) = recorded.and_then(|_| conversation.record_at_any_time(notice)) {
             tracing::warn!(%error, "the end of a background command was not recorded");
         }
         watched.live.settle();

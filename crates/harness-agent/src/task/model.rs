@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Task, TaskInputs};
-use crate::config::Profile;
-use crate::connection::{Connection, ModelChoice};
+use crate::config::{ModelChoice, Profile};
+use crate::connection::Connection;
 use crate::error::Result;
 use crate::log::Record;
 use crate::runtime::lock;

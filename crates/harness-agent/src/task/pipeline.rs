@@ -86,6 +86,7 @@ pub(super) async fn run_calls(
             if task.conversation.is_suspending() && result.status == ToolStatus::Cancelled {
                 return Ok(());
             }
+            task.conversation.card.set_coming_back(false);
             observe(call.request, &result);
             result.attached.extend(attaching::not_yet_attached(task, &reached));
             // The call has run, so its result is recorded even if the notice cannot be.

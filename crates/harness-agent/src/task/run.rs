@@ -37,9 +37,10 @@ async fn supervise(write_lock: WriteLock, work: impl Future<Output = Result<Outc
 pub(crate) async fn run(inputs: TaskInputs, write_lock: WriteLock, mut message: TaskRecord) -> Outcome {
     let (conversation, cancel) = (write_lock.conversation.clone(), write_lock.cancel.clone());
     supervise(write_lock, async move {
-        conversation.record_background_changes(&inputs.front_end).await?;
+        let caught_up = conversation.record_background_changes(&inputs.front_end).await;
         // The key must be known before the message is logged, since the message may hold it.
         let ready = cancel.run_until_cancelled(set_up(inputs, conversation.clone(), cancel.clone())).await;
+        let ready = ready.map(|task| caught_up.and(task));
         if let Some(Ok(task)) = &ready {
             masking::mask_piped_input(task, &mut message.text).await;
         }
@@ -55,7 +56,7 @@ pub(crate) async fn run(inputs: TaskInputs, write_lock: WriteLock, mut message: 
             }
         };
         begin(&task, &prompt).await?;
-        see_through(&task).await
+        run_to_end(&task).await
     })
     .await
 }
@@ -77,9 +78,10 @@ pub(crate) async fn resume(inputs: TaskInputs, write_lock: WriteLock) {
         conversation.show_mode(task.mode());
         task.connection().discover();
         prefix::add_mcp_tools(&task).await;
+        budget::show_meter(&task);
         pipeline::run_calls(&task, entry, &reply, Some(answered), |_, _| {}).await?;
         prefix::record(&task)?;
-        see_through(&task).await
+        run_to_end(&task).await
     };
     supervise(write_lock, work).await;
 }
@@ -95,7 +97,7 @@ pub(crate) async fn compact(inputs: TaskInputs, write_lock: WriteLock, locally: 
     .await
 }
 
-async fn see_through(task: &Task) -> Result<Outcome> {
+async fn run_to_end(task: &Task) -> Result<Outcome> {
     let outcome = agent_loop::converse(task, || limits::limit_reached(task)).await?;
     task.handover.check()?;
     if outcome == Outcome::Done {

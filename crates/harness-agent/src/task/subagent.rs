@@ -16,7 +16,7 @@ use crate::log::{CallRef, Changed, Record, TaskRecord};
 const TOOLS: &[&str] = &["list_files", "read_file", "search_text", "get_diagnostics"];
 
 /// Hands the child's cost, and whatever hooks changed during it, to the parent. A stopped child is simply dropped.
-struct Accounts<'a> {
+struct SubagentLedger<'a> {
     parent: &'a Task,
     child: &'a Conversation,
     call: &'a CallRef,
@@ -24,7 +24,7 @@ struct Accounts<'a> {
     counted: AtomicUsize,
 }
 
-impl Accounts<'_> {
+impl SubagentLedger<'_> {
     /// Runs before each request, so that subagents side by side share the task's limits.
     fn settle(&self) {
         let log = self.child.log();
@@ -49,7 +49,7 @@ impl Accounts<'_> {
     }
 }
 
-impl Drop for Accounts<'_> {
+impl Drop for SubagentLedger<'_> {
     fn drop(&mut self) {
         self.settle();
         let entries = self.child.log().all().to_vec();
@@ -77,11 +77,11 @@ pub(crate) async fn delegate(task: &Task, call: &CallRef, request: String) -> Re
     if child.prefix().tools.is_empty() {
         return Err(Error::new("No tool for reading is permitted here, so a subagent could find nothing."));
     }
-    let accounts = Accounts { parent: task, child: &conversation, call, counted: AtomicUsize::new(0) };
+    let ledger = SubagentLedger { parent: task, child: &conversation, call, counted: AtomicUsize::new(0) };
     let text = format!("{request}\n\n[You can only look. End with your findings, in full: nothing else is passed on.]");
     child.record(Record::Task(TaskRecord { text, images: Vec::new(), imported: false }))?;
     let limit_reached = || {
-        accounts.settle();
+        ledger.settle();
         limits::limit_reached(task)
     };
     let outcome = agent_loop::converse(&child, limit_reached).await?;

@@ -43,9 +43,14 @@ fn another_conversation_keeps_its_model_and_its_endpoint() {
     let mut editor = project.serve(&new, json!({"model": "second"}));
     editor.open(Some(&first));
     editor.task("Four.");
+    editor.call_here("models/choose", json!({"model": "third"}));
+    editor.task("At its own endpoint.");
     editor.call_here("models/choose", json!({}));
     editor.task("Five.");
-    assert_eq!([models_asked(&old), models_asked(&new)], [vec!["scripted"; 3], vec!["second"; 2]]);
+    assert_eq!(
+        [models_asked(&old), models_asked(&new)],
+        [vec!["scripted", "scripted", "scripted", "third"], vec!["second"; 2]]
+    );
 }
 
 #[test]
@@ -83,4 +88,18 @@ fn what_was_learned_of_a_model_outlasts_other_settings_and_other_models() {
     }
     assert_eq!(editor.task("Two.")["outcome"], "done");
     assert_eq!((server.requests().len(), &editor.view.status["context"]["window"]), (asked + 1, &json!(20_000)));
+}
+
+#[test]
+fn a_conversation_follows_its_server_to_a_new_port_but_not_a_pick_in_another() {
+    let (project, [first, moved, picked]) = (Project::new(), [(); 3].map(|()| Server::start(script![done()])));
+    let mut editor = project.serve(&first, json!({}));
+    editor.task("One.");
+    let id = editor.view.id.clone();
+    let mut editor = editor.reload(&project, &moved, &id);
+    editor.task("Two.");
+    editor.open(None);
+    editor.call("configure", project.configuration(&picked, json!({})));
+    editor.reload(&project, &picked, &id).task("Three.");
+    assert_eq!([first, moved, picked].map(|server| server.requests().len()), [1, 2, 0]);
 }

@@ -152,3 +152,55 @@ fn a_conversation_with_only_a_log_keeps_its_plan_and_gains_no_mode() {
         assert_eq!(editor.reload(&project, &server, &id).mode(), mode);
     }
 }
+
+#[test]
+fn typing_in_a_stale_window_does_not_bring_a_laxer_mode_back() {
+    let (project, server) = (Project::new(), Server::start(script![done(), write_call("a", "a"), done()]));
+    let (mut stale, mut other) = (project.serve_unasked(&server), project.serve(&server, json!({})));
+    stale.task("One.");
+    other.open(Some(&stale.view.id));
+    other.set_mode("ask");
+    stale.call_here("conversation/setDraft", json!({"text": "Two"}));
+    stale.send("Two.");
+    assert_eq!(stale.question()["subject"], "a");
+}
+
+#[test]
+fn a_stricter_mode_is_kept_also_with_saving_off() {
+    let (project, server) = (Project::new(), Server::start(script![done()]));
+    let mut editor = project.serve_unasked(&server);
+    editor.task("One.");
+    editor.call("configure", project.configuration(&server, json!({"chat.saveEnabled": false})));
+    editor.task("Two.");
+    editor.set_mode("ask");
+    let id = editor.view.id.clone();
+    assert_eq!(editor.reload(&project, &server, &id).mode(), "ask");
+}
+
+#[test]
+fn the_card_of_a_conversation_with_only_a_log_outlasts_another_agent() {
+    let (project, server) = (Project::with(&[READER]), Server::start(script![write_call("a", "a"), done()]));
+    let mut editor = project.serve(&server, json!({}));
+    editor.send("Go.");
+    editor.question();
+    editor.process.finish("").exits(0);
+    std::fs::remove_file(project.saved_path("session.json")).unwrap();
+    let mut reloaded = project.serve(&server, json!({}));
+    reloaded.call_here("agents/choose", json!({"name": "reader"}));
+    reloaded.open(Some(&editor.view.id));
+    assert_eq!(reloaded.question()["subject"], "a");
+}
+
+#[test]
+fn a_card_outlasts_a_reload_that_comes_before_it_is_back() {
+    let (project, server) = (Project::new(), Server::start(script![write_call("a", "a"), done()]));
+    let mut editor = project.serve(&server, json!({}));
+    editor.send("Go.");
+    editor.question();
+    let id = editor.view.id.clone();
+    let mut editor = editor.reload(&project, &server, &id);
+    // The task now waits for an answer about unsaved text, which it never gets.
+    let is_resumed = || std::fs::read_to_string(project.saved_path("log.jsonl")).unwrap().contains("resumed");
+    editor.wait_until("the task to go on", |_| is_resumed());
+    assert_eq!(editor.reload(&project, &server, &id).question()["subject"], "a");
+}
