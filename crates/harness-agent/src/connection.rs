@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use harness_model::{ApiKey, Endpoint, ModelClient, Proxy};
 use harness_protocol::rpc::GetApiKey;
 use harness_protocol::{ModelInfo, Settings};
-use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
 use crate::config::{Config, ModelChoice};

@@ -194,9 +194,13 @@ export type ChooseAgent = {
 conversation: string | null, name: string | null, };
 
 /**
- * Gives a conversation the endpoint and the model that the settings now name, from its next step.
+ * Changes a conversation's model, from its next step.
  */
-export type ChooseModel = { conversation: string, };
+export type ChooseModel = { conversation: string,
+/**
+ * Another model of its own endpoint. Null takes the endpoint and the model that the settings now name.
+ */
+model: string | null, };
 
 /**
  * Starts a compaction, and returns as soon as it has begun. `conversation/stop` cancels it.
@@ -546,9 +550,13 @@ export type ListMcpServers = {
 start: boolean, };
 
 /**
- * Asks the endpoint for its models.
+ * Asks an endpoint for its models.
  */
-export type ListModels = Record<symbol, never>;
+export type ListModels = {
+/**
+ * Whose endpoint to ask. Null means the one that the settings name.
+ */
+conversation: string | null, };
 
 export type ListSkills = Record<symbol, never>;
 

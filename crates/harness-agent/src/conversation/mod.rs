@@ -59,6 +59,8 @@ pub(crate) struct Conversation {
 #[derive(Clone)]
 pub(crate) struct Retained {
     pub state: StateKeeper,
+    /// Where it was saved, which the settings may no longer name.
+    pub checkout: Option<Arc<Checkout>>,
     events: Events,
     /// The number of its last event.
     seq: u64,
@@ -67,7 +69,7 @@ pub(crate) struct Retained {
 
 impl Retained {
     pub fn new(state: StateKeeper, events: Events) -> Self {
-        Self { state, events, seq: 0, rules: Arc::default() }
+        Self { state, checkout: None, events, seq: 0, rules: Arc::default() }
     }
 }
 
@@ -163,7 +165,7 @@ impl Conversation {
         }
     }
 
-    fn refresh_state(&self) {
+    pub fn refresh_state(&self) {
         self.state().refresh(&self.project());
         self.queue().show();
     }
@@ -221,7 +223,13 @@ impl Conversation {
     pub fn retained(&self) -> Retained {
         let state = self.state().clone();
         let (events, seq) = self.log().transcript.connection();
-        Retained { state, events: events.unwrap_or_else(|| Arc::new(drop)), seq, rules: self.rules.clone() }
+        Retained {
+            state,
+            checkout: Some(self.checkout()),
+            events: events.unwrap_or_else(|| Arc::new(drop)),
+            seq,
+            rules: self.rules.clone(),
+        }
     }
 
     pub fn stop(&self) {

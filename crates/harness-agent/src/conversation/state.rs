@@ -81,6 +81,7 @@ impl SessionState {
 pub(crate) struct StateKeeper {
     id: String,
     keeps_sessions: bool,
+    is_saving: bool,
     current: SessionState,
     /// The file as it was last read or written. Without a file, the state that the conversation began with.
     base: SessionState,
@@ -91,7 +92,7 @@ pub(crate) struct StateKeeper {
 impl StateKeeper {
     pub fn new(id: &str, base: SessionState, keeps_sessions: bool) -> Self {
         let current = if keeps_sessions { base.clone() } else { SessionState::default().with_common_fields_of(&base) };
-        Self { id: id.to_owned(), keeps_sessions, current, base, stored_mode: None }
+        Self { id: id.to_owned(), keeps_sessions, is_saving: true, current, base, stored_mode: None }
     }
 
     pub fn get(&self) -> &SessionState {
@@ -106,6 +107,11 @@ impl StateKeeper {
     /// It is saved with the next change, so that merely opening a conversation writes nothing.
     pub fn set_model_lazily(&mut self, model: Option<ModelChoice>) {
         self.current.model = model;
+    }
+
+    /// Follows `chat.saveEnabled` at once, while the conversation's project does so only at its next task.
+    pub fn set_saving(&mut self, is_on: bool) {
+        self.is_saving = is_on;
     }
 
     pub fn has_mode_flag(&self) -> bool {
@@ -152,7 +158,11 @@ impl StateKeeper {
 
     /// Otherwise the model, the agent, the draft and the queue last only as long as this process.
     fn stores_all(&self, project: &Project) -> bool {
-        self.keeps_sessions && project.saves
+        self.keeps_sessions && self.saves(project)
+    }
+
+    fn saves(&self, project: &Project) -> bool {
+        self.is_saving && project.saves
     }
 
     fn to_store(&self, project: &Project) -> SessionState {
@@ -166,7 +176,9 @@ impl StateKeeper {
         // With saving off no file is made. One that exists still follows the mode, or a laxer one could come back.
         let is_due = match file {
             StateFile::Found => state != self.base,
-            StateFile::Missing => project.saves && (state != self.base || state.has_log),
+            // A conversation that another process has deleted stays deleted.
+            StateFile::Missing if state.has_log => self.saves(project) && project.saved_folder(&self.id).is_ok(),
+            StateFile::Missing => self.saves(project) && state != self.base,
         };
         if is_due {
             let path = project.scratch(&self.id).join(FILE);

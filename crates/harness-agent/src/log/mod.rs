@@ -231,10 +231,11 @@ impl Log {
         Ok(())
     }
 
-    /// Shows a notice that does not go into the log.
+    /// Shows a notice that does not go into the log, in place of any earlier one.
     pub fn show_unsaved(&mut self, notice: Notice) {
-        let id = self.reserve_id().to_string();
-        self.transcript.put(id, ItemBody::Notice(notice));
+        const ITEM: &str = "unsaved";
+        self.transcript.remove(ITEM);
+        self.transcript.put(ITEM.to_owned(), ItemBody::Notice(notice));
     }
 
     pub fn is_locked(&self) -> bool {

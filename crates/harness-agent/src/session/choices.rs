@@ -102,8 +102,9 @@ impl SessionChoices<'_> {
         saved
     }
 
-    /// A conversation without a model takes that of the settings.
+    /// For new settings. Only a conversation without a model takes theirs.
     pub(crate) fn follow_settings(&self) {
+        self.0.conversation.state().set_saving(self.0.services.config().settings.chat_save_enabled);
         self.adopt_model_if(|own| own.is_none());
     }
 

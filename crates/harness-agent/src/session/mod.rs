@@ -17,6 +17,7 @@ use self::choices::SessionChoices;
 use self::inspect::Inspection;
 use self::review::Review;
 pub(crate) use self::services::Services;
+use crate::config::agent_files;
 use crate::conversation::{Conversation, WriteLock};
 use crate::error::{Error, FailureKind, Result};
 use crate::log::TaskRecord;
@@ -128,7 +129,9 @@ impl Session {
         let Ok(inputs) = self.task_inputs() else { return };
         // The lock is refused if another process got there first.
         if let Ok(write_lock) = WriteLock::take(self.conversation.clone(), inputs.checkout.clone()) {
-            let agent = self.conversation.state().get().task_agent.clone();
+            let began_with = self.conversation.state().get().task_agent.clone();
+            let is_usable = agent_files::find(inputs.checkout.workspace(), began_with.as_deref()).is_ok();
+            let agent = if is_usable { began_with } else { inputs.agent.clone() };
             self.conversation.card.set_coming_back(true);
             self.conversation.set_activity(Phase::Waiting, "Starting");
             tokio::spawn(run::resume(TaskInputs { agent, ..inputs }, write_lock));

@@ -23,7 +23,9 @@ pub(crate) fn begin(services: &Arc<Services>, roots: Option<Vec<PathBuf>>) -> Re
 
 /// Reads the disk. A conversation that has only a draft or a choice is found too. `kept` is from unloading it.
 pub(crate) fn load(services: &Arc<Services>, id: String, kept: Option<Retained>) -> Result<Session> {
-    let (project, FrontEnd { events, keeps_sessions, .. }) = (services.project()?, &services.front_end);
+    let FrontEnd { events, keeps_sessions, .. } = &services.front_end;
+    let saved_in = kept.as_ref().and_then(|kept| Some(kept.checkout.as_ref()?.project.clone()));
+    let project = saved_in.map_or_else(|| services.project(), Ok)?;
     let stored = || is_conversation_id(&id).then(|| SessionState::read(&project, &id)).flatten();
     let is_first_load = kept.is_none();
     let retained =
@@ -102,6 +104,9 @@ fn unsaved(services: &Services, id: &str, state: SessionState) -> Retained {
 }
 
 fn assemble(services: &Arc<Services>, log: Log, id: String, retained: Retained) -> Result<Session> {
-    let (_, checkout) = services.checkout(retained.state.get().checkout.as_deref())?;
+    let checkout = match retained.checkout.clone() {
+        Some(checkout) => checkout,
+        None => services.checkout(retained.state.get().checkout.as_deref())?.1,
+    };
     Ok(Session { services: services.clone(), conversation: Arc::new(Conversation::new(id, checkout, log, retained)) })
 }

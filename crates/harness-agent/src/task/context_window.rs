@@ -17,9 +17,9 @@ const MAX_OVERFLOWS: usize = 6;
 pub(super) async fn next_reply(task: &Task, backoff: &mut Backoff) -> Result<Option<(u64, Arc<Reply>)>> {
     // A nested instruction file that the last step reached may have a wrong `tools` list.
     task.guidance.allowed_tools()?;
-    task.cancel.run_until_cancelled(model::follow_choice(task)).await.transpose()?;
     let mut overflows = 0;
     loop {
+        task.cancel.run_until_cancelled(model::follow_choice(task)).await.transpose()?;
         let (steps, size) = {
             let log = task.conversation.log();
             (log.tally().task.steps, log.history().size)
@@ -50,6 +50,8 @@ pub(super) async fn next_reply(task: &Task, backoff: &mut Backoff) -> Result<Opt
                 overflows += 1;
                 learn_from_overflow(task, budget.estimate(size), budget.output, window, prompt_tokens);
             }
+            // The user has not waited for the failure, and has chosen another model.
+            Err(error) if model::has_new_choice(task) => task.notify(Notice::warning(error.to_string()))?,
             Err(error) => return Err(error.into()),
         }
     }

@@ -131,7 +131,10 @@ impl Task {
         self.budget().result_bytes()
     }
 
+    /// Picks up a mode that was chosen in another process, too.
     pub fn refresh_permissions(&self) -> Result<()> {
+        self.conversation.refresh_state();
+        self.conversation.show_mode(self.mode());
         self.permissions.refresh()?;
         self.permissions.policy().notices().into_iter().try_for_each(|notice| self.notify_once(notice))
     }

@@ -24,10 +24,15 @@ impl ModelInUse {
     }
 }
 
+pub(super) fn has_new_choice(task: &Task) -> bool {
+    let choice = task.conversation.state().get().model.clone();
+    choice != lock(&task.model).choice
+}
+
 /// Runs before each step, and marks a change in the transcript.
 pub(super) async fn follow_choice(task: &Task) -> Result<()> {
-    let choice = task.conversation.state().get().model.clone();
-    if choice != lock(&task.model).choice {
+    if has_new_choice(task) {
+        let choice = task.conversation.state().get().model.clone();
         let model = ModelInUse::connect(&task.inputs, &task.guidance.profile, choice).await?;
         model.connection.discover();
         *lock(&task.model) = model;

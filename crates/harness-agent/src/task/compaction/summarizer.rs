@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use harness_model::{Message, ModelError, ModelRequest, Progress, Reply, Stop};
 use harness_protocol::{Notice, Phase};
 
+use crate::config::endpoint_info;
 use crate::error::{Error, Result};
 use crate::log::{Record, Size, tokens_in};
 use crate::runtime::lock;
@@ -118,7 +119,10 @@ impl<'a> Summarizer<'a> {
         }
         let (task, settings) = (self.task, self.task.settings());
         let connection = task.connection();
-        let model = if settings.summary_model.is_empty() { connection.model() } else { &settings.summary_model };
+        // The setting names a model of the settings' endpoint, and the conversation may be at another.
+        let applies =
+            !settings.summary_model.is_empty() && endpoint_info(settings).origin == connection.endpoint.origin();
+        let model = if applies { &settings.summary_model } else { connection.model() };
         let trace = &task.conversation.trace;
         lock(trace).begin(model, &format!("{SYSTEM}\n\n{prompt}"));
         let _unfinished = Unfinished(task);

@@ -26,7 +26,8 @@ fn each_conversation_has_its_own_draft_even_before_its_first_message() {
 #[test]
 fn with_saving_off_no_draft_reaches_the_disk() {
     let (project, server) = (Project::new(), Server::start(script![]));
-    let mut editor = project.serve(&server, json!({"chat.saveEnabled": false}));
+    let mut editor = project.serve(&server, json!({}));
+    editor.call("configure", project.configuration(&server, json!({"chat.saveEnabled": false})));
     editor.call_here("conversation/setDraft", json!({"text": "Private."}));
     let id = editor.begin_another();
     assert_eq!(draft_of(&mut editor, &id), "Private.");
@@ -100,4 +101,15 @@ fn a_damaged_state_file_costs_the_draft_and_not_the_conversation() {
     let id = editor.view.id.clone();
     let mut editor = editor.reload(&project, &server, &id);
     assert_eq!((editor.task("Two.")["outcome"].take(), editor.mode()), (json!("done"), json!("ask")));
+}
+
+#[test]
+fn a_conversation_that_left_memory_follows_a_new_save_folder() {
+    let (project, server) = (Project::new(), Server::start(script![done()]));
+    let mut editor = project.serve(&server, json!({}));
+    editor.task("One.");
+    editor.call("configure", project.configuration(&server, json!({"chat.saveFolder": "chats"})));
+    (0..10).for_each(|_| drop(editor.call("conversation/open", json!({}))));
+    editor.task("Two.");
+    assert_has(server.requests()[1].text(), &["One.", "Two."]);
 }

@@ -103,3 +103,17 @@ fn a_conversation_follows_its_server_to_a_new_port_but_not_a_pick_in_another() {
     editor.reload(&project, &picked, &id).task("Three.");
     assert_eq!([first, moved, picked].map(|server| server.requests().len()), [1, 2, 0]);
 }
+
+#[test]
+fn a_model_that_is_chosen_while_another_fails_takes_over() {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![Response::error(404, "The model is gone.").held_after(0, &gate), done()]);
+    let mut editor = project.serve(&server, json!({}));
+    editor.send("Go.");
+    editor.wait_until("the held request", |_| server.requests().len() == 1);
+    editor.call_here("models/choose", json!({"model": "second"}));
+    gate.open();
+    editor.settle();
+    assert_eq!(models_asked(&server), ["scripted", "second"]);
+    assert_eq!(editor.view.last("taskEnd")["outcome"], "done");
+}

@@ -204,3 +204,17 @@ fn a_card_outlasts_a_reload_that_comes_before_it_is_back() {
     editor.wait_until("the task to go on", |_| is_resumed());
     assert_eq!(editor.reload(&project, &server, &id).question()["subject"], "a");
 }
+
+#[test]
+fn a_running_task_follows_a_mode_from_another_window() {
+    let (project, gate) = (Project::new(), Gate::default());
+    let server = Server::start(script![write_call("a", "a").held(&gate), done()]);
+    let (mut running, mut other) = (project.serve_unasked(&server), project.serve(&server, json!({})));
+    running.send("Go.");
+    running.wait_until("the held request", |_| server.requests().len() == 1);
+    other.open(Some(&running.view.id));
+    other.set_mode("plan");
+    gate.open();
+    running.settle();
+    assert_eq!((&running.view.status["mode"], project.root.join("a").exists()), (&json!("plan"), false));
+}
