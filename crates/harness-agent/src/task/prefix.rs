@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use harness_model::ToolSpec;
+use harness_protocol::Mode;
 use harness_workspace::checkpoint::Hash;
 
 use super::tool_context::tool_context;
@@ -12,6 +13,20 @@ use crate::error::Result;
 use crate::log::{Record, Setup};
 use crate::runtime::lock;
 use crate::tools::{BUILT_IN, Tool, Toolset};
+
+/// A small model does without these. A command or a plain answer can stand in for each.
+const NOT_FOR_SMALL_MODELS: &[&str] = &[
+    "create_file",
+    "delete_file",
+    "get_diagnostics",
+    "open_file",
+    "find_symbol",
+    "web_fetch",
+    "delegate_task",
+    "update_todos",
+    "ask_user",
+    "memory",
+];
 
 #[derive(Default)]
 pub(crate) struct RequestPrefix {
@@ -40,6 +55,9 @@ pub(super) fn build(task: &Task, kept_facts: Option<String>) {
     let (guidance, context) = (&task.guidance, tool_context(task));
     let offered =
         BUILT_IN.iter().filter(|tool| guidance.offered_tools.permits(tool.kind) && (tool.available)(&context));
+    let is_small = task.connection().endpoint.has_small_model();
+    let is_spared = |name| NOT_FOR_SMALL_MODELS.contains(&name) || name == "finish_plan" && task.mode() != Mode::Plan;
+    let offered = offered.filter(|tool| !(is_small && is_spared(tool.kind.name)));
     let mut tools: Vec<_> = offered.map(Tool::spec).chain(task.mcp().specs.iter().cloned()).collect();
     let facts = kept_facts.unwrap_or_else(|| gather_facts(task));
     let mut system = facts.clone();
@@ -76,6 +94,15 @@ pub(super) fn record(task: &Task) -> Result<()> {
     let setup = Setup { facts: now.facts.clone(), facts_key, prefix };
     let mut log = task.conversation.log();
     if log.history().setup.as_ref() == Some(&setup) { Ok(()) } else { log.record(Record::Setup(setup)) }
+}
+
+/// A small model heeds the end of a request far more than its start, and otherwise makes tools up.
+pub(super) fn remind_small_model(task: &Task) -> Result<()> {
+    let prefix = task.prefix();
+    if !task.connection().endpoint.has_small_model() || prefix.tools.is_empty() {
+        return Ok(());
+    }
+    task.record(Record::Nudge { text: format!("[Act by calling a tool. {}]", prefix.list_tools()) })
 }
 
 /// Starts the MCP servers, and adds their tools. It is apart from setting up because it may wait.

@@ -129,7 +129,8 @@ async fn begin(task: &Task, prompt: &str) -> Result<()> {
     if task.conversation.log().history().open_todos() > 0 {
         planning::record_todos(task, None, 0)?;
     }
-    prefix::record(task)
+    prefix::record(task)?;
+    prefix::remind_small_model(task)
 }
 
 #[cfg(test)]

@@ -162,3 +162,23 @@ fn a_meter_is_to_be_had_before_any_request() {
     assert!(meter["tools"].as_u64() > Some(0) && meter["conversation"] == 0, "{meter}");
     assert_eq!(server.connections(), 0);
 }
+
+#[test]
+fn a_small_model_gets_fewer_tools_and_their_names_last() {
+    let first = |flags: &[&str]| Project::new().run(script![done()], flags).exits(0).requests[0].clone();
+    let (small, large) = (first(&["--model", "coder:3b"]), first(&["--model", "coder:30b"]));
+    let tools = [
+        "read_file",
+        "list_files",
+        "search_text",
+        "write_file",
+        "replace_in_file",
+        "run_command",
+        "background_command",
+    ];
+    assert_eq!(small.tool_names(), tools);
+    assert_has(small.history().last().unwrap(), &[&tools.join(", ")]);
+    assert_lacks(large.text(), &["Act by calling"]);
+    assert!(large.tool_names().contains(&"memory"));
+    assert!(first(&["--model", "coder:3b", "--mode", "plan"]).tool_names().contains(&"finish_plan"));
+}

@@ -69,6 +69,11 @@ impl Endpoint {
         vendor_at(base)?.key_variable
     }
 
+    /// Whether its model is so small that a long list of tools confuses it.
+    pub fn has_small_model(&self) -> bool {
+        catalogue::is_small(&self.model)
+    }
+
     /// Whether its model was trained on `apply_patch`.
     pub fn writes_patches(&self) -> bool {
         self.known_quirks(&self.model).has(Quirk::WritesPatches)

@@ -10,6 +10,9 @@ use harness_workspace::text::shorten;
 use harness_workspace::{Workspace, is_secret};
 use serde_json::Value;
 
+const HOW_TO_WORK: &str = "Read a file before you change it, and make changes with the tools. Each command starts a fresh shell, \
+so `cd` and variables do not carry over. A sandbox lets commands write only in the workspace, temp folders and package caches. \
+Work is done when the change is made and, where a quick test can show it, checked.\n";
 const MAX_LAYOUT_ENTRIES: usize = 40;
 const MAX_MANIFEST_BYTES: u64 = 256 << 10;
 
@@ -42,7 +45,7 @@ pub(crate) fn tool_catalogue(tools: &[ToolSpec]) -> String {
 
 fn environment() -> String {
     use std::env::consts::{ARCH, OS};
-    format!("# Environment\nOS: {OS} {ARCH}\nShell: {}\n", Shell::system().name())
+    format!("# Environment\nOS: {OS} {ARCH}\nShell: {}\n{HOW_TO_WORK}", Shell::system().name())
 }
 
 fn layout(root: &Path) -> String {
