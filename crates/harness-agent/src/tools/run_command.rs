@@ -6,7 +6,7 @@ use crate::error::Result;
 
 pub(super) const TOOL: Tool = Tool {
     kind: &catalog::RUN_COMMAND,
-    description: "Run a shell command in the workspace, with no stdin. Returns its output and exit code. Use background for servers and watchers.",
+    description: "Run a command in a fresh shell in the workspace, with no stdin. Returns its output and exit code. Use background for servers and watchers.",
     schema: super::arguments::schema::<Arguments>,
     available: super::always,
     prepare: |call| Box::pin(prepare(call)),

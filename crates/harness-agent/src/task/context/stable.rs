@@ -10,8 +10,8 @@ use harness_workspace::text::shorten;
 use harness_workspace::{Workspace, is_secret};
 use serde_json::Value;
 
-const HOW_TO_WORK: &str = "Read a file before you change it, and make changes with the tools. Each command starts a fresh shell, \
-so `cd` and variables do not carry over. A sandbox lets commands write only in the workspace, temp folders and package caches. \
+const HOW_TO_WORK: &str = "Read a file before you change it, and make changes with the tools. `cd` and variables do not \
+last from one command to the next. A sandbox lets commands write only in the workspace, temp folders and package caches. \
 Work is done when the change is made and, where a quick test can show it, checked.\n";
 const MAX_LAYOUT_ENTRIES: usize = 40;
 const MAX_MANIFEST_BYTES: u64 = 256 << 10;
