@@ -25,7 +25,7 @@ pub(crate) struct Job {
     /// Kept from its task, which it may outlive.
     guarded: Guarded,
     /// When the task began that moved it here from the foreground.
-    moved_by_task: Option<u64>,
+    pub moved_by_task: Option<u64>,
     model_knows_end: AtomicBool,
 }
 

@@ -48,6 +48,11 @@ impl AllowedTools {
         self.excluded.iter().any(|entry| Self::entry_covers(entry, name, groups))
     }
 
+    /// Whether a list has this very tool, and not only its group.
+    pub fn names(&self, name: &str) -> bool {
+        self.lists.iter().flatten().any(|entry| Self::entry_covers(entry, name, &[]))
+    }
+
     pub fn is_undeclared(&self) -> bool {
         self.lists.is_empty()
     }

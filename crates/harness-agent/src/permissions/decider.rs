@@ -51,8 +51,9 @@ impl Decider<'_> {
     /// The files that must not be read unasked. `named` has been decided on by itself.
     pub fn withheld_except(&self, named: Option<&WorkspacePath>) -> Withhold {
         let is_outside = named.is_some_and(WorkspacePath::is_outside);
-        let (named, policy, secrets_ask) =
-            (named.map(|path| path.absolute().to_owned()), self.permissions.policy(), self.mode != Mode::Bypass);
+        let (named, policy) = (named.map(|path| path.absolute().to_owned()), self.permissions.policy());
+        // In `bypass` the workspace's own secrets are masked instead. Those outside it are not known to the masker.
+        let secrets_ask = self.mode != Mode::Bypass || is_outside;
         Arc::new(move |path| {
             let is_secret =
                 || secrets_ask && policy.guarded.holds_secrets(path) && !policy.allows_exactly(Access::Read, path);

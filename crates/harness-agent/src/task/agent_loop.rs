@@ -8,6 +8,7 @@ use harness_protocol::{Mode, Notice, Outcome};
 use serde_json::json;
 
 use super::circling::{self, Circling, Remedy};
+use super::commands::moved_commands;
 use super::compaction::Backoff;
 use super::limits::Repeats;
 use super::text_calls::{self, Reading};
@@ -71,6 +72,7 @@ struct LoopState<'a> {
     continuations: u32,
     /// Since its last call, the model was told that a call in its text did not run.
     was_told_of_text: bool,
+    was_told_of_command: bool,
     hook_rounds: u32,
     rounds: u32,
     steps_in_round: u32,
@@ -80,8 +82,15 @@ struct LoopState<'a> {
 type Next = Result<Option<Outcome>>;
 
 pub(super) async fn converse(task: &Task, limit_reached: impl Fn() -> Option<Notice>) -> Result<Outcome> {
-    let mut this =
-        LoopState { task, continuations: 0, was_told_of_text: false, hook_rounds: 0, rounds: 0, steps_in_round: 0 };
+    let mut this = LoopState {
+        task,
+        continuations: 0,
+        was_told_of_text: false,
+        was_told_of_command: false,
+        hook_rounds: 0,
+        rounds: 0,
+        steps_in_round: 0,
+    };
     let (mut repeats, mut circling, mut backoff) = (Repeats::default(), Circling::default(), Backoff::default());
     while !task.cancel.is_cancelled() {
         if task.handover.is_due() {
@@ -160,7 +169,7 @@ impl LoopState<'_> {
                     return self.after_call_in_text(&tool);
                 }
                 match self.next_round()? {
-                    Some(Outcome::Done) => self.ask_stop_hooks().await,
+                    Some(Outcome::Done) => self.finish().await,
                     other => Ok(other),
                 }
             }
@@ -220,6 +229,18 @@ impl LoopState<'_> {
         self.rounds += 1;
         planning::record_todos(task, None, self.rounds)?;
         self.nudge("[Todos are still open. Go on with them, mark them done, or call ask_user if you need the user.]")
+    }
+
+    /// A command that was moved to the background has no result yet, so the work may not be done.
+    async fn finish(&mut self) -> Next {
+        if let Some(job) = moved_commands(self.task).into_iter().find(|job| job.live.exit().is_none()) {
+            if !std::mem::replace(&mut self.was_told_of_command, true) {
+                return self
+                    .nudge(&format!("[{} Wait for it or stop it, or say that you leave it running.]", job.headline()));
+            }
+            self.task.notify(Notice::warning(format!("{} The task ended without its result.", job.headline())))?;
+        }
+        self.ask_stop_hooks().await
     }
 
     async fn ask_stop_hooks(&mut self) -> Next {

@@ -67,3 +67,9 @@ pub(super) async fn tell_of_ended(task: &Task) -> Result<()> {
     }
     Ok(())
 }
+
+/// The commands that this task has moved to the background, whether or not they still run.
+pub(super) fn moved_commands(task: &Task) -> Vec<Arc<Job>> {
+    let began = task.conversation.log().tally().task.started_at;
+    task.conversation.background.all().into_iter().filter(|job| job.moved_by_task == Some(began)).collect()
+}

@@ -85,7 +85,8 @@ pub(crate) async fn fire(
             input["tool_input"][theirs] = value;
         }
     }
-    if let Some(path) = input["tool_input"]["path"].as_str().and_then(|path| task.workspace().resolve(path).ok()) {
+    let resolve = |path: &str| task.workspace().resolve_to_read(path, &task.inputs.checkout.project.private).ok();
+    if let Some(path) = input["tool_input"]["path"].as_str().and_then(resolve) {
         input["tool_input"]["file_path"] = json!(path.absolute().to_string_lossy());
     }
     watching::watch(

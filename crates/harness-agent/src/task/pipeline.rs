@@ -10,6 +10,7 @@ use harness_workspace::{PlannedChange, WorkspacePath};
 use serde_json::{Value, json};
 
 use super::approval::{self, Approved};
+use super::commands::moved_commands;
 use super::tool_context::tool_context;
 use super::{Task, attaching, hooks, masking, messages, watching};
 use crate::catalog::{ToolKind, is_mcp_tool};
@@ -23,6 +24,7 @@ use crate::runtime::{blocking, ms_since};
 use crate::tools::{Call, FittedCall, KnownErrors, Output, Prepared, SubCall, Tool};
 
 const CALLS_SIDE_BY_SIDE: usize = 8;
+const AFTER_MOVED_COMMAND: &str = "Not run: an earlier command of this reply had not finished. Wait for it first.";
 const AFTER_FAILED_EDIT: &str =
     "Not run, because an edit earlier in this reply was not made. Deal with that, then send the command again.";
 
@@ -48,7 +50,8 @@ struct CallRun<'a> {
     /// The nested instruction files above its path.
     reached: Vec<InstructionSource>,
     was_asked: bool,
-    follows_failed_edit: bool,
+    /// Why no command may run, after what the reply's earlier calls did.
+    no_commands: Option<&'static str>,
 }
 
 /// Runs a reply's calls and records their results in order. Calls that Stop prevents get theirs when the task closes.
@@ -74,13 +77,16 @@ pub(super) async fn run_calls(
     let batches: Vec<_> = calls.chunk_by(|(a, _), (b, _)| only_looks(a) && only_looks(b)).collect();
     let mut earlier = CallRef::all(entry, reply).take(resumed_after.unwrap_or(0));
     let mut edit_failed = earlier.any(|call| is_failed_edit(task, &call));
+    let moved_before = moved_commands(task).len();
     for batch in batches {
         if task.cancel.is_cancelled() || task.handover.is_due() {
             break;
         }
         task.refresh_permissions()?;
+        let has_moved = moved_commands(task).len() > moved_before;
+        let no_commands = edit_failed.then_some(AFTER_FAILED_EDIT).or(has_moved.then_some(AFTER_MOVED_COMMAND));
         let running: Vec<_> =
-            batch.iter().map(|(call, fitted)| CallRun::run(task, call, fitted, edit_failed)).collect();
+            batch.iter().map(|(call, fitted)| CallRun::run(task, call, fitted, no_commands)).collect();
         let mut runs = stream::iter(running).buffered(CALLS_SIDE_BY_SIDE);
         while let Some(CallRun { call, mut result, reached, .. }) = runs.next().await {
             if task.conversation.is_suspending() && result.status == ToolStatus::Cancelled {
@@ -105,9 +111,9 @@ fn is_failed_edit(task: &Task, call: &CallRef) -> bool {
 }
 
 impl<'a> CallRun<'a> {
-    async fn run(task: &'a Task, call: &'a Call<'a>, fitted: &FittedCall, follows_failed_edit: bool) -> Self {
+    async fn run(task: &'a Task, call: &'a Call<'a>, fitted: &FittedCall, no_commands: Option<&'static str>) -> Self {
         let result = CallResult::new(call.reference.clone(), ToolStatus::Done, "");
-        let mut this = Self { task, call, result, reached: Vec::new(), was_asked: false, follows_failed_edit };
+        let mut this = Self { task, call, result, reached: Vec::new(), was_asked: false, no_commands };
         let ended = loop {
             match this.execute().await {
                 Ok(Output { redirect: Some(url), .. }) => call.redirect_to(url),
@@ -203,8 +209,8 @@ impl<'a> CallRun<'a> {
             if verdict.action == Action::Refuse {
                 return Err(Halt::Refused(verdict.reason.unwrap_or_default()));
             }
-            if self.follows_failed_edit && tool.kind.category == ToolCategory::Execute {
-                return Err(Error::new(AFTER_FAILED_EDIT).into());
+            if let Some(reason) = self.no_commands.filter(|_| tool.kind.category == ToolCategory::Execute) {
+                return Err(Error::new(reason).into());
             }
             masking::ensure_no_mask_leaves(call, &prepared.effect)?;
             if let Some(objection) = self.hooks(HookEvent::PreToolUse, &prepared.sub_calls, None).await? {

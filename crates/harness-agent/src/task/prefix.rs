@@ -57,7 +57,8 @@ pub(super) fn build(task: &Task, kept_facts: Option<String>) {
         BUILT_IN.iter().filter(|tool| guidance.offered_tools.permits(tool.kind) && (tool.available)(&context));
     let is_small = task.connection().endpoint.has_small_model();
     let is_spared = |name| NOT_FOR_SMALL_MODELS.contains(&name) || name == "finish_plan" && task.mode() != Mode::Plan;
-    let offered = offered.filter(|tool| !(is_small && is_spared(tool.kind.name)));
+    let offered =
+        offered.filter(|tool| !(is_small && is_spared(tool.kind.name)) || guidance.offered_tools.names(tool.kind.name));
     let mut tools: Vec<_> = offered.map(Tool::spec).chain(task.mcp().specs.iter().cloned()).collect();
     let facts = kept_facts.unwrap_or_else(|| gather_facts(task));
     let mut system = facts.clone();

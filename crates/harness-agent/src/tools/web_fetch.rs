@@ -1,9 +1,12 @@
+use std::sync::LazyLock;
+
 use harness_media::{Converted, MediaFormat, WebContent};
 use harness_model::Download;
 use harness_protocol::ToolStatus;
 use harness_workspace::text::{self, PageRequest, shorten};
 use harness_workspace::{Masker, masks_in, private};
 use percent_encoding::percent_decode_str;
+use regex::Regex;
 use url::Url;
 
 use super::call::{Call, Output, Prepared};
@@ -22,7 +25,7 @@ pub(super) const TOOL: Tool = Tool {
     kind: &catalog::WEB_FETCH,
     description: "Fetch a web page as Markdown, or a PDF or image.",
     schema: super::arguments::schema::<Arguments>,
-    available: super::always,
+    available: |context| context.settings.sandbox_network,
     prepare: |call| Box::pin(prepare(call)),
 };
 
@@ -103,7 +106,7 @@ async fn show(call: &Call<'_>, viewer: Viewer, url: &Url, status: u16, kind: Str
         let said = converted.map(|(_, converted)| converted.text).unwrap_or_default();
         let text = format!(
             "The server answered with status {status}.\n{}",
-            shorten(&viewer.masker.mask(&said), MAX_ERROR_BYTES)
+            shorten(&mask_markdown(&viewer.masker, &said), MAX_ERROR_BYTES)
         );
         return Ok(Output { status: ToolStatus::Failed, ..text.into() });
     }
@@ -122,10 +125,19 @@ async fn page(call: &Call<'_>, Viewer { masker, lines, budget, .. }: Viewer, tex
     }
     let (path, file) = (kept_output::path_of(call), call.context.memory.output_file(&call.reference.item));
     blocking(move || {
-        let text = masker.mask(&text);
+        let text = mask_markdown(&masker, &text);
         let is_kept = text.len() > budget && private::replace_file(&file, text.as_bytes()).is_ok();
         let place = if is_kept { format!("[All of it is at {path}]\n") } else { String::new() };
         Ok(format!("{place}{}", text::page(&text, lines, budget.saturating_sub(place.len()))?))
     })
     .await
+}
+
+/// Markdown puts a backslash before `_` and `*`, which would hide a secret that has one. Such a page loses its escapes.
+fn mask_markdown(masker: &Masker, text: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\([[:punct:]])").expect("a valid pattern"));
+    let masked = masker.mask(text);
+    let bare = ESCAPE.replace_all(&masked, "$1");
+    let masked_bare = masker.mask(&bare);
+    if masked_bare == bare { masked.to_string() } else { masked_bare.into_owned() }
 }

@@ -180,5 +180,7 @@ fn a_small_model_gets_fewer_tools_and_their_names_last() {
     assert_has(small.history().last().unwrap(), &[&tools.join(", ")]);
     assert_lacks(large.text(), &["Act by calling"]);
     assert!(large.tool_names().contains(&"memory"));
+    let listed = first(&["--model", "coder:3b", "--set", r#"defaultTools=["read", "create_file"]"#]);
+    assert!(listed.tool_names().contains(&"create_file"));
     assert!(first(&["--model", "coder:3b", "--mode", "plan"]).tool_names().contains(&"finish_plan"));
 }

@@ -180,3 +180,20 @@ fn the_editor_gets_a_card_of_its_own_and_stop_ends_a_page_that_stalls() {
     editor.stop();
     assert_eq!(editor.view.last("tool")["status"], "cancelled");
 }
+
+#[test]
+fn a_secret_in_a_page_is_masked_although_markdown_escapes_it() {
+    let project = Project::with(&[(".env", "API_TOKEN=Zx9_kQ2mP7*vL4nR8\n")]);
+    let site = site().route("/debug", body("text/html", "<p>It is Zx9_kQ2mP7*vL4nR8.</p>"));
+    let result = project.run(script![fetch(&site, "/debug"), done()], BYPASS).results().remove(0);
+    assert_has(&result, &["It is [masked"]);
+    assert_lacks(&result, &["kQ2mP7"]);
+}
+
+#[test]
+fn nothing_is_fetched_where_the_network_is_switched_off() {
+    let site = site();
+    let run =
+        Project::new().run(script![fetch(&site, "/guide"), done()], &["--auto", "--set", "sandbox.network=false"]);
+    assert!(!run.requests[0].tool_names().contains(&"web_fetch") && site.connections() == 0);
+}

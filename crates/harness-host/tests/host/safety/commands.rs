@@ -136,6 +136,18 @@ fn a_slow_command_moves_to_the_background_and_a_revert_takes_back_its_later_chan
 }
 
 #[test]
+fn a_moved_command_holds_back_the_next_and_is_not_passed_over_in_silence() {
+    let calls = Answer::call("run_command", json!({"command": "sleep 600"}))
+        .and_call("run_command", json!({"command": "touch ran"}));
+    let project = Project::new();
+    let run = project.run(script![calls, done()], &["--auto", "--set", "commandForegroundMs=1"]).exits(0);
+    assert_has(&run.results()[1], &["Not run", "had not finished"]);
+    assert_has(run.requests[2].text(), &["Wait for it or stop it"]);
+    assert_has(&run.stderr, &["The task ended without its result."]);
+    assert!(!project.root.join("ran").exists());
+}
+
+#[test]
 fn stop_ends_a_command_that_was_moved_to_the_background_but_not_one_that_was_started_there() {
     let (project, settings) = (Project::new(), json!({"commandPolicy": "auto-all", "commandForegroundMs": 1}));
     let (mut editor, server) =

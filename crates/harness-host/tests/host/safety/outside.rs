@@ -102,3 +102,22 @@ fn restrictions_and_masks_hold_outside_too() {
     assert_has(results.concat(), &["a.py", "1 secret or denied", "masked-secret"]);
     assert_lacks(results.concat(), &["b.py", "n7Qw2"]);
 }
+
+#[test]
+fn a_search_outside_leaves_out_secret_files_even_in_bypass() {
+    let project = with_a_library();
+    project.write("../lib/.env", "PASSWORD=n7Qw2LxV9rTb4KzP8mYc\n");
+    let results = project.run(task_of(&[search_in("../lib", "PASSWORD")]), &["--mode", "bypass"]).results();
+    assert_has(&results[0], &["secret or denied"]);
+    assert_lacks(&results[0], &["n7Qw2"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hook_gets_the_path_of_a_file_outside() {
+    let project = with_a_library();
+    let guard =
+        json!({"matcher": "Read", "hooks": [{"command": r#"! grep -q '"file_path":"/.*/lib/a.py"' || exit 2"#}]});
+    project.write(".harness/hooks.json", json!({"hooks": {"PreToolUse": [guard]}}).to_string());
+    project.expect_fates(&["--auto"], &[(read("../lib/a.py"), Refused), (read("../lib/deep/b.py"), Runs)]);
+}
