@@ -16,6 +16,8 @@ pub struct PlannedChange {
     path: WorkspacePath,
     before: Before,
     after: Option<Vec<u8>>,
+    /// The mode of a new file, if not the usual one.
+    mode: Option<u32>,
 }
 
 #[derive(Debug, Clone)]
@@ -37,7 +39,12 @@ impl Workspace {
         if before.is_none() && after.is_none() {
             return Err(self.not_found(path));
         }
-        let change = PlannedChange { path: path.clone(), before: before.map_or(Before::Absent, Before::File), after };
+        let change = PlannedChange {
+            path: path.clone(),
+            before: before.map_or(Before::Absent, Before::File),
+            after,
+            mode: None,
+        };
         change.recheck()?;
         Ok(change)
     }
@@ -46,7 +53,9 @@ impl Workspace {
     pub fn plan_delete(&self, path: &WorkspacePath, max_bytes: u64) -> Result<PlannedChange, Error> {
         let (root, inside) = path.confine().map_err(Error::io("read", path))?;
         match root.read_link_contents(inside) {
-            Ok(target) => Ok(PlannedChange { path: path.clone(), before: Before::Symlink(target), after: None }),
+            Ok(target) => {
+                Ok(PlannedChange { path: path.clone(), before: Before::Symlink(target), after: None, mode: None })
+            }
             Err(_) => self.plan(path, Some(self.read(path, max_bytes)?), None),
         }
     }
@@ -72,6 +81,13 @@ impl PlannedChange {
         self.after.as_deref()
     }
 
+    /// Gives the file that this creates the permissions of the one that `source` changes, as a move does.
+    pub fn with_mode_of(self, source: &Self) -> Result<Self, Error> {
+        // The new file may have another owner, so the set-user and set-group bits stay behind.
+        let mode = source.inspect()?.existing.map(|metadata| write::mode(&metadata) & 0o777);
+        Ok(Self { mode, ..self })
+    }
+
     /// Confirms that the path leads to the same place and holds the same bytes as when this was planned.
     pub fn recheck(&self) -> Result<(), Error> {
         self.inspect().map(drop)
@@ -80,7 +96,7 @@ impl PlannedChange {
     /// Stores both sides, and describes what [`apply`](Self::apply) will do: new folders, outermost first, then the file.
     pub fn checkpoint(&self, store: &BlobStore) -> Result<Vec<Change>, Error> {
         let site = self.inspect()?;
-        let mode = site.existing.as_ref().map_or_else(|| write::default_mode(0o666), write::mode);
+        let mode = site.existing.as_ref().map(write::mode).or(self.mode).unwrap_or_else(|| write::default_mode(0o666));
         let before = match &self.before {
             Before::Absent => PathState::Absent,
             Before::Symlink(target) => PathState::Symlink { target: target.clone() },
@@ -109,7 +125,7 @@ impl PlannedChange {
         let ChangeSite { root, inside, existing, missing_folders } = self.inspect()?;
         let done = match (&self.after, existing) {
             (None, _) => write::remove(&root, inside),
-            (Some(bytes), None) => write::create(&root, inside, missing_folders, bytes),
+            (Some(bytes), None) => write::create(&root, inside, missing_folders, bytes, self.mode),
             (Some(bytes), Some(old)) => write::replace(&root, inside, &old, self.before().unwrap_or_default(), bytes),
         };
         done.map_err(Error::io(if self.after.is_some() { "write" } else { "delete" }, &self.path))

@@ -16,13 +16,22 @@ pub(crate) use staged::remove_leftovers;
 
 use crate::{path::or_dot, read::never_blocking};
 
-pub(crate) fn create(root: &Dir, inside: &Path, missing_folders: usize, bytes: &[u8]) -> io::Result<()> {
+pub(crate) fn create(
+    root: &Dir,
+    inside: &Path,
+    missing_folders: usize,
+    bytes: &[u8],
+    mode: Option<u32>,
+) -> io::Result<()> {
     let attempt = || {
         let (parent, name) = split(inside);
         if missing_folders > 0 {
             root.create_dir_all(parent)?;
         }
         let folder = root.open_dir(parent)?;
+        if let Some(mode) = mode {
+            return put_file(&folder, name, None, bytes, mode);
+        }
         let mut staged = Staged::new(&folder, name)?;
         staged.file.write_all(bytes)?;
         staged.create()

@@ -191,8 +191,9 @@ impl LoopState<'_> {
     /// The tool of what may be a call, in a reply that was not clear enough to run.
     fn call_in_text(&self, reply: &Reply) -> Option<String> {
         let history = self.task.conversation.log().history().active.clone();
-        match text_calls::read(&reply.text(), &history) {
-            Reading::Unclear(tool) if !self.task.prefix().tools.is_empty() => Some(tool),
+        let prefix = self.task.prefix();
+        match text_calls::read(&reply.text(), &prefix.system, &history) {
+            Reading::Unclear(tool) if !prefix.tools.is_empty() => Some(tool),
             _ => None,
         }
     }

@@ -47,7 +47,7 @@ pub(super) async fn next_reply(task: &Task, budget: &Budget) -> Result<Result<Op
         never = keep_showing(&live, &has_gathered) => match never {},
     };
     if let Some(Ok(reply)) = completed.as_mut().filter(|_| !prefix.tools.is_empty()) {
-        text_calls::recover(reply, &messages);
+        text_calls::recover(reply, &prefix.system, &messages);
     }
     drop(messages);
     let mut live = lock(&live);

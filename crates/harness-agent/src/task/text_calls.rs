@@ -40,18 +40,24 @@ pub(super) enum Reading {
 struct Passage {
     calls: Vec<ToolCall>,
     range: Range<usize>,
+    /// The letters and digits of each call, without its tags.
+    spellings: Vec<String>,
     /// It has the markup of a chat template, which has no other use.
     is_tagged: bool,
     is_fenced: bool,
+    /// It follows words on its line, and no tag opens it.
+    is_mid_line: bool,
+    /// Its fence holds other lines too.
+    is_among_code: bool,
 }
 
 /// Turns the text of a reply into calls, if that is what it is.
-pub(super) fn recover(reply: &mut Reply, history: &[Message]) {
+pub(super) fn recover(reply: &mut Reply, system: &str, history: &[Message]) {
     if reply.calls().next().is_some() || !matches!(reply.stop, Stop::Finished | Stop::Length) {
         return;
     }
     let text = reply.text();
-    let Reading::Calls(words, calls) = read(&text, history) else { return };
+    let Reading::Calls(words, calls) = read(&text, system, history) else { return };
     // Words after a call were written without its result, so they are dropped.
     let said = Some(text[..words].trim_end().to_owned()).filter(|said| !said.is_empty());
     reply.blocks.retain(|block| !matches!(block, Block::Text { .. }));
@@ -59,16 +65,16 @@ pub(super) fn recover(reply: &mut Reply, history: &[Message]) {
     reply.blocks.extend(calls.into_iter().map(Block::Call));
 }
 
-pub(super) fn read(text: &str, history: &[Message]) -> Reading {
+pub(super) fn read(text: &str, system: &str, history: &[Message]) -> Reading {
     static ILLUSTRATES: LazyLock<Regex> =
         LazyLock::new(|| words(r"(for|an) example|example( of|:)|for instance|e\.g|looks? like|is written"));
     static HEDGES: LazyLock<Regex> =
-        LazyLock::new(|| words(r"such as|would|could|might|not|never|don['’]t|format|syntax"));
+        LazyLock::new(|| words(r"such as|would|could|might|not|never|(do|wo|should)n['’]t|format|syntax"));
     static ANNOUNCES: LazyLock<Regex> = LazyLock::new(|| {
         words(r"(I|we)('ll|’ll| will| need to| am going to)|let me|let's|use the following|(tool|function) call:")
     });
     let mut passages = passages(text);
-    passages.retain(|passage| !is_quoted(text[passage.range.clone()].trim(), passage.is_fenced, history));
+    drop_quoted(&mut passages, system, history);
     let (Some(first), Some(last)) = (passages.first(), passages.last()) else { return Reading::Answer };
     let (start, end) = (first.range.start, last.range.end);
     let between = passages.windows(2).map(|pair| &text[pair[0].range.end..pair[1].range.start]);
@@ -76,6 +82,7 @@ pub(super) fn read(text: &str, history: &[Message]) -> Reading {
     let is_at_an_end = text[..start].trim().is_empty() || text[end..].trim().is_empty();
     let is_bare = passages.iter().all(|passage| !passage.is_fenced);
     let is_tagged = is_bare && passages.iter().all(|passage| passage.is_tagged);
+    let is_among_code = passages.iter().any(|passage| passage.is_among_code);
     let calls: Vec<_> = passages.into_iter().flat_map(|passage| passage.calls).collect();
     let is_alone = prose.trim().is_empty();
     let (is_example, is_announced) =
@@ -85,12 +92,14 @@ pub(super) fn read(text: &str, history: &[Message]) -> Reading {
         true => is_at_an_end && (is_tagged || is_announced),
         false => is_at_an_end || is_tagged || is_announced,
     };
-    let is_meant = is_alone || is_tagged || is_announced && !HEDGES.is_match(&prose);
-    let is_certain = !is_example && (only_looks || is_at_an_end && is_meant);
-    match (is_likely, is_certain && calls.len() <= MAX_CALLS) {
-        (false, _) => Reading::Answer,
-        (true, true) => Reading::Calls(start, calls),
-        (true, false) => Reading::Unclear(calls[0].name.clone()),
+    let is_meant = is_alone || (is_tagged || is_announced) && !HEDGES.is_match(&prose);
+    let is_certain = !is_example && !is_among_code && (only_looks || is_at_an_end && is_meant);
+    if is_likely && is_certain && calls.len() <= MAX_CALLS {
+        Reading::Calls(start, calls)
+    } else if is_likely || !is_example && calls.iter().any(|call| ToolKind::meant_by(&call.name).is_some()) {
+        Reading::Unclear(calls[0].name.clone())
+    } else {
+        Reading::Answer
     }
 }
 
@@ -99,31 +108,48 @@ fn words(alternatives: &str) -> Regex {
 }
 
 /// A model that repeats a file or a page does not thereby make the calls in it.
-fn is_quoted(passage: &str, is_fenced: bool, history: &[Message]) -> bool {
-    let inside_fence = || passage.split_once('\n').map(|(_, body)| body.trim_end_matches('`').trim());
-    let passage = is_fenced.then(inside_fence).flatten().unwrap_or(passage);
-    history.iter().any(|message| match message {
-        Message::User(content) => content.text.contains(passage),
-        Message::ToolResult(result) => result.content.text.contains(passage),
-        Message::Assistant(_) => false,
-    })
+fn drop_quoted(passages: &mut Vec<Passage>, system: &str, history: &[Message]) {
+    let given = history.iter().filter_map(|message| match message {
+        Message::User(content) => Some(&*content.text),
+        Message::ToolResult(result) => Some(&*result.content.text),
+        Message::Assistant(_) => None,
+    });
+    for source in given.chain([system]) {
+        if passages.is_empty() {
+            return;
+        }
+        let source = spelling(source);
+        passages.retain(|passage| !passage.spellings.iter().any(|call| !call.is_empty() && source.contains(call)));
+    }
+}
+
+/// What a quotation keeps, whatever happens to its layout, comment signs and escapes.
+fn spelling(text: &str) -> String {
+    text.chars().filter(|letter| letter.is_alphanumeric()).collect()
 }
 
 /// Each part of the text is scanned once or twice, whatever it holds.
 fn passages(text: &str) -> Vec<Passage> {
+    static UNTAGGED_START: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"<function=|<invoke name=|(\[ *|[a-z]+_[a-z_]+ *)?\{[ \r\n]*("|$)"#).expect("the pattern is fixed")
+    });
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(line) = text[at..].split_inclusive('\n').next().filter(|_| found.len() <= MAX_CALLS) {
         let fence = line.trim_start();
         let fence = &fence[..fence.len() - fence.trim_start_matches(['`', '~']).len()];
         let is_fenced = fence.len() >= 3;
-        let tag = OPENING_TAGS.iter().find_map(|tag| line.find(tag));
-        let tag = tag.filter(|&start| line[..start].matches('`').count() % 2 == 0 && !line.starts_with('>'));
-        let start = at + if is_fenced { line.len() } else { tag.unwrap_or(0) };
-        let mut passage = Passage { is_fenced, ..Passage::default() };
+        let is_plain = |&start: &usize| line[..start].matches('`').count() % 2 == 0 && !line.starts_with('>');
+        let tag = OPENING_TAGS.iter().find_map(|tag| line.find(tag)).filter(is_plain);
+        let column = tag.or_else(|| UNTAGGED_START.find(line).map(|it| it.start()).filter(is_plain)).unwrap_or(0);
+        let start = at + if is_fenced { line.len() } else { column };
+        let is_mid_line = !is_fenced && tag.is_none() && !line[..column].trim().is_empty();
+        let mut passage = Passage { is_fenced, is_mid_line, ..Passage::default() };
         let mut end = text.len() - passage.take_calls(&text[start..]).len();
         if is_fenced {
             let (inside, after) = text[end..].split_once(fence).unwrap_or((&text[end..], ""));
-            passage.calls.retain(|_| inside.trim().is_empty());
+            if !inside.trim().is_empty() {
+                passage = Passage::among_code(&text[start..end + inside.len()]);
+            }
             end = text.len() - after.len();
         }
         passage.range = if is_fenced { at } else { start }..end;
@@ -134,6 +160,14 @@ fn passages(text: &str) -> Vec<Passage> {
 }
 
 impl Passage {
+    /// Code has JSON and XML of its own, but no line that is a tool's name and then its arguments.
+    fn among_code(code: &str) -> Self {
+        let mut passage = Self { is_fenced: true, is_among_code: true, ..Self::default() };
+        let line = code.lines().find(|line| passage.take_named(line.trim_start()).is_some());
+        passage.spellings.extend(line.map(spelling));
+        passage
+    }
+
     /// Reads the calls that `text` starts with, and returns what follows the part that it looked at.
     fn take_calls<'a>(&mut self, mut text: &'a str) -> &'a str {
         while self.calls.len() <= MAX_CALLS {
@@ -141,11 +175,13 @@ impl Passage {
             let tagged = OPENING_TAGS.iter().find_map(|tag| start.strip_prefix(tag)).map(str::trim_start);
             let (body, before) = (tagged.unwrap_or(start), self.calls.len());
             let rest = self.take_xml(body).or_else(|| self.take_json(body, tagged.is_some()));
-            let rest = rest.or_else(|| self.take_patch(body)).or_else(|| self.take_other(tagged?));
+            let rest = rest.or_else(|| self.take_patch(body)).or_else(|| self.take_named(body));
+            let rest = rest.or_else(|| self.take_other(tagged?));
             let Some(rest) = rest else { break };
             if self.calls.len() == before {
                 return if before == 0 { rest } else { text };
             }
+            self.spellings.push(spelling(&body[..body.len() - rest.len()]));
             self.is_tagged |= tagged.is_some();
             text = CLOSING_TAGS.iter().find_map(|tag| rest.trim_start().strip_prefix(tag)).unwrap_or(rest);
         }
@@ -157,6 +193,9 @@ impl Passage {
         let [opening, closing, opens_argument, closes_argument] =
             XML_DIALECTS.into_iter().find(|[opening, ..]| text.starts_with(opening))?;
         let (name, mut rest) = name_and_rest(text[opening.len()..].split_inclusive('\n').next()?)?;
+        if self.is_mid_line && ToolKind::meant_by(name).is_none() {
+            return None;
+        }
         rest = &text[rest.as_ptr() as usize - text.as_ptr() as usize..];
         let mut arguments = Map::new();
         while let Some(argument) = rest.trim_start().strip_prefix(opens_argument) {
@@ -192,11 +231,23 @@ impl Passage {
             call => call_from(call).map(|call| vec![call]),
         };
         // Other JSON has a `name` too, so that of an unknown tool needs more to count as a call.
-        let is_plain_call = !self.is_fenced && parsed.get("arguments").is_some_and(Value::is_object);
+        let is_plain_call =
+            !self.is_fenced && !self.is_mid_line && parsed.get("arguments").is_some_and(Value::is_object);
         let has_arguments = ARGUMENT_KEYS.iter().any(|key| written.contains(&format!("\"{key}\"")));
         let counts =
             |call: &ToolCall| is_tagged || is_plain_call || has_arguments && ToolKind::meant_by(&call.name).is_some();
         self.calls.extend(calls.filter(|calls| calls.iter().all(counts)).into_iter().flatten());
+        Some(rest)
+    }
+
+    /// `run_command {"command": "ls"}`. Other agents' names, such as `list`, are too common in code to count.
+    fn take_named<'a>(&mut self, text: &'a str) -> Option<&'a str> {
+        let (name, after_name) = split_name(text);
+        let arguments = after_name.trim_start_matches(' ');
+        ToolKind::named(name)
+            .filter(|_| arguments.strip_prefix('{').is_some_and(|it| it.trim_start().starts_with('"')))?;
+        let (arguments, rest) = arguments.split_at(json_length(arguments));
+        self.calls.push(ToolCall::written(name, arguments.to_owned()));
         Some(rest)
     }
 
@@ -210,8 +261,7 @@ impl Passage {
 
     /// A form that is not read here, inside the tags of a call. Words that only mention a tag have no such body.
     fn take_other<'a>(&mut self, text: &'a str) -> Option<&'a str> {
-        let after_name = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        let name = &text[..text.len() - after_name.len()];
+        let (name, after_name) = split_name(text);
         let is_call = after_name.trim_start().starts_with(['{', '(', '[', '<']) || text.is_empty();
         is_call.then(|| {
             let (body, rest) = text.split_once(CLOSING_TAGS[0]).unwrap_or((text, ""));
@@ -219,6 +269,10 @@ impl Passage {
             rest
         })
     }
+}
+
+fn split_name(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()))
 }
 
 fn malformed(name: &str) -> ToolCall {
@@ -264,7 +318,7 @@ mod tests {
     const READ: &str = r#"{"name": "Read", "parameters": {"path": "a"}}"#;
 
     fn outcome(text: &str, history: &[Message]) -> String {
-        match read(&text.replace("WRITE", WRITE).replace("READ", READ), history) {
+        match read(&text.replace("WRITE", WRITE).replace("READ", READ), "", history) {
             Reading::Answer => "answer".to_owned(),
             Reading::Unclear(_) => "unclear".to_owned(),
             Reading::Calls(_, calls) => {
@@ -283,8 +337,11 @@ mod tests {
             ("```json\nWRITE\n```\n", write),
             ("Writing it. <tool_call>\nWRITE\n</tool_call>", write),
             ("<tool_call>WRITE", write),
+            ("I'll write it: WRITE", write),
+            ("I will write it: <function=write_file>\n<parameter=path>\na\n</parameter>\n</function>", write),
+            ("```\nwrite_file {\"path\":\"a\"}\n```", write),
             ("I'll write it:\n```\nWRITE\n```", write),
-            ("Fixing the syntax of example.txt.\n<tool_call>WRITE</tool_call>", write),
+            ("Fixing example.txt.\n<tool_call>WRITE</tool_call>", write),
             ("READ\nThis request reads the file.", read),
             ("Let me look.\n```json\nREAD\n```\nThen we know.", read),
             ("[TOOL_CALLS] [READ, WRITE]", &format!("{read}, {write}")),
@@ -297,6 +354,7 @@ mod tests {
             ("<tool_call>\n<function=f>\n<parameter=a>\ncut", "f !"),
             ("{\"name\": \"write_file\", \"arguments\": {\"path\": \"cu", "write_file !"),
             ("<tool_call>f\n<arg_key>a</arg_key></tool_call>", "f !"),
+            ("write_file {\"path\": \"cu", "write_file !"),
             ("<tool_call>{'name': 'f'}</tool_call>", "f !"),
         ] {
             assert_eq!(outcome(text, &[]), meant, "{text}");
@@ -307,7 +365,21 @@ mod tests {
     fn an_explanation_runs_nothing() {
         for (text, meant) in [
             ("A call looks like this:\n```json\nREAD\n```", "answer"),
-            ("So geht es:\n```json\nWRITE\n```\nDas ist alles.", "answer"),
+            ("So geht es:\n```json\nWRITE\n```\nDas ist alles.", "unclear"),
+            ("Sure.\n```json\nREAD\n```\nThat was it.", "unclear"),
+            ("Here it is: WRITE", "unclear"),
+            ("Here it is: [WRITE] Done.", "unclear"),
+            ("Here it is: {\n\"name\": \"Write\", \"input\": {}}", "unclear"),
+            ("Next is run_command {\"command\": \"ls\"} and then we know.", "unclear"),
+            ("Run:\n```sh\nrun_command {\"command\": \"ls\"}\n```\nDone.", "unclear"),
+            ("```sh\n# Look\nrun_command {\"command\": \"ls\"}\n```", "unclear"),
+            ("You should never run this:\n<tool_call>\nWRITE\n</tool_call>", "unclear"),
+            ("I won't run <tool_call>WRITE</tool_call>", "unclear"),
+            ("Send `WRITE`", "answer"),
+            ("For example, WRITE makes a file.", "answer"),
+            ("Qwen opens a call with <function=NAME> and closes it.", "answer"),
+            (r#"The server takes {"name": "get_weather", "arguments": {}}"#, "answer"),
+            ("```\nlist {\"a\": 1}\n```", "answer"),
             ("Models write `<tool_call>WRITE</tool_call>`", "answer"),
             ("They use the <tool_call> tag.", "answer"),
             ("```python\nprint(1)\nWRITE\n```", "answer"),
@@ -324,13 +396,25 @@ mod tests {
         ] {
             assert_eq!(outcome(text, &[]), meant, "{text}");
         }
-        assert_eq!(outcome("```\nWRITE\n```", &[Message::user(format!("Show this: {WRITE}"))]), "answer");
+    }
+
+    #[test]
+    fn a_quoted_call_runs_in_no_layout() {
+        let commented = format!("# <tool_call>\n# {}\n# </tool_call>", WRITE.replace(", ", ",\n#   "));
+        for source in [WRITE.to_owned(), WRITE.replace(' ', ""), WRITE.replace('_', "\\_"), commented] {
+            for text in ["```\nWRITE\n```", "It says:\n<tool_call>\nWRITE\n</tool_call>", "READ\nWRITE"] {
+                assert_eq!(outcome(text, &[Message::user(format!("Show this: {source}"))]), "answer", "{source}");
+                assert_eq!(read(&text.replace("WRITE", WRITE), &source, &[]), Reading::Answer, "{source}");
+            }
+            assert_ne!(outcome(&WRITE.replace("\"a\"", "\"b\""), &[Message::user(source)]), "answer");
+        }
     }
 
     #[test]
     fn any_mix_of_pieces_is_read_without_a_panic() {
         let pieces = ["WRITE", "```", "\n", "é", "{\"name\"", "\"", "}", "]", "[", ">", " ", "*** Begin Patch", "\\"];
-        let pieces = [&pieces[..], &OPENING_TAGS, &CLOSING_TAGS, XML_DIALECTS.as_flattened()].concat();
+        let pieces =
+            [&pieces[..], &["read_file", "{\""], &OPENING_TAGS, &CLOSING_TAGS, XML_DIALECTS.as_flattened()].concat();
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..3000 {
             outcome(&(0..random.usize(..12)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>(), &[]);

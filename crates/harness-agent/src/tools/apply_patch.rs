@@ -133,8 +133,8 @@ impl<'a> Gathered<'a> {
             other => return other.into_prepared().map(Some),
         };
         let source = removal.path().clone();
-        if !is_plain_file(source.absolute()) {
-            let cause = "is a link or a program, which a patch cannot move as it is. Move it with a command";
+        if source.absolute().is_symlink() {
+            let cause = "is a link, which a patch cannot move as it is. Move it with a command";
             return Err(Error::new(format!("{source} {cause}.")));
         }
         if let Some(save) = editing::save_first(call, &to).await? {
@@ -142,7 +142,9 @@ impl<'a> Gathered<'a> {
         }
         let bytes = edited.or(removal.before()).unwrap_or_default().to_vec();
         let arguments = json!({ "path": to.absolute().to_string_lossy(), "content": text::display(&bytes) });
-        let creation = call.on_disk(move |workspace| workspace.plan(&to, None, Some(bytes))).await?;
+        let moved = removal.clone();
+        let creation =
+            call.on_disk(move |workspace| workspace.plan(&to, None, Some(bytes))?.with_mode_of(&moved)).await?;
         self.reports.push(format!("Moved {source} to {}.", creation.path()));
         self.note_read(source);
         self.push(creation, &catalog::CREATE_FILE, arguments)?;
@@ -178,13 +180,4 @@ impl<'a> Gathered<'a> {
         self.changes.push(change);
         Ok(())
     }
-}
-
-fn is_plain_file(path: &Path) -> bool {
-    let Ok(metadata) = path.symlink_metadata() else { return false };
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 != 0 {
-        return false;
-    }
-    metadata.is_file()
 }

@@ -122,3 +122,10 @@ fn the_models_own_slow_formatter_blocks_an_overwrite_and_no_exact_edit() {
         .exits(0);
     assert_eq!([project.read("a"), project.read("c")], ["A B", "C"]);
 }
+
+#[test]
+fn a_call_quoted_from_the_instructions_does_not_run() {
+    let project = Project::with(&[("AGENTS.md", &TEXT_CALL.replace('\n', " "))]);
+    project.run(script![Answer::text(&format!("AGENTS.md says:\n{TEXT_CALL}"))], &["--auto"]).exits(0);
+    assert!(!project.has("a"));
+}

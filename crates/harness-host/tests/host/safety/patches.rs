@@ -64,6 +64,22 @@ fn a_here_document_is_a_patch_in_the_terminal() {
     assert_eq!(project.read("sub/a"), "one\n2\n");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_moved_file_keeps_its_mode_there_and_back() {
+    use std::os::unix::fs::PermissionsExt;
+    for mode in [0o600, 0o755] {
+        let project = Project::with(&FILES);
+        let mode_of = |path| project.root.join(path).metadata().unwrap().permissions().mode() & 0o777;
+        std::fs::set_permissions(project.root.join("from"), PermissionsExt::from_mode(mode)).unwrap();
+        project.run(task_of(&[patch(&[MOVE])]), &["--auto"]).exits(0);
+        assert_eq!(mode_of("new/to"), mode);
+        project.offline(&["revert", "--yes"]).exits(0);
+        assert_untouched(&project);
+        assert_eq!(mode_of("from"), mode);
+    }
+}
+
 #[test]
 fn nothing_is_written_if_any_file_does_not_fit() {
     let project = Project::with(&FILES);

@@ -117,7 +117,7 @@ fn read_body(mut action: PatchAction, lines: &[&str]) -> Result<PatchAction, Err
 }
 
 fn add_to_hunks(hunks: &mut Vec<PatchHunk>, line: &str) -> Result<(), Error> {
-    let anchor = line.strip_prefix("@@").map(str::trim);
+    let anchor = line.strip_prefix("@@").map(anchor_in);
     let mut hunk = hunks.pop_if(|hunk| anchor.is_none() || hunk.lines.is_empty()).unwrap_or_default();
     match (anchor, line.chars().next()) {
         (Some(anchor), _) => hunk.anchors.extend((!anchor.is_empty()).then(|| anchor.to_owned())),
@@ -128,6 +128,13 @@ fn add_to_hunks(hunks: &mut Vec<PatchHunk>, line: &str) -> Result<(), Error> {
     }
     hunks.push(hunk);
     Ok(())
+}
+
+/// The header of a unified diff, `@@ -1,3 +1,4 @@`, names no line. Its numbers are too often wrong to use.
+fn anchor_in(header: &str) -> &str {
+    let is_numbers = |text: &str| text.chars().all(|c| c.is_ascii_digit() || " -+,.".contains(c));
+    let (first, _) = header.split_once("@@").unwrap_or((header, ""));
+    if is_numbers(first) { "" } else { header.trim_end().trim_end_matches("@@").trim() }
 }
 
 fn misplaced(line: &str, rule: &str) -> Error {

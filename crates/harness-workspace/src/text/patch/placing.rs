@@ -1,4 +1,5 @@
 //! Finds the one place of each hunk. As with a replacement, a loose or an ambiguous match is never applied.
+//! An `@@` line rules out what is above it. It also rules out what is past its block, if the hunk fits in that block.
 
 use std::ops::Range;
 
@@ -6,7 +7,7 @@ use harness_protocol::LineEndings;
 
 use super::PatchHunk;
 use crate::Error;
-use crate::text::{TextFile, line_at, nearest};
+use crate::text::{TextFile, line_at, nearest, shorten};
 
 /// A range of whole lines, and the lines that take their place.
 type LineEdit = (Range<usize>, String);
@@ -76,6 +77,13 @@ impl Lines<'_> {
         let old = hunk.old_text();
         let anchored = |from| hunk.anchors.iter().try_fold(from..from, |above, it| self.anchor(it, above.end));
         let anchor = anchored(cursor).or_else(|| anchored(0)).filter(|_| !hunk.anchors.is_empty());
+        if let Some(missing) = hunk.anchors.last().filter(|_| anchor.is_none()) {
+            let missing = hunk.anchors.iter().find(|it| self.anchor(it, 0).is_none()).unwrap_or(missing);
+            return Err(self.refusal(&format!(
+                "The line `{}` is not in the file, or not below the `@@` line before it. After `@@`, copy a line from above the hunk, or write nothing.",
+                shorten(missing, 80)
+            )));
+        }
         let find = |from: usize| match hunk.ends_file {
             true => self.padded[from..].strip_suffix(&format!("\n{old}")).map(|before| from + before.len()),
             false => self.padded[from..].find(&format!("\n{old}")).map(|offset| from + offset),
@@ -86,10 +94,12 @@ impl Lines<'_> {
             Some(anchor) => {
                 let first =
                     below(anchor.clone()).and_then(|at| if at < cursor { find(cursor).or(Some(at)) } else { Some(at) });
-                (first, first.and_then(|at| anchored(anchor.end.max(at + old.len()))).and_then(below))
+                let block_end = self.block_end(&anchor);
+                let again = |at: usize| find(at + 1).filter(|&next| at >= block_end || next < block_end);
+                let under_next_anchor = |at: usize| anchored(anchor.end.max(at + old.len())).and_then(below);
+                (first, first.filter(|_| !old.is_empty()).and_then(again).or_else(|| under_next_anchor(first?)))
             }
-            None if old.is_empty() && hunk.anchors.is_empty() => (Some(self.text().len()), None),
-            None if old.is_empty() => return Err(self.refusal("The line after `@@` is not in the file.")),
+            None if old.is_empty() => (Some(self.text().len()), None),
             None => {
                 let first = find(cursor).or_else(|| find(0));
                 (first, first.and_then(|at| find(at + 1)))
@@ -123,6 +133,17 @@ impl Lines<'_> {
         let is_whole = self.text().lines().any(|line| line.trim() == anchor);
         let fits = |line: &str| if is_whole { line == anchor } else { line.starts_with(anchor) };
         lines.into_iter().find(|(_, line)| fits(line)).map(|(range, _)| range)
+    }
+
+    /// The end of the lines that are indented under this one. The next line always counts, as under a heading.
+    fn block_end(&self, anchor: &Range<usize>) -> usize {
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let depth = indent(&self.text()[anchor.clone()]);
+        // A signature may end, and a brace may open, on a line of its own.
+        let is_inside =
+            |line: &&str| indent(line) > depth || line.trim().is_empty() || line.trim_start().starts_with([')', '{']);
+        let length: usize = self.text()[anchor.end..].split_inclusive('\n').take_while(is_inside).map(str::len).sum();
+        anchor.end + length.max(1)
     }
 
     fn refusal(&self, cause: &str) -> Error {
