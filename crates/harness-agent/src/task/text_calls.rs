@@ -67,7 +67,7 @@ pub(super) fn recover(reply: &mut Reply, system: &str, history: &[Message]) {
 
 pub(super) fn read(text: &str, system: &str, history: &[Message]) -> Reading {
     static ILLUSTRATES: LazyLock<Regex> =
-        LazyLock::new(|| words(r"(for|an) example|example( of|:)|for instance|e\.g|looks? like|is written"));
+        LazyLock::new(|| words(r"(for|an) example|example( of|:)|for instance|e\.g|looks? like|is written (as|like)"));
     static HEDGES: LazyLock<Regex> =
         LazyLock::new(|| words(r"such as|would|could|might|not|never|(do|wo|should)n['’]t|format|syntax"));
     static ANNOUNCES: LazyLock<Regex> = LazyLock::new(|| {
@@ -367,6 +367,7 @@ mod tests {
             ("A call looks like this:\n```json\nREAD\n```", "answer"),
             ("So geht es:\n```json\nWRITE\n```\nDas ist alles.", "unclear"),
             ("Sure.\n```json\nREAD\n```\nThat was it.", "unclear"),
+            ("Sure.\n```json\nWRITE\n```\nThe file is written.", "unclear"),
             ("Here it is: WRITE", "unclear"),
             ("Here it is: [WRITE] Done.", "unclear"),
             ("Here it is: {\n\"name\": \"Write\", \"input\": {}}", "unclear"),
