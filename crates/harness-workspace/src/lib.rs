@@ -28,7 +28,7 @@ mod write;
 
 pub use change::PlannedChange;
 pub use error::Error;
-pub use find::{Found, ListQuery, Listing, NearMatches, PathIndex, SearchQuery, Withhold};
+pub use find::{Found, ListQuery, Listing, NearMatches, PathIndex, SearchQuery, Withhold, glob_of_file_type};
 pub use ignore_files::guarded_walk;
 pub use lock::lock;
 pub use path::{WorkspacePath, path_text};

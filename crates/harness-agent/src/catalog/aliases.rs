@@ -1,5 +1,7 @@
 //! What other agents call our tools and their arguments. Calls, rules, `tools` lists and hooks all read this table.
 
+use serde_json::Value;
+
 pub(super) struct Aliases {
     pub tool: &'static str,
     pub names: &'static [&'static str],
@@ -15,7 +17,7 @@ const CONTENT: (&str, &[&str]) = ("content", &["file_text", "contents", "text"])
 pub(super) static ALIASES: &[Aliases] = &[
     Aliases {
         tool: "read_file",
-        names: &["Read", "view", "view_file"],
+        names: &["Read", "view", "view_file", "view_image"],
         arguments: &[PATH, ("start_line", &["offset", "line_start"]), ("end_line", &["line_end"])],
     },
     Aliases {
@@ -41,7 +43,15 @@ pub(super) static ALIASES: &[Aliases] = &[
     Aliases { tool: "create_file", names: &["Write", "create"], arguments: &[PATH, CONTENT] },
     Aliases {
         tool: "replace_in_file",
-        names: &["Edit", "edit_file", "replace", "str_replace", "search_replace", "replace_string_in_file"],
+        names: &[
+            "Edit",
+            "MultiEdit",
+            "edit_file",
+            "replace",
+            "str_replace",
+            "search_replace",
+            "replace_string_in_file",
+        ],
         arguments: &[
             PATH,
             ("old_text", &["old_string", "old_str", "old", "search"]),
@@ -70,6 +80,11 @@ pub(super) static ALIASES: &[Aliases] = &[
             ("background", &["run_in_background", "is_background"]),
         ],
     },
+    Aliases {
+        tool: "background_command",
+        names: &["BashOutput", "TaskOutput", "KillShell", "KillBash", "TaskStop"],
+        arguments: &[("id", &["bash_id", "shell_id", "task_id"]), ("wait_ms", &["timeout"])],
+    },
     Aliases { tool: "web_fetch", names: &["WebFetch", "fetch", "fetch_url"], arguments: &[("url", &["uri"])] },
     Aliases { tool: "delegate_task", names: &["Task", "Agent"], arguments: &[("task", &["prompt"])] },
     Aliases { tool: "update_todos", names: &["TodoWrite", "update_plan"], arguments: &[("todos", &["plan"])] },
@@ -87,11 +102,25 @@ pub(crate) fn other_names(tool: &str) -> &'static [&'static str] {
     aliases_of(tool).map_or(&[], |row| row.names)
 }
 
-/// Each argument of this tool that other agents' hooks know by another name, with that name.
-pub(crate) fn hook_argument_names(tool: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+/// Repeats a call's arguments under the names by which other agents' hooks know them.
+pub(crate) fn add_hook_arguments(tool: &str, arguments: &mut Value) {
     const IN_HOOKS: [&str; 4] = ["old_string", "new_string", "pattern", "run_in_background"];
-    let arguments = aliases_of(tool).into_iter().flat_map(|row| row.arguments);
-    arguments.filter_map(|(ours, theirs)| Some((*ours, *theirs.iter().find(|name| IN_HOOKS.contains(name))?)))
+    let edits = arguments.get_mut("edits").and_then(Value::as_array_mut).filter(|_| tool == "replace_in_file");
+    if let Some(edits) = edits {
+        edits.iter_mut().for_each(|edit| add_hook_arguments(tool, edit));
+        // A hook that knows only single edits must still see all the text.
+        let joined = |key: &str| edits.iter().filter_map(|edit| edit[key].as_str()).collect::<Vec<_>>().join("\n");
+        for (key, text) in ["old_text", "new_text"].map(|key| (key, joined(key))) {
+            arguments[key] = text.into();
+        }
+    }
+    for (ours, theirs) in aliases_of(tool).into_iter().flat_map(|row| row.arguments) {
+        if let Some(name) = theirs.iter().find(|name| IN_HOOKS.contains(name))
+            && let Some(value) = arguments.get(ours).cloned()
+        {
+            arguments[name] = value;
+        }
+    }
 }
 
 /// Whether two names differ only in letter case and in how their words are joined.

@@ -4,7 +4,7 @@ use harness_protocol::{ToolCard, ToolCategory, ToolStatus};
 use harness_workspace::text::shorten;
 use serde_json::Value;
 
-use super::{ToolKind, translate};
+use super::{ToolKind, sounds_like_edit, translate};
 
 pub(crate) const MAX_SUBJECT_BYTES: usize = 300;
 const MAX_ARGUMENT_BYTES: usize = 4000;
@@ -45,9 +45,10 @@ pub(crate) fn card(name: &str, arguments: &str) -> ToolCard {
     let Heading { title, subject, prose } = tool.map(|tool| (tool.heading)(&parsed)).unwrap_or_default();
     // One tool stands for every MCP tool, and its card says which was called.
     let is_stand_in = tool.is_some_and(|tool| tool.name != name);
+    let if_unknown = if sounds_like_edit(name) { ToolCategory::Edit } else { ToolCategory::Other };
     ToolCard {
         name: name.to_owned(),
-        category: tool.map_or(ToolCategory::Other, |tool| tool.category),
+        category: tool.map_or(if_unknown, |tool| tool.category),
         title: tool.map_or(name, |_| title).to_owned(),
         subject: shorten(if is_stand_in { name } else { &subject }, MAX_SUBJECT_BYTES),
         prose,

@@ -10,7 +10,7 @@ use harness_protocol::ToolCategory;
 use serde_json::Value;
 
 use self::aliases::{ALIASES, is_same_name};
-pub(crate) use self::aliases::{hook_argument_names, other_names};
+pub(crate) use self::aliases::{add_hook_arguments, other_names};
 pub(crate) use self::allowed::AllowedTools;
 use self::card::Heading;
 pub(crate) use self::card::{MAX_SUBJECT_BYTES, card};
@@ -19,7 +19,7 @@ pub(crate) use self::kinds::{
     FIND_MCP_TOOLS, FIND_SYMBOL, FINISH_PLAN, GET_DIAGNOSTICS, LIST_FILES, LOAD_SKILL, MEMORY, OPEN_FILE, READ_FILE,
     REPLACE_IN_FILE, RUN_COMMAND, RUN_SKILL_SCRIPT, SEARCH_HISTORY, SEARCH_TEXT, UPDATE_TODOS, WEB_FETCH, WRITE_FILE,
 };
-pub(crate) use self::translation::{flag, translate};
+pub(crate) use self::translation::{flag, sounds_like_edit, translate};
 
 pub(crate) struct ToolKind {
     pub name: &'static str,

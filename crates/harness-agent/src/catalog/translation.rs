@@ -3,10 +3,11 @@
 //! The log keeps what the model sent. The card and the pipeline both start from this translation, so the user, the
 //! rules and the hooks see the tool that really runs.
 
+use harness_workspace::glob_of_file_type;
 use harness_workspace::shell::quote;
 use serde_json::{Map, Value, json};
 
-use super::aliases::aliases_of;
+use super::aliases::{aliases_of, is_same_name};
 use super::{ToolKind, is_mcp_tool};
 
 /// A `timeout` below this is in seconds, as some agents have it.
@@ -28,8 +29,15 @@ pub(crate) fn translate(name: &str, arguments: Value) -> (String, Value) {
     let mut fields = rename(tool, fields);
     match tool {
         "read_file" => convert_range(&mut fields),
-        "search_text" => convert_case_flag(&mut fields),
-        "replace_in_file" => convert_replace_all(&mut fields),
+        "search_text" => {
+            convert_case_flag(&mut fields);
+            convert_grep_options(&mut fields);
+        }
+        "replace_in_file" => {
+            convert_replace_all(&mut fields);
+            convert_edits(&mut fields);
+        }
+        "background_command" => convert_job_action(name, &mut fields),
         "update_todos" => convert_todos(&mut fields),
         "run_command" => {
             if let Some(patch) = convert_command(&mut fields) {
@@ -39,6 +47,12 @@ pub(crate) fn translate(name: &str, arguments: Value) -> (String, Value) {
         _ => {}
     }
     (tool.to_owned(), fields.into())
+}
+
+/// Whether a tool that does not exist here was meant to change a file.
+pub(crate) fn sounds_like_edit(name: &str) -> bool {
+    const VERBS: [&str; 8] = ["edit", "editor", "write", "patch", "replace", "insert", "rename", "move"];
+    snake_case(name).split('_').any(|word| VERBS.contains(&word))
 }
 
 /// Without the spaces, namespace and control tokens that some chat templates leave on a name.
@@ -144,6 +158,56 @@ fn convert_case_flag(fields: &mut Fields) {
     }
 }
 
+fn convert_grep_options(fields: &mut Fields) {
+    // Lines are always numbered, and context is the same on both sides.
+    fields.shift_remove("-n");
+    let sides = ["-a", "-b"].iter().filter_map(|key| number(&fields.shift_remove(*key)?)).max();
+    if let Some(lines) = sides.max(fields.get("context_lines").and_then(number)) {
+        fields.insert("context_lines".to_owned(), lines.into());
+    }
+    if fields.get("glob").is_none_or(|glob| glob.is_null() || glob == "")
+        && let Some(glob) = fields.get("type").and_then(Value::as_str).and_then(glob_of_file_type)
+    {
+        fields.shift_remove("type");
+        fields.insert("glob".to_owned(), glob.into());
+    }
+    match fields.get("output_mode").and_then(Value::as_str) {
+        Some("files_with_matches" | "count") => drop(fields.insert("files_only".to_owned(), true.into())),
+        Some("content") => {}
+        _ => return,
+    }
+    fields.shift_remove("output_mode");
+}
+
+/// Other agents have a tool for each action.
+fn convert_job_action(name: &str, fields: &mut Fields) {
+    let is = |other| is_same_name(name, other);
+    let action = if is("BashOutput") || is("TaskOutput") {
+        let waits = fields.shift_remove("block").as_ref().and_then(flag).unwrap_or(is("TaskOutput"));
+        if !waits {
+            fields.shift_remove("wait_ms");
+        }
+        if waits { "wait" } else { "read" }
+    } else if is("KillShell") || is("KillBash") || is("TaskStop") {
+        "stop"
+    } else {
+        return;
+    };
+    fields.entry("action").or_insert(action.into());
+}
+
+fn convert_edits(fields: &mut Fields) {
+    let Some(edits) = fields.get_mut("edits") else { return };
+    if let Some(unquoted) = edits.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+        *edits = unquoted;
+    }
+    for edit in edits.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+        *edit = rename("replace_in_file", std::mem::take(edit));
+        convert_replace_all(edit);
+        edit.retain(|_, value| !value.is_null());
+    }
+}
+
 fn convert_replace_all(fields: &mut Fields) {
     if fields.get("count").is_none_or(|count| count.is_null() || *count == -1) && take_flag(fields, "replace_all") {
         fields.insert("count".to_owned(), (-1).into());
@@ -202,7 +266,7 @@ fn here_document(line: &str) -> Option<(Option<&str>, &str)> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::aliases::{ALIASES, is_same_name};
+    use super::super::aliases::ALIASES;
     use super::*;
 
     #[test]
@@ -223,6 +287,14 @@ mod tests {
             ["Bash", {"command": "ls", "timeout": 5000}, "run_command", {"command": "ls", "timeout_ms": 5000}],
             ["shell", {"command": ["apply_patch", "P"], "workdir": "w"}, "apply_patch", {"input": "P", "cwd": "w"}],
             ["bash", {"command": "cd 'a b' && apply_patch <<\"E\"\nP\nE\n"}, "apply_patch", {"input": "P", "cwd": "a b"}],
+            ["Grep", {"query": "a", "-A": 1, "-B": "3", "-C": 2, "-n": true, "type": "rust", "output_mode": "content"},
+                "search_text", {"query": "a", "context_lines": 3, "glob": "{*.rs}"}],
+            ["Grep", {"query": "a", "type": "odd", "output_mode": "count"},
+                "search_text", {"query": "a", "type": "odd", "files_only": true}],
+            ["BashOutput", {"bash_id": "1"}, "background_command", {"id": "1", "action": "read"}],
+            ["TaskOutput", {"task_id": "1", "timeout": 9}, "background_command", {"id": "1", "action": "wait", "wait_ms": 9}],
+            ["kill_bash", {"shell_id": "1"}, "background_command", {"id": "1", "action": "stop"}],
+            ["view_image", {"path": "a"}, "read_file", {"path": "a"}],
             ["update_plan", {"plan": [{"step": "s"}]}, "update_todos", {"todos": [{"text": "s"}]}],
             ["mcp_a_read", {"filePath": "a"}, "mcp_a_read", {"filePath": "a"}],
             ["teleport", {"filePath": "a"}, "teleport", {"filePath": "a"}],

@@ -5,7 +5,7 @@ use harness_workspace::process::{Exit, Launch};
 use serde_json::{Value, json};
 
 use super::{Task, commands, watching};
-use crate::catalog::hook_argument_names;
+use crate::catalog::add_hook_arguments;
 use crate::config::{Hook, HookEvent};
 use crate::error::Result;
 use crate::log::CallRef;
@@ -80,10 +80,8 @@ pub(crate) async fn fire(
     (input["hook_event_name"], input["session_id"]) = (json!(event), json!(task.conversation.id));
     input["cwd"] = json!(task.workspace().roots()[0].to_string_lossy());
     // Other agents' hooks look for the arguments under their own names, and expect an absolute path.
-    for (ours, theirs) in call.into_iter().flat_map(|(_, tool)| hook_argument_names(tool)) {
-        if let Some(value) = input["tool_input"].get(ours).cloned() {
-            input["tool_input"][theirs] = value;
-        }
+    if let Some((_, tool)) = call {
+        add_hook_arguments(tool, &mut input["tool_input"]);
     }
     let resolve = |path: &str| task.workspace().resolve_to_read(path, &task.inputs.checkout.project.private).ok();
     if let Some(path) = input["tool_input"]["path"].as_str().and_then(resolve) {

@@ -13,7 +13,7 @@ use super::approval::{self, Approved};
 use super::commands::moved_commands;
 use super::tool_context::tool_context;
 use super::{Task, attaching, hooks, masking, messages, watching};
-use crate::catalog::{ToolKind, is_mcp_tool};
+use crate::catalog::{ToolKind, is_mcp_tool, sounds_like_edit};
 use crate::changes::write_files;
 use crate::config::{HookEvent, InstructionSource};
 use crate::effect::{Effect, key_of};
@@ -27,6 +27,8 @@ const CALLS_SIDE_BY_SIDE: usize = 8;
 const AFTER_MOVED_COMMAND: &str = "Not run: an earlier command of this reply had not finished. Wait for it first.";
 const AFTER_FAILED_EDIT: &str =
     "Not run, because an edit earlier in this reply was not made. Deal with that, then send the command again.";
+const EDITING_NOTEBOOKS: &str = " A notebook is a JSON file: edit it with replace_in_file, giving the text with its \
+    JSON escapes, as search_text shows it.";
 
 /// Why a call went no further.
 pub(super) enum Halt {
@@ -340,7 +342,11 @@ fn offered_tool(task: &Task, call: &Call<'_>) -> Result<&'static Tool, Halt> {
         Some(tool) if tool.is_patch() && is_permitted(tool) => return Ok(tool),
         Some(tool) if !is_permitted(tool) => "permitted",
         Some(_) if !is_mcp_tool(name) => "available",
-        _ => return Err(Error::new(format!("`{name:.64}` is an unknown tool. {}", prefix.list_tools())).into()),
+        _ => {
+            let edits_notebook = sounds_like_edit(name) && name.to_lowercase().contains("notebook");
+            let advice = if edits_notebook { EDITING_NOTEBOOKS } else { "" };
+            return Err(Error::new(format!("`{name:.64}` is an unknown tool.{advice} {}", prefix.list_tools())).into());
+        }
     };
     Err(Halt::Refused(format!("`{name}` is not a tool that is {why} here. {}", prefix.list_tools())))
 }

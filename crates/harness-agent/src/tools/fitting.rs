@@ -38,6 +38,9 @@ const REMARKS: &[&str] = &[
     "yield_time_ms",
 ];
 
+/// Arguments that a tool takes for other agents' calls, but that its schema leaves out to save tokens.
+const UNLISTED: &[(&str, &str)] = &[("search_text", "files_only"), ("replace_in_file", "edits")];
+
 /// A call as it is judged, shown to hooks and run.
 pub(crate) struct FittedCall {
     pub request: ToolCall,
@@ -81,6 +84,7 @@ fn fit_built_in(arguments: &mut Value, tool: &Tool) -> Vec<String> {
         // Some models fill in every optional argument.
         Some(field) => is_required(&schema, key) || !(*value == 0 || (*value == "" && field["type"] != "string")),
         None if is_blank(value) || REMARKS.contains(&key.as_str()) => false,
+        None if UNLISTED.contains(&(tool.kind.name, key.as_str())) => true,
         None => {
             ignored.extend((!is_strict).then(|| key.clone()));
             is_strict

@@ -23,10 +23,12 @@ struct Arguments {
     is_regex: Option<bool>,
     multiline: Option<bool>,
     context_lines: Option<usize>,
+    #[schemars(skip)]
+    files_only: Option<bool>,
 }
 
 async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
-    let Arguments { query, mut path, glob, is_regex, multiline, context_lines } = call.arguments()?;
+    let Arguments { query, mut path, glob, is_regex, multiline, context_lines, files_only } = call.arguments()?;
     let output_path = path.take_if(|path| kept_output::is_path(path));
     let path = path.filter(|path| !path.is_empty()).map(|path| call.resolve_to_read(&path)).transpose()?;
     let query = SearchQuery {
@@ -38,6 +40,7 @@ async fn prepare<'a>(call: &'a Call<'a>) -> Result<Prepared<'a>> {
         is_regex: is_regex.unwrap_or_default(),
         multiline: multiline.unwrap_or_default(),
         context_lines: context_lines.unwrap_or_default(),
+        files_only: files_only.unwrap_or_default(),
         max_file_bytes: call.context.settings.max_file_bytes,
         budget_bytes: call.result_budget() / 2,
     };

@@ -32,6 +32,10 @@ pub struct Printer {
     /// The lane whose last line has no ending yet.
     open_line: Option<Lane>,
     last_approval: String,
+    /// The item whose question is on the screen.
+    asking: Option<String>,
+    /// The lines of the calls that ended meanwhile. They would land where the answer is typed.
+    held_lines: String,
     todos: Vec<Todo>,
     queued: Vec<QueuedMessage>,
     /// What the task is doing, until that has been printed.
@@ -59,6 +63,8 @@ impl Printer {
             growing: HashMap::new(),
             open_line: None,
             last_approval: String::new(),
+            asking: None,
+            held_lines: String::new(),
             todos: Vec::new(),
             queued: Vec::new(),
             activity: None,
@@ -78,6 +84,7 @@ impl Printer {
     }
 
     fn finish(&mut self) -> io::Result<()> {
+        self.end_question()?;
         if self.last_task_changed_files {
             self.write(Lane::Activity, &(self.style.paint(Colour::Dim, &self.revert_hint) + "\n"))?;
         }
@@ -114,9 +121,11 @@ impl Printer {
                 Update::Status { status } => self.status(status)?,
             }
         }
-        if let Update::Item { item: Item { body: ItemBody::Tool(card), .. } } = &event.update
+        if let Update::Item { item: Item { id, body: ItemBody::Tool(card) } } = &event.update
             && let Some(approval) = card.approval.as_ref().filter(|approval| approval.id != self.last_approval)
         {
+            self.end_question()?;
+            self.asking = Some(id.clone());
             self.last_approval.clone_from(&approval.id);
             self.approver.keyboard.begin_question();
             if !self.json || answers::are_typed() {
@@ -127,6 +136,12 @@ impl Printer {
             self.approver.await_answer(approval);
         }
         Ok(())
+    }
+
+    fn end_question(&mut self) -> io::Result<()> {
+        self.asking = None;
+        let lines = std::mem::take(&mut self.held_lines);
+        if lines.is_empty() { Ok(()) } else { self.write(Lane::Activity, &lines) }
     }
 
     fn status(&mut self, status: &Status) -> io::Result<()> {
@@ -194,6 +209,9 @@ impl Printer {
     }
 
     fn card(&mut self, id: &str, card: &ToolCard) -> io::Result<()> {
+        if self.asking.as_deref() == Some(id) && card.status != ToolStatus::AwaitingApproval {
+            self.end_question()?;
+        }
         // A question or a plan is the model's own word, so it goes with the answer.
         if let Some(prose) = card.prose.as_ref().filter(|_| !self.growing.contains_key(id)) {
             self.end_line()?;
@@ -214,8 +232,8 @@ impl Printer {
                 format!("{} {}", style.paint(Colour::Cyan, "$"), card.subject)
             }
             ToolStatus::Done => {
-                let counts =
-                    card.changes.first().filter(|_| card.category == ToolCategory::Edit).map(|file| style.counts(file));
+                let has_counts = card.category == ToolCategory::Edit && !card.changes.is_empty();
+                let counts = has_counts.then(|| style.total_counts(&card.changes));
                 format!("{} {} {}", style.paint(Colour::Green, "✓"), heading.trim_end(), counts.unwrap_or_default())
             }
             ToolStatus::Failed | ToolStatus::Refused | ToolStatus::Cancelled => {
@@ -239,7 +257,12 @@ impl Printer {
             .chain(&card.masked)
             .filter(|_| card.status != ToolStatus::Running);
         let remarks: String = remarks.map(|remark| format!("  {}\n", style.paint(Colour::Dim, remark))).collect();
-        self.write(Lane::Activity, &format!("{}\n{remarks}", line.trim_end()))
+        let lines = format!("{}\n{remarks}", line.trim_end());
+        if self.asking.is_some() {
+            self.held_lines += &lines;
+            return Ok(());
+        }
+        self.write(Lane::Activity, &lines)
     }
 
     fn write(&mut self, lane: Lane, text: &str) -> io::Result<()> {

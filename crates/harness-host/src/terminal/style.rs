@@ -62,7 +62,12 @@ impl Style {
     }
 
     pub fn counts(self, file: &FileSummary) -> String {
-        let (added, removed) = (format!("+{}", file.added), format!("-{}", file.removed));
+        self.total_counts(std::slice::from_ref(file))
+    }
+
+    pub fn total_counts(self, files: &[FileSummary]) -> String {
+        let sum = |lines: fn(&FileSummary) -> usize| files.iter().map(lines).sum::<usize>();
+        let (added, removed) = (format!("+{}", sum(|file| file.added)), format!("-{}", sum(|file| file.removed)));
         format!("{} {}", self.paint(Colour::Green, &added), self.paint(Colour::Red, &removed))
     }
 

@@ -12,4 +12,4 @@ pub use fuzzy::PathIndex;
 pub use list::{ListQuery, Listing};
 pub use near::NearMatches;
 pub use report::Found;
-pub use search::{SearchQuery, Withhold};
+pub use search::{SearchQuery, Withhold, glob_of_file_type};

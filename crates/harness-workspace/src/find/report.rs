@@ -33,6 +33,10 @@ pub(super) fn count_of(matches: usize, multiline: bool) -> String {
     if multiline { counted(matches, "match", "matches") } else { counted(matches, "matching line", "matching lines") }
 }
 
+fn count_line(scope: &QueryScope<'_>, path: &Path, count: usize) -> String {
+    format!("{} ({count})\n", scope.show(path))
+}
+
 /// Orders files by root, then by path.
 type Key = (usize, PathBuf);
 
@@ -76,13 +80,18 @@ impl Report {
         } else {
             format!("{} in {}\n", count_of(matches, multiline), counted(files, "file", "files"))
         };
-        let sections: Vec<_> =
-            self.lines.iter().map(|((_, path), lines)| format!("{}\n{lines}", scope.show(path))).collect();
+        self.counts.sort();
+        let sections: Vec<_> = if query.files_only {
+            self.counts.iter().map(|((_, path), count)| count_line(scope, path, *count)).collect()
+        } else {
+            self.lines.iter().map(|((_, path), lines)| format!("{}\n{lines}", scope.show(path))).collect()
+        };
         let room = self.budget.saturating_sub(text.len() + skipped.len());
         if sections.iter().map(String::len).sum::<usize>() <= room {
             text.extend(sections);
         } else {
-            text += &self.cut(scope, &sections, room.saturating_sub(NOTICE_BYTES));
+            let with_lines = if query.files_only { &[] } else { &sections[..] };
+            text += &self.cut(scope, with_lines, room.saturating_sub(NOTICE_BYTES));
         }
         Found { matches, files, text: text + &skipped }
     }
@@ -102,7 +111,6 @@ impl Report {
             }
             whole_files += 1;
         }
-        self.counts.sort();
         let rest = &mut self.counts[whole_files..];
         rest.sort_by_key(|(_, count)| Reverse(*count));
         let mut room = room.saturating_sub(text.len());
@@ -110,7 +118,7 @@ impl Report {
         text +=
             &format!("[Cut at the output limit. Narrow the query, path or glob. Not fully shown: {files}, led by:]\n");
         for ((_, path), count) in rest {
-            let line = format!("{} ({count})\n", scope.show(path));
+            let line = count_line(scope, path, *count);
             let Some(left) = room.checked_sub(line.len()) else { break };
             room = left;
             text += &line;

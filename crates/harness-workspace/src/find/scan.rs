@@ -125,6 +125,13 @@ impl Sink for Collector<'_> {
         Ok(true)
     }
 
+    fn context_break(&mut self, _: &Searcher) -> io::Result<bool> {
+        if self.has_room() {
+            self.hits.lines += "--\n";
+        }
+        Ok(true)
+    }
+
     fn context(&mut self, _: &Searcher, context: &SinkContext<'_>) -> io::Result<bool> {
         if self.has_room() {
             self.push(context.line_number().unwrap_or(1), '-', context.bytes());

@@ -29,6 +29,8 @@ pub struct SearchQuery {
     /// Lets a match span lines. A query that holds a line break implies it.
     pub multiline: bool,
     pub context_lines: usize,
+    /// Shows each file's count in place of its lines.
+    pub files_only: bool,
     pub max_file_bytes: u64,
     pub budget_bytes: usize,
     /// Withheld files are only counted.
@@ -104,6 +106,12 @@ impl Workspace {
         })?;
         Ok(lock(&report).finish(&scope, query, multiline))
     }
+}
+
+/// The glob for one of ripgrep's file types, such as `py`.
+pub fn glob_of_file_type(name: &str) -> Option<String> {
+    let types = ignore::types::TypesBuilder::new().add_defaults().definitions();
+    types.iter().find(|kind| kind.name() == name).map(|kind| format!("{{{}}}", kind.globs().join(",")))
 }
 
 fn compile(pattern: &str, is_regex: bool, multiline: bool) -> Result<RegexMatcher, Error> {

@@ -2,8 +2,12 @@
 
 use std::{
     collections::BTreeMap,
-    path::{Path, PathBuf},
-    sync::{Mutex, mpsc},
+    path::{Component, Path, PathBuf},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
 };
 
 use globset::{GlobBuilder, GlobMatcher};
@@ -41,6 +45,8 @@ pub(super) struct QueryScope<'a> {
     /// The starts, which have walks of their own, and the hidden places.
     elsewhere: Vec<&'a Path>,
     glob: Option<Glob>,
+    /// Where the glob's literal start may lead, and whether the walk came by there.
+    named: Vec<(PathBuf, AtomicBool)>,
     skipped: Mutex<BTreeMap<Skip, (usize, Vec<PathBuf>)>>,
 }
 
@@ -66,7 +72,15 @@ impl<'a> QueryScope<'a> {
         let glob = glob.filter(|glob| !glob.is_empty()).map(Glob::new).transpose()?;
         let hidden = path.iter().flat_map(|path| &path.hidden).map(PathBuf::as_path);
         let elsewhere = starts.iter().copied().chain(hidden).collect();
-        Ok(Self { workspace, starts, elsewhere, glob, skipped: Mutex::default() })
+        let mut named = Vec::new();
+        if let Some((literal, _)) = glob.as_ref().and_then(Glob::split_at_wildcard) {
+            for &start in &starts {
+                let bases = [start].into_iter().chain(workspace.root_of(start).map(PathBuf::as_path));
+                let places = bases.map(|base| base.join(literal)).filter(|place| place.starts_with(start));
+                named.extend(places.map(|place| (place, AtomicBool::new(false))));
+            }
+        }
+        Ok(Self { workspace, starts, elsewhere, glob, named, skipped: Mutex::default() })
     }
 
     /// Visits, in parallel, each entry that passes the glob. Each thread makes its own visitor, which is also told the
@@ -85,6 +99,11 @@ impl<'a> QueryScope<'a> {
                     // A child has its own lock, so the threads do not contend for one.
                     let cancel = cancel.child_token();
                     Box::new(move |entry| {
+                        for (place, is_seen) in &self.named {
+                            if entry.as_ref().is_ok_and(|entry| entry.path() == place) {
+                                is_seen.store(true, Ordering::Relaxed);
+                            }
+                        }
                         match entry {
                             Ok(entry) if self.admits(start, &entry) => visit(index, entry),
                             Err(error) if error.is_io() => {
@@ -138,8 +157,11 @@ impl<'a> QueryScope<'a> {
 
     /// For a query that reached no file: a line on what its glob may have been meant to be, or nothing.
     pub fn glob_advice(&self) -> String {
-        let Some(Glob { written, by_name, .. }) = &self.glob else { return String::new() };
-        if written.contains('[') && !written.contains("[[]") {
+        let Some(glob @ Glob { written, by_name, .. }) = &self.glob else { return String::new() };
+        if let Some((place, (_, rest))) = self.ignored_place().zip(glob.split_at_wildcard()) {
+            let glob = if rest.is_empty() { "no glob".to_owned() } else { format!("{rest} as glob") };
+            format!("[{} is ignored. To look there, give it as path, with {glob}]\n", self.show(place))
+        } else if written.contains('[') && !written.contains("[[]") {
             let escape = |c| if matches!(c, '[' | ']') { format!("[{c}]") } else { c.into() };
             let escaped: String = written.chars().map(escape).collect();
             format!("[Brackets in a glob match one character. For a name with brackets, use {escaped}]\n")
@@ -153,6 +175,17 @@ impl<'a> QueryScope<'a> {
         } else {
             String::new()
         }
+    }
+
+    /// What the glob names, if that exists and only an ignore rule can have kept the walk from it.
+    fn ignored_place(&self) -> Option<&Path> {
+        let is_in_reach = |place: &&Path| {
+            place.ancestors().take_while(|above| !self.starts.contains(above)).all(|above| {
+                !self.elsewhere.contains(&above) && above.symlink_metadata().is_ok_and(|found| !found.is_symlink())
+            })
+        };
+        let unseen = self.named.iter().filter(|(_, is_seen)| !is_seen.load(Ordering::Relaxed));
+        unseen.map(|(place, _)| place.as_path()).find(is_in_reach)
     }
 
     /// A path for one line of a result. A line break in a name must not pass for another result.
@@ -201,6 +234,17 @@ impl Glob {
             by_name: !pattern.contains('/'),
             negated: written.starts_with('!'),
         })
+    }
+
+    /// The path that the glob spells out before its first wildcard, and the rest.
+    fn split_at_wildcard(&self) -> Option<(&str, &str)> {
+        let whole = self.written.trim_start_matches("./").trim_start_matches('/').trim_start_matches("**/");
+        let (literal, rest) = match whole.find(['*', '?', '[', '{']) {
+            Some(wildcard) => whole.split_at(whole[..wildcard].rfind('/')?),
+            None => (whole, ""),
+        };
+        let leads_down = Path::new(literal).components().all(|part| matches!(part, Component::Normal(_)));
+        (leads_down && !self.negated).then(|| (literal.trim_end_matches('/'), rest.trim_start_matches('/')))
     }
 }
 

@@ -68,6 +68,12 @@ impl TextFile {
         }
     }
 
+    /// The file as it would be after an edit that gave these bytes.
+    #[must_use]
+    pub fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        Self::new(self.name.clone(), bytes, self.codec, self.bom_length)
+    }
+
     pub(super) fn name(&self) -> &str {
         &self.name
     }

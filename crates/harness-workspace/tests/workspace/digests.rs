@@ -86,3 +86,12 @@ fn any_text_fits_its_budget_and_keeps_its_order() {
         }
     }
 }
+
+#[test]
+fn the_heading_of_a_pass_is_folded_whatever_it_says_and_that_of_a_failure_is_kept() {
+    let passes = repeated("% @ throws an error\nok # should throw\nok # fails on @\n", 400).replace('%', "#");
+    let failure = "# adds up\nnot ok 7 totals\n#   got: 4\n#   expected: 5\n";
+    let text = format!("TAP version 13\n{passes}{failure}{passes}# fail  1\n");
+    let short = digest(&text, BUDGET);
+    assert!(short.len() < 600 && short.contains(failure) && short.ends_with("# fail  1\n"), "{short}");
+}

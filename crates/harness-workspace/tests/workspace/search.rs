@@ -13,6 +13,7 @@ fn plain(query: &str) -> SearchQuery {
         is_regex: false,
         multiline: false,
         context_lines: 0,
+        files_only: false,
         max_file_bytes: LIMIT,
         budget_bytes: 2000,
         withhold: Arc::new(is_secret),
@@ -117,4 +118,36 @@ fn a_query_that_finds_nothing_in_the_wrong_mode_is_told_the_right_one() {
     assert!(search(&project, &regex("isBuffer(x)")).ends_with("set is_regex to false.]"));
     assert!(search(&project, &regex(r"maybeMap\|isBuffer")).contains("| means or"));
     assert!(!search(&project, &plain("other.call(x)")).contains("is_regex"));
+}
+
+#[test]
+fn distant_groups_of_context_are_set_apart() {
+    let project = Project::new(&[("a", "x\n2\n3\n4\nx\nx\n")]);
+    assert!(search(&project, &SearchQuery { context_lines: 1, ..plain("x") }).ends_with("1:x\n2-2\n--\n4-4\n5:x\n6:x"));
+    assert!(search(&project, &plain("x")).ends_with("1:x\n5:x\n6:x"));
+}
+
+#[test]
+fn files_alone_are_listed_with_their_counts_as_far_as_they_fit() {
+    let names: Vec<_> = (10..60).map(|number| format!("file{number}")).collect();
+    let project = Project::new(&names.iter().map(|name| (name.as_str(), "x\nx\n")).collect::<Vec<_>>());
+    let query = SearchQuery { files_only: true, ..plain("x") };
+    assert!(search(&project, &query).starts_with("100 matching lines in 50 files\nfile10 (2)\nfile11 (2)\n"));
+    let cut = search(&project, &SearchQuery { budget_bytes: 300, ..query });
+    assert!(cut.contains("Cut at the output limit") && cut.contains("file10 (2)"), "{cut}");
+}
+
+#[test]
+fn a_glob_that_starts_in_an_ignored_folder_is_told_to_use_path() {
+    let project = Project::new(&[(".gitignore", "deps/\n"), ("deps/one/a.js", "x"), ("src/deep/b.js", "x")]);
+    let with_glob = |glob: &str| SearchQuery { glob: Some(glob.into()), ..plain("x") };
+    for glob in ["deps/one/*.js", "./deps/one/*.js", "**/deps/one/*.js"] {
+        let text = search(&project, &with_glob(glob));
+        assert!(text.ends_with("[deps/one is ignored. To look there, give it as path, with *.js as glob]"), "{text}");
+    }
+    let advised = SearchQuery { path: Some(project.path("deps/one")), ..with_glob("*.js") };
+    assert!(search(&project, &advised).starts_with("1 matching line"));
+    for glob in ["src/*.js", "deep/*.js", "../*.js"] {
+        assert!(search(&project, &with_glob(glob)).contains("For any depth"), "{glob}");
+    }
 }

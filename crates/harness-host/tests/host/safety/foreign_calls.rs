@@ -129,3 +129,72 @@ fn a_call_quoted_from_the_instructions_does_not_run() {
     project.run(script![Answer::text(&format!("AGENTS.md says:\n{TEXT_CALL}"))], &["--auto"]).exits(0);
     assert!(!project.has("a"));
 }
+
+fn multi_edit(second_old: &str) -> Call {
+    let first = json!({"old_string": "x", "new_string": "y", "replace_all": true});
+    (
+        "MultiEdit",
+        json!({"file_path": "a", "edits": [first, {"oldText": second_old, "newText": "z", "replace_all": false}]}),
+    )
+}
+
+#[test]
+fn several_edits_of_a_file_are_made_together_or_not_at_all() {
+    let project = Project::with(&[("a", "x\r\nx!\r\n")]);
+    let run = project.run(task_of(&[multi_edit("absent")]), &["--auto"]).exits(0);
+    assert_has(&run.results()[0], &["Edit 2 of 2 failed, so none was made"]);
+    assert_eq!(project.read("a"), "x\r\nx!\r\n");
+    let run = project.run_typing("y\n", task_of(&[multi_edit("y!")]), &[]).exits(0);
+    assert_has(&run.results()[0], &["Made 3 replacements in a, from line 1."]);
+    assert_eq!((project.read("a").as_str(), run.stderr.matches("Apply?").count()), ("y\r\nz\r\n", 1));
+}
+
+#[test]
+fn rules_and_hooks_for_one_edit_hold_for_several() {
+    let denied = rules(json!([{"effect": "deny", "tool": "Edit", "path": "a"}]));
+    let guard =
+        |text: &str| hook("PreToolUse", "Edit", &format!(r#"grep -qF '"new_string":"{text}"' && exit 2; exit 0"#));
+    for file in [(RULES, denied), (HOOKS, guard("z")), (HOOKS, guard(r"y\nz"))] {
+        let project = Project::with(&[("a", "x!"), (file.0, &file.1)]);
+        project.expect_fates(&["--auto"], &[(multi_edit("y!"), Refused)]);
+        assert_eq!(project.read("a"), "x!");
+    }
+}
+
+#[test]
+fn an_unknown_tool_that_edits_counts_as_a_failed_edit() {
+    let project = Project::new();
+    let reply =
+        |tool, made| Answer::call(tool, json!({})).and_call("Bash", json!({"command": format!("touch {made}")}));
+    let run = project.run(script![reply("NotebookEdit", "a"), reply("WebSearch", "b"), done()], &["--auto"]).exits(0);
+    assert_has(&run.results()[0], &["unknown tool", "edit it with replace_in_file"]);
+    assert!(!project.has("a") && project.has("b"));
+}
+
+#[test]
+fn background_commands_are_read_and_stopped_by_other_names() {
+    let calls = [
+        ("Bash", json!({"command": "sleep 60", "run_in_background": true})),
+        ("BashOutput", json!({"bash_id": 1})),
+        ("KillShell", json!({"shell_id": "1"})),
+    ];
+    let results = Project::new().run(task_of(&calls), &["--auto"]).exits(0).results();
+    assert_has(&results[1], &["[Command 1 ", "running"]);
+    assert_has(&results[2], &["[Command 1 ", "stopped"]);
+}
+
+#[test]
+fn grep_lists_the_files_of_a_type() {
+    let project = Project::with(&[("a.py", "x\nx\n"), ("b.js", "x\n")]);
+    let grep = ("Grep", json!({"pattern": "x", "type": "py", "output_mode": "files_with_matches", "-n": true}));
+    let run = project.run(task_of(&[grep]), &[]).exits(0);
+    assert_eq!(run.results()[0], "2 matching lines in 1 file\na.py (2)");
+    assert_lacks(run.requests[0].text(), &["files_only"]);
+}
+
+#[test]
+fn the_terminal_counts_all_files_of_a_patch() {
+    let patch = "*** Begin Patch\n*** Add File: a\n+1\n*** Add File: b\n+1\n+2\n*** End Patch";
+    let run = Project::new().run(task_of(&[("apply_patch", json!({"input": patch}))]), &["--auto"]).exits(0);
+    assert_has(&run.stderr, &["Patch a, b +3 -0"]);
+}

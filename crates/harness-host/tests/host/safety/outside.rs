@@ -121,3 +121,19 @@ fn a_hook_gets_the_path_of_a_file_outside() {
     project.write(".harness/hooks.json", json!({"hooks": {"PreToolUse": [guard]}}).to_string());
     project.expect_fates(&["--auto"], &[(read("../lib/a.py"), Refused), (read("../lib/deep/b.py"), Runs)]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_read_that_ends_is_not_printed_on_the_question_of_the_next() {
+    let project = with_a_library();
+    let reads = Answer::call("read_file", json!({"path": "../lib/a.py"}))
+        .and_call("read_file", json!({"path": "../library/c.py"}));
+    let server = Server::start(script![reads, done()]);
+    let mut terminal = crate::kit::Terminal::run(&mut project.command_for_data(&server, &["run", "Go."]));
+    terminal.type_until("", "[y/N");
+    let mut shown = terminal.type_until("y\n", "[y/N");
+    // A person takes a moment, in which the first read ends.
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    shown += &terminal.type_until("y\n", "Done");
+    assert!(shown.contains('✓') && !shown.lines().any(|line| line.contains("[y/N") && line.contains('✓')), "{shown}");
+}

@@ -4,9 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A test's verdict or announcement. Its name may hold any word, such as "error".
+/// A test's verdict or announcement. Its name may hold any word, such as "error". In TAP, the comment just
+/// before a pass is such a name.
 const PASS: &str = r"
       ok[\ \t]+[^=\s] | [✓✔√] | \#\ Subtest: | ===\ (RUN|PAUSE|CONT) | ---\ (PASS|SKIP): | (PASS|PASSED|Passed)[\ :]
+    | \#\ .*\n[\ \t]*ok\ [0-9]
     | \[\ *(OK|RUN|PASS|PASSED)\ *\] | \[gw[0-9]+\].*\ PASSED\ 
     | .*(\.\.\.\ ?(ok|OK|ignored|skipped) | [\ .](PASSED|SKIPPED|Passed)) ([\ ,] .*)? $
     | (\S+\ )? \.[.s]{3,} \ *(\[\ *[0-9]+%\])? $";
