@@ -137,7 +137,9 @@ export class AgentSession {
       host
         .request("mcp/list", { start: false })
         .then(({ servers }) => this.offer({ servers: servers.map(({ id }) => id) })),
-      host.request("models/list", { conversation: null }).then((models) => this.offer({ models: models.map(({ id }) => id) })),
+      host
+        .request("models/list", { conversation: null })
+        .then((models) => this.offer({ models: models.map(({ id }) => id) })),
       host
         .request("agents/inspect", { absolutePath: this.path, text: PLAIN_AGENT })
         .then(({ choosableTools, skills }) => this.offer({ tools: choosableTools, skills })),
